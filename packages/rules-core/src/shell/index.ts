@@ -3,7 +3,7 @@ export { contentsOf, hasUnknown, isLiteral, PROCESSES, replaceUnknown, showMarks
 export { byName, Options, wordSet } from './options.ts'
 export { downloadedFiles } from './outputs.ts'
 export { baseName, isWindowsPath, programName, resolvePath } from './paths.ts'
-export { Bound } from './pwsh/parameters.ts'
+export { Bound } from './languages/pwsh/parameters.ts'
 export { read } from './read.ts'
 export { NEW_TERMINAL, readInput, withoutClientLines, type Terminal } from './terminal.ts'
 export type { Dialect, Gap, Invocation, Language, Machine, Reading, Redirect, Shell, Start } from './types.ts'

@@ -1,4 +1,4 @@
-import type { ProgramLanguage } from '../types.ts'
+import type { ProgramLanguage } from '../../types.ts'
 
 export interface Token {
   /** A `command` is a string that a shell runs, such as Ruby's backticks. */

@@ -1,8 +1,8 @@
 // .NET members, as the commands that they amount to or the values that they give.
-import { DOWNLOAD, isLiteral, PROCESSES, SOME_NAME, UNKNOWN } from '../marks.ts'
-import { wordSet } from '../options.ts'
-import { baseName, resolvePath } from '../paths.ts'
-import type { Reader } from '../reader.ts'
+import { DOWNLOAD, isLiteral, PROCESSES, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { wordSet } from '../../options.ts'
+import { baseName, resolvePath } from '../../paths.ts'
+import type { Reader } from '../../reader.ts'
 
 type Words = readonly string[]
 

@@ -1,7 +1,7 @@
 import type { ParameterExpansionPart, ParameterOperation, Word } from 'unbash'
-import { isLiteral, SOME_NAME, UNKNOWN } from '../marks.ts'
-import type { Reader } from '../reader.ts'
-import { hasWildcard, wildcard } from '../wildcard.ts'
+import { isLiteral, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import type { Reader } from '../../reader.ts'
+import { hasWildcard, wildcard } from '../../wildcard.ts'
 
 type Words = readonly string[]
 

@@ -1,9 +1,9 @@
 // The builtins that change what later commands mean.
-import { SOME_NAME, UNKNOWN } from '../marks.ts'
-import { Options } from '../options.ts'
-import { printf } from '../outputs.ts'
-import type { Behaviour, Reader } from '../reader.ts'
-import type { Invocation } from '../types.ts'
+import { SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { Options } from '../../options.ts'
+import { printf } from '../../outputs.ts'
+import type { Behaviour, Reader } from '../../reader.ts'
+import type { Invocation } from '../../types.ts'
 
 const silent =
   (change: (call: Invocation, reader: Reader) => void): Behaviour =>

@@ -1,7 +1,7 @@
-import { below } from './find.ts'
-import { SOME_NAME, UNKNOWN } from './marks.ts'
-import type { Evaluator, Reader } from './reader.ts'
-import type { Redirect } from './types.ts'
+import { below } from '../../find.ts'
+import { SOME_NAME, UNKNOWN } from '../../marks.ts'
+import type { Evaluator, Reader } from '../../reader.ts'
+import type { Redirect } from '../../types.ts'
 
 const TOKEN = /&&?|\|\|?|[()]|\d?>>?(?:&\d)?|<|(?:"[^"]*"?|\^.?|[^\s"^&|()<>])+/g
 const COMMENT = /^[\s@]*(?:rem\b|:)/i

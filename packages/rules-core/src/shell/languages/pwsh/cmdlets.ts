@@ -1,10 +1,10 @@
 // What cmdlets output or change, as far as it decides a later command. An object is one line of text.
-import { below } from '../find.ts'
-import { DOWNLOAD, hasUnknown, PROCESSES, SOME_NAME, UNKNOWN } from '../marks.ts'
-import { asLines, processes, someOf } from '../outputs.ts'
-import { baseName, parentOf, resolvePath } from '../paths.ts'
-import type { Behaviour } from '../reader.ts'
-import { hasWildcard } from '../wildcard.ts'
+import { below } from '../../find.ts'
+import { DOWNLOAD, hasUnknown, PROCESSES, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { asLines, processes, someOf } from '../../outputs.ts'
+import { baseName, parentOf, resolvePath } from '../../paths.ts'
+import type { Behaviour } from '../../reader.ts'
+import { hasWildcard } from '../../wildcard.ts'
 import { Bound } from './parameters.ts'
 
 /** `HKLM:` and `Env:` are drives too, but hold no files. */

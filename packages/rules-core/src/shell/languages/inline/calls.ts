@@ -1,10 +1,10 @@
 // What well-known library calls do, as the commands that they amount to, and what they return.
-import { below } from '../find.ts'
-import { DOWNLOAD, hasUnknown, SOME_NAME, UNKNOWN } from '../marks.ts'
-import { byName, wordSet } from '../options.ts'
-import { baseName, parentOf, resolvePath } from '../paths.ts'
-import type { Reader } from '../reader.ts'
-import type { ProgramLanguage } from '../types.ts'
+import { below } from '../../find.ts'
+import { DOWNLOAD, hasUnknown, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { byName, wordSet } from '../../options.ts'
+import { baseName, parentOf, resolvePath } from '../../paths.ts'
+import type { Reader } from '../../reader.ts'
+import type { ProgramLanguage } from '../../types.ts'
 
 /** A string, or a list of them. */
 export type Value = string | readonly string[]

@@ -1,4 +1,4 @@
-import { programName } from '../paths.ts'
+import { programName } from '../../paths.ts'
 
 const ALIASES: Readonly<Record<string, string>> = {
   'remove-item': 'rm ri del erase rd rmdir',

@@ -1,4 +1,4 @@
-import { LimitError, LIMITS, TOO_DEEP, TOO_MUCH } from '../limits.ts'
+import { LimitError, LIMITS, TOO_DEEP, TOO_MUCH } from '../../limits.ts'
 
 const MAX_SEPARATORS = 135_000
 const MAX_HEREDOCS_IN_A_LINE = 256

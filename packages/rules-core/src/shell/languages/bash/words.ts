@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
 import { forEachChild, type HereDoc, type ParsedScript, type SyntaxNode, type Word, type WordPart } from 'unbash'
-import { SOME_NAME, UNKNOWN } from '../marks.ts'
-import type { Reader } from '../reader.ts'
+import { SOME_NAME, UNKNOWN } from '../../marks.ts'
+import type { Reader } from '../../reader.ts'
 import { expandParameter, lookUp } from './parameters.ts'
 
 const SPECIAL = /["'\\$`{~(]/
