@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { main } from '@dsh-gates/command-denylist/main'
+import { main } from '@dsh-gates/command-denylist/cli/main'
 
 const args = process.argv.slice(2)
 // Only `validate` needs the other gates, and `check` should start fast.

@@ -8,15 +8,15 @@ import {
   type Start,
   type Terminal,
 } from '@dsh-gates/rules-core/shell'
-import { NO_CONFIG, schemas, type DenylistConfig } from './config.ts'
-import { sceneOf, type Context, type Scene } from './context.ts'
-import { readScript } from './disk.ts'
-import { describe } from './explain.ts'
-import { Judge } from './judge.ts'
-import { placesOf, type Place } from './places.ts'
-import { ProjectFiles } from './project-file.ts'
-import { rulebookOf } from './rulebook.ts'
-import { printable } from './text.ts'
+import { NO_CONFIG, schemas, type DenylistConfig } from './config/schema.ts'
+import { sceneOf, type Context, type Scene } from './engine/context.ts'
+import { readScript } from './engine/disk.ts'
+import { describe } from './engine/explain.ts'
+import { Judge } from './engine/judge.ts'
+import { placesOf, type Place } from './engine/places.ts'
+import { ProjectFiles } from './config/project-file.ts'
+import { rulebookOf } from './engine/rulebook.ts'
+import { printable } from './engine/text.ts'
 
 /** What a persistent shell or terminal carries from one call to the next. Treat it as opaque. */
 export type InputState = Terminal

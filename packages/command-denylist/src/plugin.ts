@@ -1,6 +1,6 @@
 import Schema from '@deepseek-ai/schemastery'
 import { defineGate, type GatePlugin } from '@dsh-gates/rules-core/host'
-import { schemas, type DenylistConfig } from './config.ts'
+import { schemas, type DenylistConfig } from './config/schema.ts'
 import { createGate } from './plugin/gate.ts'
 
 type Plugin = GatePlugin<DenylistConfig>

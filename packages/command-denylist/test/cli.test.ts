@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { Readable } from 'node:stream'
 import { ConfigError } from '@dsh-gates/rules-core'
 import { afterEach, describe, expect, it, vi } from 'vitest'
-import { main, type RowValidators } from '../src/main.ts'
+import { main, type RowValidators } from '../src/cli/main.ts'
 import { scratch } from './contexts.ts'
 
 afterEach(() => vi.restoreAllMocks())

@@ -2,9 +2,9 @@
 import type Schema from '@deepseek-ai/schemastery'
 import { expect, it } from 'vitest'
 import { readFileSync } from 'node:fs'
-import { schemas } from '../src/config.ts'
+import { schemas } from '../src/config/schema.ts'
 import { PACKS } from '../src/packs/index.ts'
-import type { Rule } from '../src/rule.ts'
+import type { Rule } from '../src/engine/rule.ts'
 
 function section({ id, action, reason, instead, shell, match, notMatch }: Rule): string {
   const what = reason

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { forLog } from '../src/host/text.ts'
+import { forLog } from '../src/host/decisions/mask.ts'
 import { oneLine } from '../src/index.ts'
 
 test.each([

@@ -1,5 +1,5 @@
 import { Options } from '@dsh-gates/rules-core/shell'
-import type { Pack } from '../rule.ts'
+import type { Pack } from '../engine/rule.ts'
 
 const TERRAFORM = 'terraform|tofu|tf'
 /** Deletions of one small thing, which are routine. */

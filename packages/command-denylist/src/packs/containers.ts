@@ -1,5 +1,5 @@
 import { Options, PROCESSES } from '@dsh-gates/rules-core/shell'
-import type { Pack } from '../rule.ts'
+import type { Pack } from '../engine/rule.ts'
 
 const DOCKER = 'docker|podman|nerdctl'
 const KUBECTL_VALUED =

@@ -1,6 +1,6 @@
 import { contentsOf, Options, resolvePath, type Invocation } from '@dsh-gates/rules-core/shell'
-import type { Facts, Pack } from '../rule.ts'
-import { changesEveryRow, dropsData } from '../sql.ts'
+import type { Facts, Pack } from '../engine/rule.ts'
+import { changesEveryRow, dropsData } from '../engine/sql.ts'
 
 const SQL_CLIENTS = [
   'psql|pgcli|mysql|mariadb|mycli|mysqlsh|sqlite3|sqlite|litecli|duckdb|sqlcmd|osql|invoke-sqlcmd|sqlplus|usql|sql',

@@ -1,6 +1,6 @@
 import { SOME_NAME, wordSet } from '@dsh-gates/rules-core/shell'
-import type { Pack } from '../rule.ts'
-import type { Target } from '../target.ts'
+import type { Pack } from '../engine/rule.ts'
+import type { Target } from '../engine/target.ts'
 
 /** Folders that a build or an install makes again, wherever they are. */
 const REBUILT =

@@ -1,5 +1,5 @@
 import { hasWildcard, Options, wordSet, type Invocation } from '@dsh-gates/rules-core/shell'
-import type { Facts, Pack } from '../rule.ts'
+import type { Facts, Pack } from '../engine/rule.ts'
 
 const GLOBAL_VALUED = '-C -c --git-dir --work-tree --namespace'
 /** What a file is called and a branch is not. Git itself asks the index. */

@@ -1,4 +1,4 @@
-import type { Pack } from '../rule.ts'
+import type { Pack } from '../engine/rule.ts'
 import { cloud } from './cloud.ts'
 import { containers } from './containers.ts'
 import { database } from './database.ts'

@@ -1,5 +1,5 @@
-import { KILLERS, victimsOf } from '../kills.ts'
-import type { Pack } from '../rule.ts'
+import { KILLERS, victimsOf } from '../engine/kills.ts'
+import type { Pack } from '../engine/rule.ts'
 
 /** DSH runs as `node …/dsh`. */
 const HOST_NAME = /^(?:node|nodejs|deepseek)$|(?:^|[/\s_])dsh(?:$|[\s_])|deepseek.harness/

@@ -1,5 +1,5 @@
 import { programName } from '@dsh-gates/rules-core/shell'
-import type { Pack } from '../rule.ts'
+import type { Pack } from '../engine/rule.ts'
 
 export const shell: Pack = {
   id: 'shell',

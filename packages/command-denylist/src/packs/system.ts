@@ -1,6 +1,6 @@
 import { hasUnknown, isLiteral, Options, wordSet, type Invocation } from '@dsh-gates/rules-core/shell'
-import { KILLERS, victimsOf } from '../kills.ts'
-import type { Pack } from '../rule.ts'
+import { KILLERS, victimsOf } from '../engine/kills.ts'
+import type { Pack } from '../engine/rule.ts'
 
 const DISK =
   /^\/dev\/(?:[shv]d[a-z*?[\uFDD0-\uFDD4]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper\/|mem$|kmem$|vg)|^\/\/(?:\.\/)?physicaldrive/i

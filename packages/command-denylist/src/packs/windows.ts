@@ -1,4 +1,4 @@
-import type { Pack } from '../rule.ts'
+import type { Pack } from '../engine/rule.ts'
 
 /** A hive, or a key so near the top that Windows or many programs depend on it. */
 const VITAL_KEY =

@@ -1,8 +1,8 @@
 import { strictest, type Verdict } from '@dsh-gates/rules-core'
 import type { Call, Gate, Host, Session, ShellInput } from '@dsh-gates/rules-core/host'
 import { NEW_TERMINAL } from '@dsh-gates/rules-core/shell'
-import type { DenylistConfig } from '../config.ts'
-import type { Context } from '../context.ts'
+import type { DenylistConfig } from '../config/schema.ts'
+import type { Context } from '../engine/context.ts'
 import { createDenylist, type InputState } from '../denylist.ts'
 
 interface Checked {

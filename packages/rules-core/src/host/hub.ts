@@ -1,8 +1,8 @@
 import { oneLine } from '../text.ts'
-import type { DshContext, DshSession, Fiber } from './dsh.ts'
+import type { DshContext, DshSession, Fiber } from './dsh/types.ts'
 import type { Gate, Seam, Session, SessionEvent } from './gate.ts'
-import { appendAudit, DecisionLog, type Action, type Entry } from './log.ts'
-import { forLog, messageOf } from './text.ts'
+import { appendAudit, DecisionLog, type Action, type Entry } from './decisions/log.ts'
+import { forLog, messageOf } from './decisions/mask.ts'
 
 export interface Mounted {
   readonly name: string

@@ -1,9 +1,9 @@
 import { tmpdir } from 'node:os'
 import { isWider, narrowest, widerModes, type Mode } from '../modes.ts'
-import { asRecord, modelNames, type Agent, type DshEvent, type DshSession, type Policy } from './dsh.ts'
+import { asRecord, modelNames, type Agent, type DshEvent, type DshSession, type Policy } from './dsh/types.ts'
 import type { Session, SessionEvent, Tool } from './gate.ts'
 import type { Feature, Hub } from './hub.ts'
-import { realPath } from './paths.ts'
+import { realPath } from './config/paths.ts'
 
 /** Its getters read DSH when asked, so they cannot be stale. */
 export class LiveSession implements Session {

@@ -1,17 +1,17 @@
 import { BUILTINS } from './languages/bash/builtins.ts'
 import { evaluateBash } from './languages/bash/statements.ts'
 import { evaluateCmd } from './languages/cmd/evaluate.ts'
-import { fd, find, xargs } from './find.ts'
-import { INTERPRETERS } from './interpreters.ts'
+import { fd, find, xargs } from './programs/find.ts'
+import { INTERPRETERS } from './programs/interpreters.ts'
 import { isLimit, LimitError, LIMITS, TOO_DEEP, TOO_LONG } from './limits.ts'
-import { byName } from './options.ts'
-import { dockerOutput, gitOutput, OUTPUTS } from './outputs.ts'
+import { byName } from './programs/options.ts'
+import { dockerOutput, gitOutput, OUTPUTS } from './programs/outputs.ts'
 import { programEvaluator } from './languages/inline/evaluate.ts'
 import { CMDLETS } from './languages/pwsh/cmdlets.ts'
 import { evaluatePwsh } from './languages/pwsh/evaluate.ts'
 import { Reader, type Behaviour, type Knowledge, type Memory } from './reader.ts'
 import type { Language, Reading, Start } from './types.ts'
-import { wrapper, WRAPPER_NAMES } from './wrappers.ts'
+import { wrapper, WRAPPER_NAMES } from './programs/wrappers.ts'
 
 const BEHAVIOURS: Readonly<Record<string, Behaviour>> = {
   [WRAPPER_NAMES.join(' ')]: wrapper,

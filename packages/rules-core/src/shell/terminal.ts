@@ -1,6 +1,6 @@
 import { forEachChild, type SyntaxNode } from 'unbash'
 import { parseBash } from './languages/bash/statements.ts'
-import { QUIT, runnablePart, startedClient, type Client } from './clients.ts'
+import { QUIT, runnablePart, startedClient, type Client } from './programs/clients.ts'
 import { UNKNOWN } from './marks.ts'
 import { parsePwsh } from './languages/pwsh/parse.ts'
 import { checkLength, readWith } from './read.ts'

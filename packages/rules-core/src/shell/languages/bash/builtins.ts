@@ -1,7 +1,7 @@
 // The builtins that change what later commands mean.
 import { SOME_NAME, UNKNOWN } from '../../marks.ts'
-import { Options } from '../../options.ts'
-import { printf } from '../../outputs.ts'
+import { Options } from '../../programs/options.ts'
+import { printf } from '../../programs/outputs.ts'
 import type { Behaviour, Reader } from '../../reader.ts'
 import type { Invocation } from '../../types.ts'
 

@@ -1,4 +1,4 @@
-import { below } from '../../find.ts'
+import { below } from '../../programs/find.ts'
 import { SOME_NAME, UNKNOWN } from '../../marks.ts'
 import type { Evaluator, Reader } from '../../reader.ts'
 import type { Redirect } from '../../types.ts'

@@ -1,7 +1,7 @@
 // What well-known library calls do, as the commands that they amount to, and what they return.
-import { below } from '../../find.ts'
+import { below } from '../../programs/find.ts'
 import { DOWNLOAD, hasUnknown, SOME_NAME, UNKNOWN } from '../../marks.ts'
-import { byName, wordSet } from '../../options.ts'
+import { byName, wordSet } from '../../programs/options.ts'
 import { baseName, parentOf, resolvePath } from '../../paths.ts'
 import type { Reader } from '../../reader.ts'
 import type { ProgramLanguage } from '../../types.ts'

@@ -1,6 +1,6 @@
 import { SOME_NAME, UNKNOWN } from '../../marks.ts'
-import { wordSet } from '../../options.ts'
-import { someOf } from '../../outputs.ts'
+import { wordSet } from '../../programs/options.ts'
+import { someOf } from '../../programs/outputs.ts'
 import { parentOf, resolvePath } from '../../paths.ts'
 import type { Evaluator, Reader } from '../../reader.ts'
 import type { ProgramLanguage } from '../../types.ts'

@@ -1,7 +1,7 @@
 // What cmdlets output or change, as far as it decides a later command. An object is one line of text.
-import { below } from '../../find.ts'
+import { below } from '../../programs/find.ts'
 import { DOWNLOAD, hasUnknown, PROCESSES, SOME_NAME, UNKNOWN } from '../../marks.ts'
-import { asLines, processes, someOf } from '../../outputs.ts'
+import { asLines, processes, someOf } from '../../programs/outputs.ts'
 import { baseName, parentOf, resolvePath } from '../../paths.ts'
 import type { Behaviour } from '../../reader.ts'
 import { hasWildcard } from '../../wildcard.ts'

@@ -1,6 +1,6 @@
 import { SOME_NAME, UNKNOWN } from '../../marks.ts'
-import { wordSet } from '../../options.ts'
-import { asLines } from '../../outputs.ts'
+import { wordSet } from '../../programs/options.ts'
+import { asLines } from '../../programs/outputs.ts'
 import { parentOf } from '../../paths.ts'
 import type { Evaluator, Reader } from '../../reader.ts'
 import { instanceMember, staticMember } from './members.ts'

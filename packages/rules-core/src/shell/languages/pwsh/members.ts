@@ -1,6 +1,6 @@
 // .NET members, as the commands that they amount to or the values that they give.
 import { DOWNLOAD, isLiteral, PROCESSES, SOME_NAME, UNKNOWN } from '../../marks.ts'
-import { wordSet } from '../../options.ts'
+import { wordSet } from '../../programs/options.ts'
 import { baseName, resolvePath } from '../../paths.ts'
 import type { Reader } from '../../reader.ts'
 

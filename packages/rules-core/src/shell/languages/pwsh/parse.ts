@@ -1,5 +1,5 @@
 import { LimitError, LIMITS, TOO_DEEP, TOO_MUCH } from '../../limits.ts'
-import { wordSet } from '../../options.ts'
+import { wordSet } from '../../programs/options.ts'
 
 export type Node =
   /** A string or a bare word. */

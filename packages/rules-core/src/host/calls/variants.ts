@@ -1,0 +1,140 @@
+// What each agent is shown of its tools.
+import { isMode, type Mode } from '../../modes.ts'
+import type { Agent, Definition, DshContext, DshEvent, DshSession } from '../dsh/types.ts'
+import type { Feature, Hub, Mounted } from '../hub.ts'
+import { sessionOf, type LiveSession } from '../sessions.ts'
+import { messageOf } from '../decisions/mask.ts'
+import { definitionsOf, INHERITED, parameterOf, roleOf, withoutEscalation, withoutEscalationProse } from '../dsh/tools.ts'
+
+const offers = ({ gate, enforce }: Mounted): boolean => enforce && gate.offer !== undefined
+
+function variantOf(hub: Hub, session: LiveSession, inherited: Definition): Definition {
+  const { name } = inherited
+  const stock = parameterOf(inherited, 'sandbox_permissions')?.enum?.filter(isMode) ?? []
+
+  function offered(): readonly Mode[] {
+    // A retry that a pass would let through has to be able to name its mode.
+    const hasPass = (mounted: Mounted): boolean =>
+      !mounted.gate.firm && hub.log.passes(session.id, name).some(({ gate }) => gate === mounted.name)
+    return hub.gates
+      .filter((mounted) => offers(mounted) && !hasPass(mounted))
+      .reduce<readonly Mode[]>(
+        (modes, mounted) => hub.safely(mounted, () => mounted.gate.offer!(session, name, modes), []),
+        stock,
+      )
+  }
+
+  // Getters, since registering again would fail the calls that are under way on newer releases.
+  const variant: Definition & { [INHERITED]: Definition } = {
+    ...inherited,
+    [INHERITED]: inherited,
+    get description() {
+      return offered().length > 0 ? inherited.description : withoutEscalationProse(inherited.description)
+    },
+    get parameters() {
+      const modes = offered()
+      const { properties = {} } = inherited.parameters
+      const sandbox_permissions = { ...properties.sandbox_permissions, enum: [...modes] }
+      const shown = modes.length > 0 ? { ...properties, sandbox_permissions } : withoutEscalation(properties)
+      return { ...inherited.parameters, properties: shown as typeof properties }
+    },
+    execute: (args, exec) =>
+      inherited.execute(hub.keepsEscalation.get(exec.token) ? args : withoutEscalation(args), exec),
+  }
+  // These validate their arguments, and give up on a null or unknown field.
+  if (inherited.presentCall) variant.presentCall = (args) => inherited.presentCall!(withoutEscalation(args))
+  if (inherited.presentResult) {
+    variant.presentResult = (args, result) => inherited.presentResult!(withoutEscalation(args), result)
+  }
+  if (inherited.isConcurrencySafe) {
+    variant.isConcurrencySafe = (args) => inherited.isConcurrencySafe!(withoutEscalation(args))
+  }
+  return variant
+}
+
+function install(ctx: DshContext, hub: Hub): void {
+  const agents = ctx.get('agents')!
+  /** Registrations belong to the agent, so they have to be undone by hand. */
+  const shaped = new Map<Agent, { undo: (() => void)[]; version: number }>()
+  let version = 0
+  let shaping = false
+
+  function restore(agent: Agent): void {
+    for (const undo of shaped.get(agent)?.undo ?? []) undo()
+    shaped.delete(agent)
+    sessionOf(hub, agent.session).confinable = new Set()
+  }
+
+  function shape(agent: Agent): void {
+    restore(agent)
+    const undo: (() => void)[] = []
+    shaped.set(agent, { undo, version })
+    const session = sessionOf(hub, agent.session)
+    const tools = agent.ctx.get('tools')!
+    const definitions = definitionsOf(tools, agent)
+    const listed = definitions.map((definition) => ({
+      name: definition.name,
+      role: roleOf(definition.name, definition),
+    }))
+    const hidden = new Set(
+      hub.gates.flatMap((mounted) => {
+        const names = hub.safely(mounted, () => mounted.gate.hide?.(session, listed), undefined)
+        return (mounted.enforce && names) || []
+      }),
+    )
+    const confinable = new Set<string>()
+    for (const definition of definitions) {
+      try {
+        if (hidden.has(definition.name)) undo.push(tools.restrict({ deny: [definition.name] }))
+        else if (hub.gates.some(offers) && parameterOf(definition, 'sandbox_permissions')) {
+          undo.push(tools.register(variantOf(hub, session, definition)))
+          confinable.add(definition.name)
+        }
+      } catch {
+        // `run_code`, and tools that another plugin gave this one agent, cannot be shaped. The guard still holds.
+        hidden.delete(definition.name)
+      }
+    }
+    session.confinable = confinable
+    session.hidden = new Map(listed.filter(({ name }) => hidden.has(name)).map((tool) => [tool.name, tool]))
+    session.tools = new Set(listed.map(({ name }) => name).filter((name) => !hidden.has(name)))
+    // An empty section of the same name hides the tool's paragraph in the system prompt.
+    const prompt = agent.ctx.get('systemPrompt')
+    for (const name of hidden) if (prompt) undo.push(prompt.section({ name: `tool:${name}`, order: 0, text: '' }))
+  }
+
+  /** Returns nothing: on newer releases a value from an `agent/created` listener skips the listeners after it. */
+  function refresh(agent: Agent | undefined): void {
+    if (!agent || shaped.get(agent)?.version === version) return
+    shaping = true
+    try {
+      shape(agent)
+    } catch (error) {
+      for (const mounted of hub.gates.filter(wanted)) {
+        hub.warn(mounted, `tool schemas cannot be changed on this DSH; calls are still judged: ${messageOf(error)}`)
+      }
+    } finally {
+      shaping = false
+    }
+  }
+
+  ctx.on('agent/created', ({ agent }: { agent: Agent }) => refresh(agent))
+  ctx.on('agent/disposed', ({ agent }: { agent: Agent }) => void shaped.delete(agent))
+  ctx.on('tools/change', () => {
+    if (!shaping) version++
+  })
+  ctx.on('session/event', ({ id }: DshSession, { type }: DshEvent) => {
+    if (type === 'agent-preset/selected') version++
+    // Between steps, before the next prompt is put together.
+    if (type === 'agent-preset/selected' || type === 'turn/start' || type === 'step/end') refresh(agents.get(id))
+  })
+  hub.watch(ctx, () => {
+    version++
+    for (const agent of agents.list()) if (agent.status !== 'running') refresh(agent)
+  })
+  ctx.effect(() => () => shaped.keys().forEach(restore))
+}
+
+const wanted = (mounted: Mounted): boolean => offers(mounted) || mounted.gate.hide !== undefined
+
+export const variants: Feature = { services: ['tools', 'agents'], wanted, install }

@@ -1,0 +1,177 @@
+// The parts of DSH that the gates touch, typed loosely enough to fit every release. Optional members come and go.
+import type { Mode } from '../../modes.ts'
+
+export type Json = Record<string, unknown>
+export type Block = { type: string; text?: string }
+export type ApprovalOutcome = 'allowed-once' | 'rejected' | 'cancelled' | 'unavailable'
+
+export interface DshSession {
+  readonly id: string
+  readonly header: { cwd?: string; origin?: string; parentSession?: string; delegationDepth?: number }
+  append(type: string, data: Json): unknown
+}
+
+export interface DshEvent {
+  readonly type: string
+  readonly data: Json
+}
+
+export interface ModelChoice {
+  provider?: string | undefined
+  model?: string | undefined
+}
+
+export interface Agent {
+  readonly id: string
+  readonly ctx: DshContext
+  readonly session: DshSession
+  readonly status: 'idle' | 'running'
+  readonly options: ModelChoice
+  readonly model?: { current(): ModelChoice | undefined }
+}
+
+export interface Definition {
+  readonly name: string
+  readonly description: string
+  readonly parameters: { properties?: Record<string, { enum?: unknown[] } | undefined> }
+  readonly output?: { schema?: unknown }
+  execute(args: unknown, exec: Execution): Promise<unknown>
+  presentCall?(args: unknown): unknown
+  presentResult?(args: unknown, result: unknown): unknown
+  isConcurrencySafe?(args: unknown): boolean
+}
+
+export interface Execution {
+  readonly token: symbol
+  readonly callId: string
+  readonly name: string
+  readonly arguments: unknown
+  readonly signal: AbortSignal
+  readonly agent?: Agent | undefined
+  readonly parent?: symbol
+  readonly definition?: Definition
+}
+
+export interface Result {
+  readonly isError: boolean
+  readonly content: Block[]
+  readonly value?: unknown
+  readonly error?: { info?: { code?: string } }
+}
+
+interface Registry {
+  get(name: string, agent?: Agent): Definition | undefined
+  getAll?(agent: Agent): readonly Definition[]
+}
+
+export interface Tools extends Registry {
+  guard?(guard: (exec: Execution) => string | undefined): () => void
+  register(definition: Definition): () => void
+  restrict(filter: { deny: string[] }): () => void
+  schemas?(agent: Agent): { name: string }[]
+  /** Under PTC the newest releases list only `run_code`; the tools behind it are here. */
+  readonly registrations?: Registry
+}
+
+export interface Policy {
+  mode: Mode
+  workspaceRoot: string
+  additionalWritableRoots?: string[]
+}
+
+export interface ApprovalRequest {
+  agent: Agent
+  toolName: string
+  callId?: string
+  reason?: string
+  displayReason?: unknown
+  signal?: AbortSignal
+}
+
+export interface Services {
+  tools: Tools
+  agents: { get(id: string): Agent | undefined; list(): Agent[] }
+  sandboxPolicy: {
+    readonly defaultMode: Mode
+    resolve(request?: { session?: DshSession | undefined; mode?: Mode }): Policy
+    overrideOf(session: DshSession): Mode | undefined
+  }
+  approval: {
+    readonly config?: { policy?: string }
+    overrideOf(session: DshSession): string | undefined
+    request(request: ApprovalRequest): Promise<ApprovalOutcome>
+  }
+  permissionPresets: { resolve(name: string): { sandbox: Mode } }
+  subagents: { getProvider(name: string): { prepareContinuable?: unknown } | undefined }
+  commands: { register(definition: Json): () => void }
+  systemPrompt: { section(section: { name: string; order: number; text: string }): () => void }
+  loader: { entries(): Iterable<LoaderEntry> }
+  workingDirectory: { get(session: DshSession): string }
+  codeRuntime: { language: string }
+  ptcRuntime: { language?: string; sandboxMode?: Mode }
+  profileContext: { overlayPaths?: string[] }
+}
+
+interface LoaderEntry {
+  readonly disabled: boolean
+  readonly options: { id: string }
+}
+
+export interface Fiber {
+  /** The patch row that it was started from. */
+  readonly entry?: LoaderEntry
+  /** Null once the plugin is removed, but not while it restarts. */
+  readonly uid: number | null
+  dispose(): Promise<void>
+}
+
+export interface DshContext {
+  readonly root: DshContext
+  readonly fiber: Fiber
+  get<Name extends keyof Services>(name: Name): Services[Name] | undefined
+  on(event: string, listener: (...args: never[]) => unknown, options?: { prepend?: boolean; global?: boolean }): unknown
+  effect(start: () => () => unknown): unknown
+  inject(services: string[], plugin: (ctx: DshContext) => void): Fiber
+}
+
+export function rootOf(ctx: DshContext): DshContext {
+  // Newer releases throw on `ctx.root`.
+  return (Reflect.get(ctx, Symbol.for('cordis.root')) as DshContext | undefined) ?? ctx.root
+}
+
+export function asRecord(value: unknown): Json {
+  return typeof value === 'object' && value !== null ? (value as Json) : {}
+}
+
+export function modelNames({ provider, model }: ModelChoice): string[] {
+  return model ? [model, `${provider}/${model}`] : []
+}
+
+/** Puts `around` in front of a service's method until `ctx` stops. False if this release has no such method. */
+export function wrap<Args extends unknown[], Returned>(
+  ctx: DshContext,
+  service: object,
+  method: string,
+  around: (original: (...args: Args) => Returned, ...args: Args) => Returned,
+): boolean {
+  const target = (Reflect.get(service, Symbol.for('cordis.original')) ?? service) as Json
+  const original = target[method]
+  if (typeof original !== 'function') return false
+  const wasOwn = Object.hasOwn(target, method)
+  let active = true
+  function wrapper(this: unknown, ...args: Args): Returned {
+    const proceed = (original as (...args: Args) => Returned).bind(this)
+    return active ? around(proceed, ...args) : proceed(...args)
+  }
+  ctx.effect(() => {
+    target[method] = wrapper
+    return () => {
+      // If another plugin has wrapped it since, ours has to stay in its chain and do nothing.
+      active = false
+      if (target[method] !== wrapper) return
+      if (wasOwn) target[method] = original
+      else delete target[method]
+    }
+  })
+  return true
+}

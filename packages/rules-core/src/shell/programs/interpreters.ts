@@ -1,0 +1,135 @@
+import { DOWNLOAD, UNKNOWN } from '../marks.ts'
+import { Options, wordSet } from './options.ts'
+import { NO_REDIRECTS, type Behaviour, type Reader } from '../reader.ts'
+import { programName } from '../paths.ts'
+import type { Language } from '../types.ts'
+
+interface Interpreter {
+  readonly language: Language
+  /** Options whose value is the code. */
+  readonly code: string
+  /** Other options that take a value. */
+  readonly valued?: string
+  /** Options with which no code is run. */
+  readonly unless?: string
+}
+
+/** Records the script as a program too, so that rules can name `manage.py` or `deploy.sh`. */
+function runScript(words: readonly string[], language: Language, input: string | undefined, reader: Reader): string {
+  const { parent } = reader
+  const [path = '', ...args] = words
+  if (programName(path) === 'manage.py') return reader.run(words, input)
+  reader.parent = reader.record(programName(path), args, input, NO_REDIRECTS)
+  const output = reader.runFile(path, language, args, input)
+  reader.parent = parent
+  return output
+}
+
+function interpreter({ language, code, valued = '', unless = '' }: Interpreter): Behaviour {
+  const takesValue = `${code} ${valued}`
+  return ({ program, args, input }, reader) => {
+    const options = new Options(args, takesValue, true)
+    const { operands } = options
+    const inline = options.values(code)
+    const module = language === 'python' ? options.value('-m') : undefined
+    if (module !== undefined) return reader.run([module, ...args.slice(args.indexOf(module) + 1)], input)
+    if (inline.length > 0) reader.spawn(language, inline.join('\n'), [program, ...operands])
+    else if (options.has(unless)) return UNKNOWN
+    else if (operands.length > 0 && operands[0] !== '-' && !(language === 'php' && options.dashesAt === 0))
+      runScript(operands, language, input, reader)
+    else if (input !== undefined) reader.spawn(language, input, operands)
+    return input?.includes(DOWNLOAD) ? DOWNLOAD : UNKNOWN
+  }
+}
+
+const shell: Behaviour = ({ args, input }, reader) => {
+  const dashed = args.map((arg) => (/^\+[a-z]+$/i.test(arg) ? `-${arg.slice(1)}` : arg))
+  const options = new Options(dashed, '-o -O --rcfile --init-file', true)
+  const operands = options.operands[0] === '-' ? options.operands.slice(1) : options.operands
+  if (options.has('-n --version --help')) return ''
+  if (options.has('-c --command')) return reader.spawn('bash', operands[0] ?? '', operands.slice(1), input)
+  if (operands.length > 0 && !options.has('-s')) return runScript(operands, 'bash', input, reader)
+  return input === undefined ? UNKNOWN : reader.spawn('bash', input, ['bash', ...operands])
+}
+
+const POWERSHELL_VALUED = /^(?:ex\w*|ep|w|wi\w*|wd|wo\w*|o|of|out\w*|if|inp\w*|v|version|config\w*|settings\w*)$/
+
+const powershell: Behaviour = ({ args, input }, reader) => {
+  for (let at = 0; at < args.length; at++) {
+    const name = /^(?:--?|\/)([a-z]+)$/i.exec(args[at]!)?.[1]?.toLowerCase()
+    const rest = args.slice(name === undefined ? at : at + 1)
+    const [first = '-'] = rest
+    if (name === undefined ? /\.ps1$/i.test(first) : 'file'.startsWith(name))
+      return runScript(rest, 'pwsh', input, reader)
+    if (name === undefined || 'command'.startsWith(name)) {
+      if (first === '-') break
+      return reader.spawn('pwsh', rest.join(' ').replace(/^\s*\{/, '& {'), [], input)
+    }
+    if (name === 'ec' || 'encodedcommand'.startsWith(name)) {
+      return reader.spawn('pwsh', Buffer.from(first, 'base64').toString('utf16le'))
+    }
+    reader.spend(args.length >> 2)
+    if (POWERSHELL_VALUED.test(name)) at++
+  }
+  return input === undefined ? UNKNOWN : reader.spawn('pwsh', input)
+}
+
+const cmd: Behaviour = ({ args, input }, reader) => {
+  const at = args.findIndex((arg) => /^\/\/?[ck]$/i.test(arg))
+  if (at < 0) return input === undefined ? UNKNOWN : reader.spawn('cmd', input)
+  const words = args.slice(at + 1)
+  const quoted = words.length === 1 ? words : words.map((word) => (word.includes(' ') ? `"${word}"` : word))
+  return reader.spawn('cmd', quoted.join(' '))
+}
+
+const awk: Behaviour = ({ args, input }, reader) => {
+  const options = new Options(args, '-F -v -f', true)
+  const [code = ''] = options.operands
+  if (!options.has('-f')) reader.spawn('awk', code)
+  // `{ print "text" $1 }` is followed, with the whole line for the field.
+  const printed = /^\s*\{\s*print ?(?:"([^"]*)"[ ,]*)?\$\w+;?\s*\}\s*$/.exec(code.slice(0, 200))
+  return printed && input !== undefined ? input.replace(/^(?=.)/gm, () => reader.spendOn(printed[1] ?? '')) : UNKNOWN
+}
+
+const node = interpreter({
+  language: 'javascript',
+  code: '-e --eval -p --print -pe',
+  valued: '-r --require --import --loader --env-file --input-type --tsconfig',
+  unless: '-c --check --test -v --version',
+})
+
+/** `bun` and `deno` are package managers as well. */
+const runtime: Behaviour = (call, reader) => {
+  const [first = '', ...rest] = call.args
+  if (first === 'x') return reader.run(['npx', ...rest], call.input)
+  if (first === 'eval') return node({ ...call, args: ['-e', ...rest] }, reader)
+  if (wordSet('test install add remove rm build fmt lint check').has(first)) return UNKNOWN
+  return node(first === 'run' ? { ...call, args: rest } : call, reader)
+}
+
+/** `rails runner` and `manage.py shell -c` run code inside the application. */
+const application: Behaviour = ({ program, args: [task = '', ...rest], input }, reader) => {
+  const options = new Options(rest, '-e -c --command')
+  const code = program === 'rails' ? options.operands[0] : options.value('-c --command')
+  if (!wordSet('runner r console c shell shell_plus').has(task)) return UNKNOWN
+  return reader.spawn(program === 'rails' ? 'ruby' : 'python', code ?? input ?? '')
+}
+
+export const INTERPRETERS: Readonly<Record<string, Behaviour>> = {
+  'sh bash zsh dash ksh ash fish': shell,
+  'pwsh powershell': powershell,
+  cmd,
+  awk,
+  'rails manage.py django-admin': application,
+  'node tsx ts-node zx': node,
+  'bun deno': runtime,
+  'python pypy pypy3 ipython': interpreter({
+    language: 'python',
+    code: '-c',
+    valued: '-m -W -X',
+    unless: '-V --version',
+  }),
+  'ruby irb': interpreter({ language: 'ruby', code: '-e', valued: '-r -I -C', unless: '-c -v' }),
+  perl: interpreter({ language: 'perl', code: '-e -E', valued: '-M -I', unless: '-c -v' }),
+  php: interpreter({ language: 'php', code: '-r', valued: '-d -c -S -t', unless: '-l -v -S' }),
+}
