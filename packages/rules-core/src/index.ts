@@ -1,5 +1,5 @@
 export { ConfigError, nearest, readConfig, type ConfigPath } from './config.ts'
 export { isMode, isWider, MODES, narrowest, widerModes, type Mode } from './modes.ts'
 export { namePattern, pathPattern } from './patterns.ts'
-export { oneLine } from './text.ts'
-export { allow, ask, deny, strictest, type Action, type Stop, type Verdict } from './verdict.ts'
+export { oneLine, type Words } from './text.ts'
+export { allow, ask, deny, strictest, worstFirst, type Action, type Stop, type Verdict } from './verdict.ts'

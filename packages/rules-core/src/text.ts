@@ -1,7 +1,17 @@
+/** Text for a person, in English and in Chinese. It is plain text, not Markdown. */
+export interface Words {
+  readonly en: string
+  readonly zh: string
+}
+
 /** One line of at most about `limit` characters that cannot move a cursor, hide itself or reorder its neighbours. */
 export function oneLine(text: string, limit = 2000): string {
   const short = text.length > limit ? `${text.slice(0, limit - 1)}…` : text
   return short.replace(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, (character) =>
     character === '\n' ? '\\n' : `\\u{${character.codePointAt(0)!.toString(16)}}`,
   )
+}
+
+export function messageOf(error: unknown): string {
+  return oneLine(error instanceof Error ? error.message : String(error), 500)
 }

@@ -1,8 +1,9 @@
-import { oneLine } from '../text.ts'
+import { messageOf, oneLine } from '../text.ts'
 import type { DshContext, DshSession, Fiber } from './dsh/types.ts'
 import type { Gate, Seam, Session, SessionEvent } from './gate.ts'
-import { appendAudit, DecisionLog, type Action, type Entry } from './decisions/log.ts'
-import { forLog, messageOf } from './decisions/mask.ts'
+import { appendAudit } from './decisions/audit.ts'
+import { DecisionLog, type Action, type Entry } from './decisions/log.ts'
+import { forLog } from './decisions/mask.ts'
 
 export interface Mounted {
   readonly name: string
@@ -137,7 +138,8 @@ export class Hub {
     const { counts } = mounted.lasting
     counts.set(action, (counts.get(action) ?? 0) + 1)
     try {
-      if (mounted.auditFile) appendAudit(mounted.auditFile, entry)
+      const { root: _root, fingerprint: _fingerprint, ...line } = entry
+      if (mounted.auditFile) appendAudit(mounted.auditFile, { ...line, workspace: topic.session.workspace })
     } catch (error) {
       this.warn(mounted, `cannot write the audit file: ${messageOf(error)}`)
     }

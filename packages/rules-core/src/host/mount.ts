@@ -13,7 +13,7 @@ import { Hub, type Mounted } from './hub.ts'
 import { configPaths, dshHome, expandHome, patchedSince, realPath } from './config/paths.ts'
 import { pipeline } from './calls/pipeline.ts'
 import { sessionEvents } from './sessions.ts'
-import { messageOf } from './decisions/mask.ts'
+import { messageOf } from '../text.ts'
 import { variants } from './calls/variants.ts'
 
 export interface CommonConfig {

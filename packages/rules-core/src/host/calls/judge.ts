@@ -4,7 +4,7 @@ import { wideShell } from '../sandbox/caps.ts'
 import type { Confinement, Seam } from '../gate.ts'
 import type { Hub, Mounted } from '../hub.ts'
 import type { Entry } from '../decisions/log.ts'
-import { messageOf } from '../decisions/mask.ts'
+import { messageOf } from '../../text.ts'
 
 export interface Finding extends Stop {
   readonly mounted: Mounted

@@ -13,7 +13,7 @@ import { failure, judge, type Finding, type Judgement } from './judge.ts'
 import type { Action } from '../decisions/log.ts'
 import { label, passHint, promptText, refusalText } from './messages.ts'
 import { advise, noteTerminal, readOutcome, type PostDecision } from './results.ts'
-import { messageOf } from '../decisions/mask.ts'
+import { messageOf } from '../../text.ts'
 
 type PreDecision = { kind: string; reason?: string }
 

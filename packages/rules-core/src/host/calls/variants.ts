@@ -3,8 +3,15 @@ import { isMode, type Mode } from '../../modes.ts'
 import type { Agent, Definition, DshContext, DshEvent, DshSession } from '../dsh/types.ts'
 import type { Feature, Hub, Mounted } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
-import { messageOf } from '../decisions/mask.ts'
-import { definitionsOf, INHERITED, parameterOf, roleOf, withoutEscalation, withoutEscalationProse } from '../dsh/tools.ts'
+import { messageOf } from '../../text.ts'
+import {
+  definitionsOf,
+  INHERITED,
+  parameterOf,
+  roleOf,
+  withoutEscalation,
+  withoutEscalationProse,
+} from '../dsh/tools.ts'
 
 const offers = ({ gate, enforce }: Mounted): boolean => enforce && gate.offer !== undefined
 

@@ -1,6 +1,3 @@
-import { appendFileSync, closeSync, constants, fchmodSync, fstatSync, mkdirSync, openSync } from 'node:fs'
-import { dirname } from 'node:path'
-
 export type Action =
   | 'refused'
   | 'approved'
@@ -65,18 +62,5 @@ export class DecisionLog {
   spend(pass: Entry): void {
     const keys = ['session', 'fingerprint', 'gate', 'rule'] as const
     this.#passes = this.#passes.filter(({ entry }) => keys.some((key) => entry[key] !== pass[key]))
-  }
-}
-
-export function appendAudit(file: string, { root: _root, fingerprint: _fingerprint, ...decision }: Entry): void {
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
-  // Non-blocking, so that a FIFO with no reader cannot hang the host.
-  const { O_WRONLY, O_APPEND, O_CREAT, O_NONBLOCK } = constants
-  const descriptor = openSync(file, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK, 0o600)
-  try {
-    if (fstatSync(descriptor).isFile()) fchmodSync(descriptor, 0o600)
-    appendFileSync(descriptor, `${JSON.stringify(decision)}\n`)
-  } finally {
-    closeSync(descriptor)
   }
 }

@@ -21,7 +21,3 @@ const CREDENTIALS = [
 export function forLog(text: string): string {
   return oneLine(CREDENTIALS.reduce((masked, pattern) => masked.replace(pattern, '$1***'), text.slice(0, 2100)))
 }
-
-export function messageOf(error: unknown): string {
-  return oneLine(error instanceof Error ? error.message : String(error), 500)
-}
