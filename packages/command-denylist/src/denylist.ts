@@ -5,7 +5,7 @@ import {
   readInput,
   withoutClientLines,
   type Reading,
-  type Start,
+  type StartingPoint,
   type Terminal,
 } from '@dsh-gates/rules-core/shell'
 import { NO_CONFIG, schemas, type DenylistConfig } from './config/schema.ts'
@@ -62,9 +62,9 @@ export function createDenylist(config?: DenylistOptions): Denylist {
   const isEmpty = config === undefined || JSON.stringify(config) === '{}'
   const book = rulebookOf(isEmpty ? NO_CONFIG : readConfig(schemas().denylist, config))
   const projects = new ProjectFiles()
-  let last: { context: Context; scene: Scene; start: Start; places: readonly Place[] } | undefined
+  let last: { context: Context; scene: Scene; start: StartingPoint; places: readonly Place[] } | undefined
 
-  function prepare(context: Context = {}): { judge: Judge; scene: Scene; start: Start } {
+  function prepare(context: Context = {}): { judge: Judge; scene: Scene; start: StartingPoint } {
     if (!last || !isSameContext(last.context, context, EVERY_KEY)) {
       const scene = sceneOf(context)
       const places = last && isSameContext(last.context, context, FOLDERS) ? last.places : placesOf(scene)

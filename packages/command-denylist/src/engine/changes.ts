@@ -1,7 +1,7 @@
 // What a program does to the files that it is given.
 import {
   baseName,
-  Bound,
+  CmdletArgs,
   byName,
   downloadedFiles,
   Options,
@@ -19,13 +19,13 @@ export interface Change {
   readonly remote?: true
 }
 
-type Reader = (call: Invocation) => Change[]
+type ChangesOf = (call: Invocation) => Change[]
 
 function each(kind: Change['kind'], words: readonly string[], recursive = false): Change[] {
   return words.filter((word) => word !== '').map((word) => ({ kind, word, recursive }))
 }
 
-function operands(kind: Change['kind'], valued = '', recursive: string | true = '', unless = ''): Reader {
+function operands(kind: Change['kind'], valued = '', recursive: string | true = '', unless = ''): ChangesOf {
   return ({ args }) => {
     const options = new Options(args, valued)
     return options.has(unless) ? [] : each(kind, options.operands, recursive === true || options.has(recursive))
@@ -39,7 +39,7 @@ function placed(sources: readonly string[], destination: string | undefined): Ch
   return each('overwrite', sources.length > 1 || /[/\\]$/.test(destination) ? inside : [destination, ...inside])
 }
 
-const copyOrMove: Reader = ({ program, args }) => {
+const copyOrMove: ChangesOf = ({ program, args }) => {
   const options = new Options(args, '-t --target-directory -S -m -o -g')
   const folder = options.value('-t --target-directory')
   const sources = folder === undefined ? options.operands.slice(0, -1) : options.operands
@@ -49,13 +49,13 @@ const copyOrMove: Reader = ({ program, args }) => {
   return [...(program === 'mv' ? each('move', sources, true) : []), ...(keeps ? [] : placed(sources, destination))]
 }
 
-const rsync: Reader = (call) =>
+const rsync: ChangesOf = (call) =>
   synced(call).map((change) => {
     const path = /^[^/:]{2,}:(?:~\/?)?(.*)$/s.exec(change.word)?.[1]
     return path === undefined ? change : { ...change, word: path, remote: true }
   })
 
-const synced: Reader = ({ args }) => {
+const synced: ChangesOf = ({ args }) => {
   const options = new Options(
     args,
     '-e --rsh --exclude --include --exclude-from --include-from --filter -f --files-from --link-dest',
@@ -70,7 +70,7 @@ const synced: Reader = ({ args }) => {
   return [...moved, ...each('delete', mirrors, true)]
 }
 
-const inPlace: Reader = ({ args }) => {
+const inPlace: ChangesOf = ({ args }) => {
   const options = new Options(args, '-e -f --expression --file -E -M')
   if (!options.has('-i --in-place')) return []
   const files = options.operands.filter((word) => word !== '')
@@ -78,22 +78,22 @@ const inPlace: Reader = ({ args }) => {
 }
 
 /** Git keeps a copy of what it removes or moves, so that counts as an edit. The whole tree is the git pack's matter. */
-const tracked: Reader = ({ args }) => {
+const tracked: ChangesOf = ({ args }) => {
   if (args[0] !== 'rm' && args[0] !== 'mv') return []
   const options = new Options(args.slice(1))
   const paths = options.operands.filter((word) => !/^[./*:]+$/.test(word))
   return options.has('--cached -n') ? [] : each('edit', paths, true)
 }
 
-const permissions: Reader = ({ args }) => {
+const permissions: ChangesOf = ({ args }) => {
   const options = new Options(args)
   // The mode is the first operand, unless it was written like a flag, as in `chmod -x`.
   const files = options.operands.length > 1 ? options.operands.slice(1) : options.operands
   return each('chmod', files, options.has('-R --recursive'))
 }
 
-const removeItem: Reader = ({ args, input }) => {
-  const bound = new Bound(args)
+const removeItem: ChangesOf = ({ args, input }) => {
+  const bound = new CmdletArgs(args)
   const names = [...bound.values('filter'), ...bound.values('include')].slice(0, 16)
   const paths = bound.paths(input).map((path) => path.replace(/^.*::(?=[a-z]:)/i, ''))
   const files = paths.filter((path) => !/^[a-z]{2,}:/i.test(path))
@@ -104,16 +104,16 @@ const removeItem: Reader = ({ args, input }) => {
   return each('delete', picked, bound.has('recurse'))
 }
 
-const moveOrCopyItem: Reader = ({ program, args, input }) => {
-  const bound = new Bound(args)
+const moveOrCopyItem: ChangesOf = ({ program, args, input }) => {
+  const bound = new CmdletArgs(args)
   const [named] = [...bound.values('destination'), ...bound.values('newname')]
-  const paths = [...new Bound([]).paths(input), ...bound.operands]
+  const paths = [...new CmdletArgs([]).paths(input), ...bound.operands]
   const sources = named === undefined ? paths.slice(0, -1) : paths
   return [...(program === 'copy-item' ? [] : each('move', sources, true)), ...placed(sources, named ?? paths.at(-1))]
 }
 
-const setContent: Reader = ({ program, args }) => {
-  const bound = new Bound(args)
+const setContent: ChangesOf = ({ program, args }) => {
+  const bound = new CmdletArgs(args)
   return each(program === 'add-content' || bound.has('append') ? 'append' : 'overwrite', bound.operands.slice(0, 1))
 }
 
@@ -127,13 +127,13 @@ function switched(args: readonly string[]): { paths: string[]; has: (pattern: Re
   }
 }
 
-const cmdDelete: Reader = (call) => {
+const cmdDelete: ChangesOf = (call) => {
   if (call.dialect !== 'cmd') return call.program === 'del' ? operands('delete', '', true)(call) : []
   const { paths, has } = switched(call.args)
   return call.program === 'rd' && !has(/\/s$/i) ? [] : each('delete', paths, has(/\/s$/i))
 }
 
-const robocopy: Reader = ({ args }) => {
+const robocopy: ChangesOf = ({ args }) => {
   const { paths, has } = switched(args)
   const [source = UNKNOWN, destination = UNKNOWN] = paths
   if (has(/\/l$/i)) return []
@@ -143,13 +143,13 @@ const robocopy: Reader = ({ args }) => {
   ]
 }
 
-const windowsPermissions: Reader = ({ program, args }) => {
+const windowsPermissions: ChangesOf = ({ program, args }) => {
   const { paths, has } = switched(args)
   const changes = program === 'takeown' || has(/grant|deny|reset|remove|setowner|inheritance/i)
   return changes ? each('chmod', paths.slice(0, 1), has(/\/[rt]$/i)) : []
 }
 
-const PROGRAMS: Readonly<Record<string, Reader>> = {
+const PROGRAMS: Readonly<Record<string, ChangesOf>> = {
   'rm srm': operands('delete', '', '-r -R --recursive --recursiv --recurs --recur --rec'),
   'rimraf del-cli premove': operands('delete', '', true),
   unlink: operands('delete'),

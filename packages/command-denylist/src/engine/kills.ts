@@ -1,4 +1,4 @@
-import { Bound, hasUnknown, Options, PROCESSES, type Invocation } from '@dsh-gates/rules-core/shell'
+import { CmdletArgs, hasUnknown, Options, PROCESSES, type Invocation } from '@dsh-gates/rules-core/shell'
 
 export const KILLERS = 'kill|pkill|killall|stop-process|taskkill|tskill|wmic'
 
@@ -30,7 +30,7 @@ export function victimsOf({ program, args, input }: Invocation): Victims {
       // Only the first argument can be a signal: a later `-1` is every process.
       return sort(args.slice(/^-[sn]$/.test(args[0] ?? '') ? 2 : args[0]?.startsWith('-') ? 1 : 0))
     case 'stop-process': {
-      const bound = new Bound(args)
+      const bound = new CmdletArgs(args)
       return sort(
         [...bound.values('id'), ...bound.paths(input)],
         [...bound.values('name'), ...bound.values('processname')],

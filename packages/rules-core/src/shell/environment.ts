@@ -1,6 +1,6 @@
 import { PROCESSES, SOME_NAME } from './marks.ts'
 import { baseName, isWindowsPath } from './paths.ts'
-import type { Start } from './types.ts'
+import type { StartingPoint } from './types.ts'
 
 type Defaults = Readonly<Record<string, (home: string) => string>>
 
@@ -39,7 +39,7 @@ const WINDOWS: Defaults = {
 }
 
 /** The value that a variable has before the command sets it: the caller's, or else the usual one. */
-export function inheritedVariable({ env, home }: Start, name: string): string | undefined {
+export function inheritedVariable({ env, home }: StartingPoint, name: string): string | undefined {
   if (name === 'HOME') return home
   if (env && Object.hasOwn(env, name)) return env[name]
   if (Object.hasOwn(COMMON, name)) return COMMON[name]!(home)

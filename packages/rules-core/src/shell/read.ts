@@ -9,8 +9,8 @@ import { dockerOutput, gitOutput, OUTPUTS } from './programs/outputs.ts'
 import { programEvaluator } from './languages/inline/evaluate.ts'
 import { CMDLETS } from './languages/pwsh/cmdlets.ts'
 import { evaluatePwsh } from './languages/pwsh/evaluate.ts'
-import { Reader, type Behaviour, type Knowledge, type Memory } from './reader.ts'
-import type { Language, Reading, Start } from './types.ts'
+import { Reader, type Behaviour, type Knowledge, type ShellMemory } from './reader.ts'
+import type { Language, Reading, StartingPoint } from './types.ts'
 import { wrapper, WRAPPER_NAMES } from './programs/wrappers.ts'
 
 const BEHAVIOURS: Readonly<Record<string, Behaviour>> = {
@@ -42,7 +42,11 @@ const KNOWLEDGE: Knowledge = {
 }
 
 /** Runs `body` in a fresh reader. A limit ends it early and becomes a gap. */
-export function readWith(start: Start, memory: Memory | undefined, body: (reader: Reader) => string): Reader {
+export function readWith(
+  start: StartingPoint,
+  memory: ShellMemory | undefined,
+  body: (reader: Reader) => string,
+): Reader {
   const reader = new Reader(start, KNOWLEDGE, memory)
   try {
     reader.withTraps(() => body(reader))
@@ -59,6 +63,6 @@ export function checkLength(code: string): string {
 }
 
 /** What a command or program would run. Nothing is run. */
-export function read(code: string, language: Language, start: Start): Reading {
+export function read(code: string, language: Language, start: StartingPoint): Reading {
   return readWith(start, undefined, (reader) => reader.evaluate(language, checkLength(code)))
 }

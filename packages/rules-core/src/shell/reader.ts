@@ -3,7 +3,7 @@ import { isLimit, LimitError, LIMITS, TOO_DEEP, TOO_MUCH } from './limits.ts'
 import { contentsOf, DOWNLOAD, fillContents, isLiteral, SOME_NAME, UNKNOWN } from './marks.ts'
 import { programName, resolvePath } from './paths.ts'
 import { Scope, type Variable } from './scope.ts'
-import type { Dialect, Gap, Invocation, Language, Machine, Reading, Redirect, Start } from './types.ts'
+import type { Dialect, Gap, Invocation, Language, Machine, Reading, Redirect, StartingPoint } from './types.ts'
 
 /** Follows what a program goes on to run, and returns what it prints. */
 export type Behaviour = (call: Invocation, reader: Reader) => string
@@ -22,7 +22,7 @@ export interface ShellFunction {
 }
 
 /** What a shell still knows when its next command comes. */
-export interface Memory {
+export interface ShellMemory {
   readonly variables: ReadonlyMap<string, Variable>
   readonly functions: ReadonlyMap<string, ShellFunction>
   readonly files: ReadonlyMap<string, string>
@@ -44,7 +44,7 @@ const SCRIPT_LANGUAGES: readonly [RegExp, Language][] = [
 export class Reader implements Reading {
   readonly invocations: Invocation[] = []
   readonly gaps: Gap[] = []
-  readonly start: Start
+  readonly start: StartingPoint
   readonly scope: Scope
   readonly functions: Map<string, ShellFunction>
   /** What the command has written so far, by path. */
@@ -61,7 +61,7 @@ export class Reader implements Reading {
   #maxSteps: number = LIMITS.steps
   #depth = 0
 
-  constructor(start: Start, knowledge: Knowledge, memory?: Memory) {
+  constructor(start: StartingPoint, knowledge: Knowledge, memory?: ShellMemory) {
     this.start = start
     this.#knowledge = knowledge
     this.scope = new Scope((name) => inheritedVariable(start, name), memory?.variables)

@@ -4,12 +4,12 @@ import { QUIT, runnablePart, startedClient, type Client } from './programs/clien
 import { UNKNOWN } from './marks.ts'
 import { parsePwsh } from './languages/pwsh/parse.ts'
 import { checkLength, readWith } from './read.ts'
-import type { Memory, Reader } from './reader.ts'
-import type { Reading, Shell, Start } from './types.ts'
+import type { ShellMemory, Reader } from './reader.ts'
+import type { Reading, Shell, StartingPoint } from './types.ts'
 
 /** A shell between two inputs. It is never changed, and holds a few megabytes at most. */
 export interface Terminal {
-  readonly memory?: Memory | undefined
+  readonly memory?: ShellMemory | undefined
   /** The line being typed. */
   readonly line: string
   /** Whole lines of a command that is not complete yet. */
@@ -28,7 +28,7 @@ const MAX_CLIENT_LINES = 16_384
 export function readInput(
   text: string,
   shell: Shell,
-  start: Start,
+  start: StartingPoint,
   before: Terminal,
 ): { reading: Reading; terminal: Terminal } {
   let terminal: Terminal = { ...NEW_TERMINAL, memory: before.memory }
@@ -144,7 +144,7 @@ function hasOpenHeredoc(root: SyntaxNode): boolean {
   return false
 }
 
-function remember({ scope, functions, files }: Reader): Memory {
+function remember({ scope, functions, files }: Reader): ShellMemory {
   const variables = newest(scope.variables, ({ choices }) =>
     choices.flat().reduce((sum, word) => sum + word.length + 8, 0),
   )

@@ -4,7 +4,7 @@ export type ProgramLanguage = 'python' | 'javascript' | 'ruby' | 'perl' | 'php' 
 export type Language = Dialect | ProgramLanguage
 
 /** Where a command starts. Paths are absolute, in POSIX or Windows spelling, and need not exist. */
-export interface Start {
+export interface StartingPoint {
   readonly cwd: string
   readonly workspace: string
   readonly home: string

@@ -5,13 +5,13 @@ import { asLines, processes, someOf } from '../../programs/outputs.ts'
 import { baseName, parentOf, resolvePath } from '../../paths.ts'
 import type { Behaviour } from '../../reader.ts'
 import { hasWildcard } from '../../wildcard.ts'
-import { Bound } from './parameters.ts'
+import { CmdletArgs } from './parameters.ts'
 
 /** `HKLM:` and `Env:` are drives too, but hold no files. */
 const itemPath = (word: string, cwd: string): string => (/^[a-z]{2,}:/i.test(word) ? word : resolvePath(word, cwd))
 
 const getChildItem: Behaviour = ({ args, input, cwd }, reader) => {
-  const bound = new Bound(args)
+  const bound = new CmdletArgs(args)
   const paths = bound.paths(input)
   // A second operand is the filter.
   const positional = paths.length === 2 && /^\*[^/\\]*$/.test(paths[1]!) ? paths.slice(1) : []
@@ -40,7 +40,7 @@ const whereObject: Behaviour = ({ args, input = UNKNOWN }) => {
 }
 
 const writeFile: Behaviour = ({ program, args, input }, reader) => {
-  const bound = new Bound(args)
+  const bound = new CmdletArgs(args)
   const [path, ...rest] = bound.operands
   const text = input ?? asLines([...rest, ...bound.values('value'), ...bound.values('inputobject')])
   if (path !== undefined) reader.write(path, text, program === 'add-content' || bound.has('append'))
@@ -48,7 +48,7 @@ const writeFile: Behaviour = ({ program, args, input }, reader) => {
 }
 
 const startProcess: Behaviour = ({ args }, reader) => {
-  const bound = new Bound(args)
+  const bound = new CmdletArgs(args)
   const [program = UNKNOWN, ...rest] = bound.operands.map((word) => word.replace(/^\.\/-/, '-'))
   const words = rest.join(' ').match(/"[^"]*"|\S+/g) ?? []
   return reader.scope.isolated(() => {
@@ -58,9 +58,9 @@ const startProcess: Behaviour = ({ args }, reader) => {
 }
 
 const eachPath =
-  (print: (path: string, cwd: string, bound: Bound) => string): Behaviour =>
+  (print: (path: string, cwd: string, bound: CmdletArgs) => string): Behaviour =>
   ({ args, input, cwd }) => {
-    const bound = new Bound(args)
+    const bound = new CmdletArgs(args)
     return asLines(bound.paths(input).map((path) => print(path, cwd, bound)))
   }
 
@@ -75,10 +75,10 @@ export const CMDLETS: Readonly<Record<string, Behaviour>> = {
     bound.has('leaf') ? baseName(path) : hasUnknown(path) ? UNKNOWN : parentOf(path),
   ),
   'join-path': ({ args, input }) =>
-    asLines([[...(input ? [input.trim()] : []), ...new Bound(args).operands].join('/')]),
+    asLines([[...(input ? [input.trim()] : []), ...new CmdletArgs(args).operands].join('/')]),
   'get-location': ({ cwd }) => `${cwd}\n`,
   'set-location push-location': ({ program, args, input }, reader) => {
-    const [path = reader.scope.text('HOME')] = new Bound(args).paths(input)
+    const [path = reader.scope.text('HOME')] = new CmdletArgs(args).paths(input)
     if (program === 'push-location') reader.pushDirectory(path)
     else reader.changeDirectory(path === '-' ? reader.scope.text('OLDPWD') : path)
     return ''
@@ -88,7 +88,7 @@ export const CMDLETS: Readonly<Record<string, Behaviour>> = {
     return ''
   },
   'get-content': ({ args, input }, reader) =>
-    new Bound(args)
+    new CmdletArgs(args)
       .paths(input)
       .map((path) => reader.contents(path))
       .join('\n'),
@@ -98,11 +98,11 @@ export const CMDLETS: Readonly<Record<string, Behaviour>> = {
     args.some((arg) => /^-(?:f|l|s)/i.test(arg)) ? someOf(input) : input,
   'invoke-expression': ({ args, input }, reader) => reader.evaluate('pwsh', input ?? args.join(' ')),
   'invoke-webrequest invoke-restmethod': ({ args }, reader) => {
-    for (const file of new Bound(args).values('outfile')) reader.write(file, DOWNLOAD)
+    for (const file of new CmdletArgs(args).values('outfile')) reader.write(file, DOWNLOAD)
     return DOWNLOAD
   },
   'get-process': ({ args }) => {
-    const bound = new Bound(args)
+    const bound = new CmdletArgs(args)
     const [ids, names] = [
       bound.values('id'),
       [...bound.values('name'), ...bound.values('processname'), ...bound.operands],

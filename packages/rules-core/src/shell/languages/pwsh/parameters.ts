@@ -114,7 +114,7 @@ export function bindParameters(cmdlet: string, args: readonly Argument[]): strin
 }
 
 /** Reads arguments that `bindParameters` spelt. */
-export class Bound {
+export class CmdletArgs {
   readonly operands: readonly string[]
   readonly #args: readonly string[]
 
