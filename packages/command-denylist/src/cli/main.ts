@@ -7,6 +7,7 @@ import { schemas } from '../config/schema.ts'
 import { createDenylist, type DenylistOptions } from '../denylist.ts'
 import { PACKS } from '../packs/index.ts'
 import { printable } from '../engine/text.ts'
+import { log } from './log.ts'
 import { validate, type RowValidators } from './validate.ts'
 
 export type { RowValidators }
@@ -22,6 +23,7 @@ const USAGE = `Usage:
       --home <dir>              Default: yours
       --config <patch file>     Use the command-denylist row of a DSH patch file
       --json
+  dsh-gates log <file>...       Summarise audit files by rule. Takes --json
   dsh-gates rules [--json]      List the built-in rules
   dsh-gates validate <file>...  Check a DSH patch file or a .dsh/gates.yml
 
@@ -98,6 +100,7 @@ const validateFiles: Subcommand = (args, rows) => {
 
 const SUBCOMMANDS = new Map([
   ['check', check],
+  ['log', log],
   ['rules', rules],
   ['validate', validateFiles],
 ])

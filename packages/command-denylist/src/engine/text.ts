@@ -1,4 +1,4 @@
-import { oneLine } from '@dsh-gates/rules-core'
+import { maskCredentials, oneLine } from '@dsh-gates/rules-core'
 import { showMarks, type Invocation } from '@dsh-gates/rules-core/shell'
 
 /** Text from a command or a file, made short and safe to print. */
@@ -7,7 +7,7 @@ export function printable(text: string, length = 80): string {
 }
 
 export function commandLine({ program, args, redirects }: Invocation, length?: number): string {
-  const words = args.slice(0, 40).map((arg) => (/^$|\s/.test(arg) ? `'${arg.slice(0, 500)}'` : arg.slice(0, 500)))
+  const words = args.map((arg) => (/^$|\s/.test(arg) ? `'${arg}'` : arg))
   const files = redirects.slice(0, 4).map(({ path, append }) => `${append ? '>>' : '>'} ${path}`)
-  return printable([program, ...words, ...files].join(' ').trim(), length)
+  return printable(maskCredentials([program, ...words, ...files].join(' ').trim()), length)
 }

@@ -1,7 +1,10 @@
-import { appendFileSync, closeSync, constants, fchmodSync, fstatSync, mkdirSync, openSync } from 'node:fs'
+import { appendFileSync, closeSync, constants, fchmodSync, fstatSync, mkdirSync, openSync, readSync } from 'node:fs'
 import { dirname } from 'node:path'
 
-/** One line of the audit file: one finding of one decision. */
+/** The format of a line. A line without one is version 1, which had no workspace. */
+const VERSION = 2
+
+/** One line of the audit file: one finding of one decision. Its texts have been through `forLog`. */
 export interface AuditLine {
   readonly id: number
   readonly time: string
@@ -16,16 +19,35 @@ export interface AuditLine {
   /** The command, path or program. */
   readonly subject: string
   readonly workspace: string
+  /** For `copied`: the id of the safety copy. */
+  readonly ref?: string | undefined
 }
 
 export function appendAudit(file: string, line: AuditLine): void {
+  // Named one by one, so that nothing else about a decision can reach the file.
+  const { id, time, gate, action, enforced, rule, reason, session, tool, subject, workspace, ref } = line
+  const fields = { id, time, gate, action, enforced, rule, reason, session, tool, subject, workspace, ref }
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
   // Non-blocking, so that a FIFO with no reader cannot hang the host.
   const { O_WRONLY, O_APPEND, O_CREAT, O_NONBLOCK } = constants
   const descriptor = openSync(file, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK, 0o600)
   try {
-    if (fstatSync(descriptor).isFile()) fchmodSync(descriptor, 0o600)
-    appendFileSync(descriptor, `${JSON.stringify(line)}\n`)
+    const stats = fstatSync(descriptor)
+    if (stats.isFile()) fchmodSync(descriptor, 0o600)
+    const start = stats.isFile() && endsInMidLine(file, stats.size) ? '\n' : ''
+    appendFileSync(descriptor, `${start}${JSON.stringify({ ...fields, version: VERSION })}\n`)
+  } finally {
+    closeSync(descriptor)
+  }
+}
+
+/** A crash or a full disk can leave half a line. */
+function endsInMidLine(file: string, size: number): boolean {
+  if (size === 0) return false
+  const last = Buffer.alloc(1)
+  const descriptor = openSync(file, 'r')
+  try {
+    return readSync(descriptor, last, 0, 1, size - 1) === 1 && last.toString() !== '\n'
   } finally {
     closeSync(descriptor)
   }
