@@ -1,3 +1,8 @@
 import { build } from '../../tsdown.base.ts'
 
-export default build({ index: 'src/index.ts', shell: 'src/shell/index.ts', host: 'src/host/index.ts' })
+export default build({
+  index: 'src/index.ts',
+  shell: 'src/shell/index.ts',
+  facts: 'src/facts/index.ts',
+  host: 'src/host/index.ts',
+})

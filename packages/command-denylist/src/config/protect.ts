@@ -1,7 +1,7 @@
 import { ConfigError, pathPattern } from '@dsh-gates/rules-core'
 import { hasWildcard, isWindowsPath, resolvePath, wildcard } from '@dsh-gates/rules-core/shell'
 import type { Scene } from '../engine/context.ts'
-import { followLinks } from '../engine/disk.ts'
+import { followLinks } from '@dsh-gates/rules-core/facts'
 import { segmentsOf } from '../engine/places.ts'
 import type { Target } from '../engine/target.ts'
 
@@ -34,7 +34,7 @@ function guardsOf(glob: string, { workspace, home }: Scene): Guard[] {
   // The folder before the first wildcard is a plain path, whatever characters the workspace has in its name.
   const [, start = '', rest = ''] = /^((?:[^*?[{(]*(?:\/|$))?)(.*)$/s.exec(slashed)!
   const base = /^~(?:\/|$)/.test(start) ? resolvePath(`.${start.slice(1)}`, home) : resolvePath(start || '.', workspace)
-  return [...new Set([base, followLinks(base)])].map((folder) => {
+  return [...new Set([base, resolvePath(followLinks(base), base)])].map((folder) => {
     const matches = pathPattern(`~/${rest}`, folder === '/' ? '' : folder)
     const segments = segmentsOf(folder)
     const name = rest === '' ? segments.at(-1) : undefined

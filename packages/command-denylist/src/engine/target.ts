@@ -8,7 +8,7 @@ import {
   type Machine,
 } from '@dsh-gates/rules-core/shell'
 import type { Change } from './changes.ts'
-import { followLinks } from './disk.ts'
+import { followLinks, isOnThisDisk } from '@dsh-gates/rules-core/facts'
 import { segmentsOf, SHARED_PLACES, type Place, type Zone } from './places.ts'
 
 const EVERYTHING = /^(?:\*+|\*\.\*|\?\*|\[a-z\]\*)$/
@@ -125,7 +125,7 @@ function throughLinks({ kind, word }: Change, path: string, cwd: string, links: 
   for (const [link, destination] of links) {
     if (`${folder}/`.startsWith(`${link}/`)) folder = destination + folder.slice(link.length)
   }
-  return resolvePath((folder && followLinks(folder)) + full.slice(cut), cwd)
+  return resolvePath((isOnThisDisk(folder) ? followLinks(folder) : folder) + full.slice(cut), cwd)
 }
 
 function mounted(change: Change, path: string, { kind, mounts = [] }: Machine, places: readonly Place[]): Target[] {

@@ -10,7 +10,8 @@ import { delegation } from './subagents/delegation.ts'
 import { rootOf, type DshContext } from './dsh/types.ts'
 import type { Gate, Host } from './gate.ts'
 import { Hub, type Mounted } from './hub.ts'
-import { configPaths, dshHome, expandHome, patchedSince, realPath } from './config/paths.ts'
+import { configPaths, dshHome, expandHome, patchedSince } from './config/paths.ts'
+import { followLinks } from '../facts/links.ts'
 import { pipeline } from './calls/pipeline.ts'
 import { sessionEvents } from './sessions.ts'
 import { messageOf } from '../text.ts'
@@ -88,7 +89,12 @@ export function defineGate<Config extends object = object>(definition: GateDefin
 
   function build(input: unknown, services: Pick<Host, 'configPaths' | 'warn' | 'keep'>) {
     const settings = readConfig<Config & CommonConfig>(Config, input)
-    const gate = definition.create(settings, { home: homedir(), dshHome: dshHome(), realPath, ...services })
+    const gate = definition.create(settings, {
+      home: homedir(),
+      dshHome: dshHome(),
+      realPath: followLinks,
+      ...services,
+    })
     const auditFile = settings.auditFile ? resolve(dshHome(), expandHome(settings.auditFile)) : undefined
     return { gate, settings, enforce: settings.enforce, auditFile }
   }

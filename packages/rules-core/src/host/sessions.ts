@@ -3,7 +3,7 @@ import { isWider, narrowest, widerModes, type Mode } from '../modes.ts'
 import { asRecord, modelNames, type Agent, type DshEvent, type DshSession, type Policy } from './dsh/types.ts'
 import type { Session, SessionEvent, Tool } from './gate.ts'
 import type { Feature, Hub } from './hub.ts'
-import { realPath } from './config/paths.ts'
+import { followLinks } from '../facts/links.ts'
 
 /** Its getters read DSH when asked, so they cannot be stale. */
 export class LiveSession implements Session {
@@ -85,7 +85,7 @@ export class LiveSession implements Session {
     if (!policy || policy.mode === 'danger-full-access') return undefined
     if (policy.mode !== 'workspace-write') return []
     return [policy.workspaceRoot, ...(policy.additionalWritableRoots ?? []), '/tmp', tmpdir()].map((root) =>
-      realPath(root),
+      followLinks(root),
     )
   }
 

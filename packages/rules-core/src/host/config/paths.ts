@@ -1,7 +1,8 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { basename, dirname, join, resolve } from 'node:path'
+import { join, resolve } from 'node:path'
 import { parseArgs } from 'node:util'
+import { followLinks } from '../../facts/links.ts'
 import type { DshContext } from '../dsh/types.ts'
 
 export function expandHome(path: string): string {
@@ -35,22 +36,5 @@ export function patchedSince(root: DshContext, time: number): boolean {
 /** Patch files are listed beside their folder, since each may be a link into a dotfiles repository. */
 export function configPaths(root: DshContext): string[] {
   const inHome = [...SETTINGS, 'profiles'].map((path) => join(dshHome(), path))
-  return [...inHome, ...patchFiles(root)].map((path) => realPath(path))
-}
-
-export function realPath(path: string, linksLeft = 40): string {
-  if (path.length > 4096) throw new Error('a path is longer than 4096 characters')
-  if (existsSync(path)) return realpathSync.native(path)
-  if (dirname(path) === path) return path
-  const folder = realPath(dirname(path), linksLeft)
-  const missing = join(folder, basename(path))
-  return linksLeft > 0 && isLink(missing) ? realPath(resolve(folder, readlinkSync(missing)), linksLeft - 1) : missing
-}
-
-function isLink(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() === true
-  } catch {
-    return false // Its folder is a file, or cannot be read.
-  }
+  return [...inHome, ...patchFiles(root)].map((path) => followLinks(path))
 }

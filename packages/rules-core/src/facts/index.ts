@@ -1,0 +1,1 @@
+export { followLinks, isOnThisDisk } from './links.ts'
