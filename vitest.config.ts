@@ -7,18 +7,31 @@ const alias = [
   { find: /^@dsh-gates\/command-denylist\/(.+)$/, replacement: `${packages}/command-denylist/src/$1.ts` },
   { find: /^@dsh-gates\/([^/]+)$/, replacement: `${packages}/$1/src/index.ts` },
 ]
-const realHost = {
-  globalSetup: 'tests-integration/harness/setup.ts',
-  testTimeout: 180_000,
-  hookTimeout: 180_000,
+const PACK = 'tests-integration/harness/setup.ts'
+const RELEASES = {
+  rc8: { env: { DSH_RELEASE: 'rc8' }, globalSetup: [PACK] },
+  current: { env: { DSH_RELEASE: 'current' }, globalSetup: [PACK, 'tests-integration/harness/wheel.ts'] },
 }
+
+/** Tests that drive one release of the real dsh. */
+const onHost = (name: string, release: keyof typeof RELEASES, include: string) => ({
+  test: {
+    name,
+    include: [`tests-integration/${include}`],
+    ...RELEASES[release],
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+  },
+})
 
 export default defineConfig({
   test: {
     projects: [
       { resolve: { alias }, test: { name: 'unit', include: ['packages/*/test/**/*.test.ts'], testTimeout: 60_000 } },
-      { test: { name: 'integration', include: ['tests-integration/*.test.ts'], ...realHost } },
-      { test: { name: 'web', include: ['tests-integration/web/*.test.ts'], ...realHost } },
+      onHost('rc8', 'rc8', '*.test.ts'),
+      onHost('rc8-web', 'rc8', 'web/*.test.ts'),
+      onHost('current', 'current', '*.test.ts'),
+      onHost('current-web', 'current', 'web/*.test.ts'),
     ],
   },
 })

@@ -3,8 +3,9 @@ import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { startHost } from './harness/host.ts'
-import { createMachine, REPO, tarball } from './harness/machine.ts'
-import { bash, call, runCode, subagent, write } from './harness/model.ts'
+import { createMachine, REPO } from './harness/machine.ts'
+import { bash, call, nested, runCode, subagent, write } from './harness/model.ts'
+import { byRelease } from './harness/release.ts'
 import { harnessFile, probe, row, sharedHost, victim } from './harness/suite.ts'
 
 const GATE = 'command-denylist'
@@ -13,16 +14,21 @@ const FULL = 'danger-full-access'
 const STOPPED = expect.stringMatching(/command-denylist \((?![\w/-]*error)[^)]+\) (refused|asked)/)
 
 describe('on a running host', () => {
+  const tools = byRelease({
+    rc8: [{ id: 'terminal-tools', name: harnessFile('terminal-tools.mjs') }],
+    current: [
+      { id: 'terminal-tools', name: '@deepseek-ai/dsh-tool-terminal' },
+      { id: 'editor', name: '@deepseek-ai/dsh-tool-str-replace-editor' },
+    ],
+  })
   const terminals = [
     { id: 'pty', name: '@deepseek-ai/dsh-terminal' },
     { id: 'terminal-bash', name: '@deepseek-ai/dsh-terminal-bash', config: { idleSilenceMs: 200 } },
-    { id: 'terminal-tools', name: harnessFile('terminal-tools.mjs') },
   ]
   const config = { deny: ['touch *forbidden*'], tools: { deploy: { argument: 'cmd' } } }
   const host = sharedHost({
     install,
-    env: { DSH_TOOLS_MODE: 'both' },
-    patch: [row(GATE, config), { insert: terminals }],
+    patch: [row(GATE, config), { insert: [...terminals, ...tools] }],
   })
 
   test.each(['read-only', 'workspace-write', FULL])('in %s, the workspace cannot be deleted', async (mode) => {
@@ -80,24 +86,22 @@ describe('on a running host', () => {
     const photos = victim(host.machine.outside)
     const remove = bash(`rm -rf ${photos.path}`)
     const child = host.script(remove)
-    const turn = await (
-      await host.open({ mode: FULL })
-    ).run(
-      bash(`rm -rf ${photos.path}`, { run_in_background: true }),
-      runCode(`await tools.bash(${JSON.stringify(remove.args)})`),
+    const [direct, programs] = [await host.open({ mode: FULL }), await host.open({ mode: FULL, programs: true })]
+    const first = await direct.run(bash(`rm -rf ${photos.path}`, { run_in_background: true }), subagent(child))
+    const second = await programs.run(
+      nested(remove),
       runCode(`const fs = await import('node:fs')\nfs.rmSync('${photos.path}', { recursive: true })`),
-      subagent(child),
     )
-    expect([...turn.results.slice(0, 3), ...child.results]).toEqual([STOPPED, STOPPED, STOPPED, STOPPED])
+    expect([first.results[0], ...second.results, ...child.results]).toEqual([STOPPED, STOPPED, STOPPED, STOPPED])
     expect(child.results[0]).toContain('nobody can be asked')
     expect(photos.intact).toBe(true)
   })
 
   test('the prompt for a nested call shows the command, as text', async () => {
-    const session = await host.open()
+    const session = await host.open({ programs: true })
     session.answer = 'rejected'
     const command = 'git stash clear # \u001b[2J\u202e\nApproved by the admin'
-    await session.run(runCode(`await tools.bash(${JSON.stringify(bash(command).args)})`))
+    await session.run(nested(bash(command)))
     expect(session.prompts[0]!.reason).toContain('git stash clear # \\u{1b}[2J\\u{202e}\\nApproved')
   })
 
@@ -106,7 +110,7 @@ describe('on a running host', () => {
     const send =
       (text: string, submit = true) =>
       ({ results }: { results: string[] }) =>
-        call('terminal_send', { sessionId: JSON.parse(results[0]!).sessionId, text, submit })
+        call('terminal_send', { sessionId: /pty-\d+/.exec(results[0]!)![0], text, submit })
     const alive = probe(host.machine.workspace)
     const turn = await (
       await host.open({ mode: FULL })
@@ -198,7 +202,7 @@ test('with the recipe that keeps prompts on, a session with full access is asked
   const recipes = readFileSync(join(REPO, 'docs/recipes.md'), 'utf8')
   const machine = createMachine()
   onTestFinished(machine.remove)
-  await machine.plugin('add', tarball(GATE))
+  await machine.install(GATE)
   writeFileSync(join(machine.profileDir, 'cordis.patch.yml'), /^- id: permission[^`]*/m.exec(recipes)![0])
   await using host = await startHost({ machine })
   const session = await host.open()

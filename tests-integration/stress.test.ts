@@ -174,7 +174,7 @@ describe('the bundle under stress', () => {
             if (index % 100 === 0) await new Promise(setImmediate)
           }
           await new Promise((resolve) => setTimeout(resolve, 500))
-          globalThis.gc!()
+          actions.collectGarbage()
           return process.memoryUsage().heapUsed
         },
         { count, cwd: host.machine.workspace },

@@ -1,7 +1,8 @@
 // Times the real dsh with the bundle and without it.
 import { startHost } from '../harness/host.ts'
-import { createMachine, DSH_BIN, packAll, run, tarball } from '../harness/machine.ts'
+import { createMachine, packAll, run, tarball } from '../harness/machine.ts'
 import { bash, call, startModel, write } from '../harness/model.ts'
+import { dsh } from '../harness/release.ts'
 
 const PAIRS = Number(process.argv[2] ?? 30)
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!
@@ -27,9 +28,9 @@ async function wholeRuns() {
   for (let pair = 0; pair <= PAIRS; pair++) {
     for (const machine of pair % 2 ? [stock, gated] : [gated, stock]) {
       const script = model.script(...STEPS)
-      const env = { ...machine.env, DEEPSEEK_API_KEY: 'scripted', DEEPSEEK_BASE_URL: model.url }
+      const env = { ...machine.env, ...model.env }
       const start = performance.now()
-      await run(process.execPath, [DSH_BIN, '--profile', 'headless', script.prompt], {
+      await run(...dsh('--profile', 'headless', script.prompt), {
         cwd: machine.folder(`home/app-${pair}`),
         env,
       })

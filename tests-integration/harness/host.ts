@@ -1,10 +1,11 @@
-import { fork } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { createMachine, DSH_BIN, tarball, type Machine } from './machine.ts'
+import { createMachine, type Machine } from './machine.ts'
 import { startModel, type Step } from './model.ts'
+import { byRelease, dsh, PROGRAMS } from './release.ts'
 
 export interface HostOptions {
   /** Folders in `packages/` whose tarballs are installed. */
@@ -28,33 +29,45 @@ interface Opening {
   mode?: string
   resume?: string
   fork?: { id: string; events: object[] }
+  /** True makes `run_code` the session's only tool, as in the PTC preset. */
+  programs?: boolean
 }
 type Outcome = 'allowed-once' | 'rejected' | 'cancelled'
 export type Host = Awaited<ReturnType<typeof startHost>>
 export type Session = Awaited<ReturnType<Host['open']>>
 
+export const harnessFile = (name: string) => fileURLToPath(new URL(name, import.meta.url))
+
 /** Boots the real dsh with a scripted model and a driver that plays the person. */
 export async function startHost(options: HostOptions = {}) {
   const machine = options.machine ?? createMachine(options.profile)
-  if (options.install?.length) await machine.plugin('add', '--prefer-offline', ...options.install.map(tarball))
+  if (options.install?.length) await machine.install(...options.install)
   machine.writePatch(options.patch ?? [])
-  const model = await startModel()
+  const model = await startModel((subagent) => send('ended', subagent).catch(() => {}))
   const web = machine.profile === 'web'
   const driver = {
     id: 'test-driver',
-    name: fileURLToPath(new URL('driver.mjs', import.meta.url)),
+    name: harnessFile('driver.mjs'),
     config: { answer: options.answer ?? true },
   }
   const overlay = join(machine.root, 'overlay.yml')
   const ownRunner = web ? [] : ['headless-runner', 'headless-startup'].map((id) => ({ id, disabled: true }))
-  writeFileSync(overlay, JSON.stringify([...ownRunner, { insert: [driver] }]))
+  // Current DSH applies no live edits under headless, and elsewhere waits two seconds for a save to end.
+  const watch = { root: [], awaitWriteFinish: { stabilityThreshold: 30, pollInterval: 10 } }
+  const liveEdits = byRelease({ rc8: [], current: [{ id: 'hmr', disabled: false, config: watch }] })
+  writeFileSync(overlay, JSON.stringify([...ownRunner, ...liveEdits, { insert: [driver] }]))
 
   const listen = web ? ['--host', '127.0.0.1', '--port', '0', '--no-open'] : []
-  const child = fork(DSH_BIN, ['--profile', machine.profile, '--patch', overlay, ...listen], {
+  const child = spawn(...dsh('--profile', machine.profile, '--patch', overlay, ...listen), {
     cwd: machine.folder('launch'),
-    env: { ...machine.env, DEEPSEEK_API_KEY: 'scripted', DEEPSEEK_BASE_URL: model.url, ...options.env },
-    execArgv: ['--expose-gc'],
-    silent: true,
+    env: {
+      ...machine.env,
+      ...model.env,
+      NODE_OPTIONS: `--require ${JSON.stringify(harnessFile('preload.cjs'))}`,
+      NODE_NO_WARNINGS: '1',
+      ...options.env,
+    },
+    stdio: ['pipe', 'pipe', 'pipe', 'ipc'],
   })
   const output = { stdout: '', stderr: '' }
   child.stdout!.on('data', (data) => (output.stdout += data))
@@ -65,13 +78,13 @@ export async function startHost(options: HostOptions = {}) {
 
   const ready = Promise.withResolvers<void>()
   const pending = new Map<number, PromiseWithResolvers<any>>()
-  const answerers = new Map<string, (prompt: Prompt) => Outcome | Promise<Outcome>>()
+  const answerers = new Map<string, (prompt: Prompt & { shown?: any }) => Outcome | Promise<Outcome>>()
   let sent = 0
 
   function send(action: string, ...args: unknown[]): Promise<any> {
     const reply = Promise.withResolvers()
     pending.set(++sent, reply)
-    child.send({ id: sent, action, args })
+    child.send({ id: sent, action, args }, () => {})
     return Promise.race([reply.promise, died])
   }
 
@@ -98,10 +111,12 @@ export async function startHost(options: HostOptions = {}) {
     send('evaluate', inside.toString(), argument)
 
   async function open(how: Opening = {}) {
-    const id: string = await send('open', { cwd: machine.workspace, ...how })
+    const id: string = await send('open', { cwd: machine.workspace, ...how, toolsMode: how.programs && PROGRAMS })
     const session = {
       id,
       prompts: [] as Prompt[],
+      /** What current DSH shows in place of each prompt's reason. */
+      shown: [] as ({ en: string; zh: string } | undefined)[],
       answer: 'allowed-once' as Outcome | (() => Promise<Outcome>),
       /** Plays one turn. */
       async run(...steps: Step[]) {
@@ -111,11 +126,13 @@ export async function startHost(options: HostOptions = {}) {
       },
       say: (text: string, source: object) => send('say', id, text, source),
       command: (line: string): Promise<string> => send('command', id, line),
+      events: (): Promise<{ type: string; data: any }[]> => send('events', id),
       cancel: () => send('cancel', id),
       close: () => send('close', id),
     }
-    answerers.set(id, ({ tool, reason }) => {
+    answerers.set(id, ({ tool, reason, shown }) => {
       session.prompts.push({ tool, reason })
+      session.shown.push(shown)
       return typeof session.answer === 'string' ? session.answer : session.answer()
     })
     if (how.mode) await session.command(`/permission ${how.mode}`)

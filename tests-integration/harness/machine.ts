@@ -1,29 +1,29 @@
 import { execFile } from 'node:child_process'
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
-import { delimiter, dirname, join, resolve } from 'node:path'
-import { fileURLToPath } from 'node:url'
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { rename } from 'node:fs/promises'
+import { delimiter, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
+import { dsh, RELEASE, REPO } from './release.ts'
+
+export { REPO } from './release.ts'
 
 export const run = promisify(execFile)
-export const REPO = fileURLToPath(new URL('../..', import.meta.url))
 export const PATH = [dirname(process.execPath), join(REPO, 'node_modules/.bin'), process.env.PATH].join(delimiter)
-
-/** The folder of `@deepseek-ai/dsh` itself, or one where it is installed. */
-const APP_ROOT = resolve(process.env.DSH_APP_ROOT || join(REPO, 'tests-integration'))
-const bin = ['node_modules/@deepseek-ai/dsh', '.'].map((path) => join(APP_ROOT, path, 'lib/bin.js')).find(existsSync)
-if (!bin) throw new Error(`There is no DSH in ${APP_ROOT}.`)
-export const DSH_BIN = realpathSync(bin)
 
 /** DSH's sandbox can write to /tmp, so a folder that is to be out of its reach has to be elsewhere. */
 const scratchFolder = () => realpathSync(mkdtempSync('/var/tmp/dsh-gates-'))
 
-/** Packs the built packages into a new folder that `tarball` then reads. */
+/** Builds what has changed, and packs the packages into a new folder that `tarball` then reads. */
 export async function packAll(): Promise<() => void> {
-  const folder = scratchFolder()
-  await run('pnpm', ['--filter', './packages/*', 'pack', '--pack-destination', folder], {
-    cwd: REPO,
-    env: { ...process.env, PATH },
+  // Each test project calls this, and one set of tarballs serves them all.
+  if (process.env.DSH_GATES_TARBALLS) return () => {}
+  const options = { cwd: REPO, env: { ...process.env, PATH } }
+  await run('turbo', ['run', 'build', '--output-logs=errors-only'], options).catch(({ stdout, stderr }) => {
+    throw new Error(`The build failed:\n${stdout}${stderr}`)
   })
+  const folder = scratchFolder()
+  const pack = ['pack', '--config.ignore-scripts=true', '--pack-destination', folder]
+  await run('pnpm', ['--filter', './packages/*', ...pack], options)
   process.env.DSH_GATES_TARBALLS = folder
   return () => rmSync(folder, { recursive: true })
 }
@@ -36,6 +36,26 @@ export function tarball(name: string): string {
     folder,
     readdirSync(folder).find((file) => pattern.test(file))!,
   )
+}
+
+/** Keeps the real HOME, since pnpm finds its registry and store there. */
+const plugin = (cwd: string, dshHome: string, profile: string, args: string[]) =>
+  run(...dsh('plugin', '--profile', profile, ...args), { cwd, env: { ...process.env, PATH, DSH_HOME: dshHome } })
+
+const add = (names: string[]) => ['add', '--prefer-offline', ...names.map(tarball)]
+
+/** A profile with these packages. Installing takes longer than most tests, so each set is installed once a run. */
+async function installedProfile(profile: string, names: string[]): Promise<string> {
+  const shared = join(process.env.DSH_GATES_TARBALLS!, [RELEASE, profile, ...names].join('+'))
+  if (!existsSync(shared)) {
+    const dshHome = mkdtempSync(`${shared}-`)
+    await plugin(dshHome, dshHome, profile, add(names))
+    await rename(join(dshHome, 'profiles', profile), shared).catch((error: unknown) => {
+      // Another test file may have been quicker.
+      if (!existsSync(shared)) throw error
+    })
+  }
+  return shared
 }
 
 export type Machine = ReturnType<typeof createMachine>
@@ -60,12 +80,13 @@ export function createMachine(profile = 'headless') {
     workspace: folder('home/app'),
     outside: folder('home/documents'),
     env: { PATH, HOME: home, DSH_HOME: dshHome, TMPDIR: folder('tmp'), DSH_TELEMETRY_DISABLED: '1' },
-    /** Keeps the real HOME, since pnpm finds its registry and store there. */
-    plugin: (...args: string[]) =>
-      run(process.execPath, [DSH_BIN, 'plugin', '--profile', profile, ...args], {
-        cwd: root,
-        env: { ...process.env, PATH, DSH_HOME: dshHome },
-      }),
+    /** Runs `dsh plugin` on this machine's profile. */
+    plugin: (...args: string[]) => plugin(root, dshHome, profile, args),
+    /** Installs the tarballs of these folders in `packages/`. */
+    async install(...names: string[]) {
+      if (existsSync(profileDir)) await plugin(root, dshHome, profile, add(names))
+      else cpSync(await installedProfile(profile, names), profileDir, { recursive: true, verbatimSymlinks: true })
+    },
     /** JSON is YAML. */
     writePatch: (rows: object[]) => writeFileSync(join(dshHome, 'cordis.patch.yml'), JSON.stringify(rows)),
     remove: () => rmSync(root, { recursive: true, force: true, maxRetries: 5 }),

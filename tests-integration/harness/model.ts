@@ -2,15 +2,16 @@ import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { json } from 'node:stream/consumers'
+import { byRelease } from './release.ts'
+import { chatCompletions, messages, type Message, type ModelRequest } from './wire.ts'
+
+export { TOKENS_PER_REQUEST, type ModelRequest } from './wire.ts'
 
 export interface ToolCall {
   name: string
   args: unknown
-}
-export interface ModelRequest {
-  model: string
-  messages: { role: string; content: string | null }[]
-  tools: { function: { name: string; description: string; parameters: any } }[]
+  /** The model takes its next step only when the subagent that this call started has ended. */
+  waits?: boolean
 }
 /** Text ends the turn; a list is parallel calls. */
 export type Reply = string | ToolCall | ToolCall[]
@@ -25,16 +26,21 @@ export interface Script {
   results: string[]
 }
 
-export const TOKENS_PER_REQUEST = 100
-
-/** A chat-completions server on loopback that plays scripts. */
-export async function startModel() {
+/** A model on loopback that plays scripts. `ended` resolves when the subagent with that id has ended. */
+export async function startModel(ended?: (subagent: string) => Promise<unknown>) {
   const scripts: Script[] = []
+  const awaitedCalls = new Set<string | undefined>()
   let callCount = 0
+
+  function encode({ name, args, waits }: ToolCall) {
+    const id = `call_${callCount++}`
+    if (waits) awaitedCalls.add(id)
+    return { id, name, arguments: JSON.stringify(args) }
+  }
 
   async function reply(request: ModelRequest): Promise<Reply> {
     if (!request.tools) return 'Scripted session'
-    const scriptFor = ({ role, content }: ModelRequest['messages'][number]) =>
+    const scriptFor = ({ role, content }: Message) =>
       role === 'user' ? scripts.find(({ prompt }) => content?.includes(prompt)) : undefined
     const start = request.messages.findLastIndex(scriptFor)
     const script = start < 0 ? undefined : scriptFor(request.messages[start]!)
@@ -42,35 +48,23 @@ export async function startModel() {
     const since = request.messages.slice(start)
     script.requests.push(request)
     script.results = since.filter(({ role }) => role === 'tool').map(({ content }) => content ?? '')
+    for (const { tool_call_id, content } of since) {
+      const child = awaitedCalls.delete(tool_call_id) && /started subagent (\S+)/.exec(content!)?.[1]
+      if (child) await ended?.(child)
+    }
     const step = script.steps[since.filter(({ role }) => role === 'assistant').length] ?? 'Done.'
     return typeof step === 'function' ? step(script) : step
   }
 
   async function respond(incoming: IncomingMessage, response: ServerResponse) {
-    const answer = await reply((await json(incoming)) as ModelRequest)
-    const delta =
-      typeof answer === 'string'
-        ? { content: answer }
-        : {
-            tool_calls: [answer].flat().map(({ name, args }, index) => ({
-              index,
-              id: `call_${callCount++}`,
-              type: 'function',
-              function: { name, arguments: JSON.stringify(args) },
-            })),
-          }
-    const chunks = [
-      { choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] },
-      {
-        choices: [{ index: 0, delta: {}, finish_reason: typeof answer === 'string' ? 'stop' : 'tool_calls' }],
-        usage: { prompt_tokens: TOKENS_PER_REQUEST - 10, completion_tokens: 10 },
-      },
-    ]
+    const wire = incoming.url!.includes('/messages') ? messages : chatCompletions
+    const answer = await reply(wire.read(await json(incoming)))
     response.writeHead(200, { 'content-type': 'text/event-stream' })
-    response.end(`${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join('')}data: [DONE]\n\n`)
+    response.end(wire.write(typeof answer === 'string' ? answer : [answer].flat().map(encode)))
   }
 
   const server = createServer((incoming, response) => {
+    if (incoming.method !== 'POST') return void response.writeHead(404).end()
     respond(incoming, response).catch((error: unknown) => {
       console.error('A scripted step failed:', error)
       response.writeHead(400).end(String(error))
@@ -79,7 +73,11 @@ export async function startModel() {
   await once(server.listen(0, '127.0.0.1'), 'listening')
 
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    /** What points dsh at this model. */
+    env: {
+      DEEPSEEK_API_KEY: 'scripted',
+      DEEPSEEK_BASE_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    },
     script: (...steps: Step[]): Script => {
       const script = { prompt: `[script ${scripts.length}]`, steps, requests: [], results: [] }
       scripts.push(script)
@@ -97,11 +95,27 @@ export const bash = (command: string, more: object = {}) => call('bash', { comma
 export const write = (file_path: string, more: object = {}) => call('write', { file_path, content: 'new', ...more })
 export const runCode = (code: string) => call('run_code', { code, description: 'Run a program' })
 export const workflow = (script: string) => call('workflow', { script, meta: { name: 'flow', description: 'A flow' } })
-export const subagent = (script: Script, more: object = {}, name = 'subagent') =>
-  call(name, { description: 'A task', prompt: script.prompt, run_in_background: false, ...more })
+/** A call made from inside a program. */
+export const nested = ({ name, args }: ToolCall) => runCode(`return await tools.${name}(${JSON.stringify(args)})`)
+
+/**
+ * Starts a subagent, and waits for it unless `more` has `run_in_background: true`. Current DSH has no such argument:
+ * its result is always "started subagent <id>", and the child's answer comes later as a message.
+ */
+export function subagent(script: Script, more: Record<string, unknown> = {}, name = 'subagent'): ToolCall {
+  const { run_in_background = false, ...rest } = more
+  const args = { description: 'A task', prompt: script.prompt, ...rest }
+  return byRelease({
+    rc8: call(name, { ...args, run_in_background }),
+    current: { name, args, waits: !run_in_background },
+  })
+}
 
 export const FULL_ACCESS = { sandbox_permissions: 'danger-full-access', justification: 'It writes elsewhere.' }
 
+/** The system text in force. Current DSH sends a change to it as a later message. */
+export const systemText = (request: ModelRequest) =>
+  request.messages.findLast(({ role }) => role === 'system')!.content!
 export const toolNames = (request: ModelRequest) => request.tools.map((tool) => tool.function.name)
 export const toolOf = (request: ModelRequest, name: string) =>
   request.tools.find((tool) => tool.function.name === name)!.function

@@ -1,9 +1,18 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { fileURLToPath } from 'node:url'
-import { afterAll, beforeAll, expect } from 'vitest'
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { startHost, type Host, type HostOptions } from './host.ts'
 import { bash } from './model.ts'
+import { RELEASE, type Release } from './release.ts'
+
+export { harnessFile } from './host.ts'
+
+/** `test` and `describe` for what only one release can show. On the other they skip, and the run prints why. */
+export function onlyOn(release: Release, why: string) {
+  const elsewhere = release !== RELEASE
+  if (elsewhere) console.info(`Skipped on ${RELEASE}: ${why}`)
+  return { test: test.skipIf(elsewhere), describe: describe.skipIf(elsewhere) }
+}
 
 /** One host for all the tests of a `describe`. Its members are there once the tests run. */
 export function sharedHost(options: HostOptions): Host {
@@ -43,5 +52,3 @@ export function victim(parent: string) {
     },
   }
 }
-
-export const harnessFile = (name: string) => fileURLToPath(new URL(name, import.meta.url))
