@@ -1,3 +1,16 @@
+export type {
+  Effect,
+  FileEffect,
+  FileOperation,
+  GitEffect,
+  GitOperation,
+  PathSet,
+  RunEffect,
+  SqlEffect,
+  UnreadableEffect,
+  UploadEffect,
+} from './effects.ts'
+export { fileEffect, mayTouch } from './path-sets.ts'
 export { LimitError, LIMITS } from './limits.ts'
 export { contentsOf, hasUnknown, isLiteral, PROCESSES, replaceUnknown, showMarks, SOME_NAME, UNKNOWN } from './marks.ts'
 export { byName, Options, wordSet } from './programs/options.ts'

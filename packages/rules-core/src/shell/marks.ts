@@ -28,6 +28,12 @@ export function contentsOf(path: string): string {
   return CONTENTS + Buffer.from(path).toString('base64url') + CONTENTS
 }
 
+/** The files whose text is part of `text`. */
+export function filesIn(text: string): string[] {
+  if (!text.includes(CONTENTS)) return []
+  return [...text.matchAll(FILE_MARKS)].map(([, path]) => Buffer.from(path!, 'base64url').toString())
+}
+
 export function fillContents(text: string, read: (path: string) => string): string {
   if (!text.includes(CONTENTS)) return text
   return text.replace(FILE_MARKS, (_, path: string) => read(Buffer.from(path, 'base64url').toString()))

@@ -2,6 +2,8 @@ import { BUILTINS } from './languages/bash/builtins.ts'
 import { evaluateBash } from './languages/bash/statements.ts'
 import { evaluateCmd } from './languages/cmd/evaluate.ts'
 import { fd, find, xargs } from './programs/find.ts'
+import { DESCRIBERS } from './programs/index.ts'
+import { showMarks } from './marks.ts'
 import { INTERPRETERS } from './programs/interpreters.ts'
 import { isLimit, LimitError, LIMITS, TOO_DEEP, TOO_LONG } from './limits.ts'
 import { byName } from './programs/options.ts'
@@ -39,6 +41,7 @@ const KNOWLEDGE: Knowledge = {
     awk: programEvaluator('awk'),
   },
   programs: byName(BEHAVIOURS),
+  describers: DESCRIBERS,
 }
 
 /** Runs `body` in a fresh reader. A limit ends it early and becomes a gap. */
@@ -54,6 +57,8 @@ export function readWith(
     if (!isLimit(error)) throw error
     reader.addGap('limit', error instanceof LimitError ? error.message : TOO_DEEP)
   }
+  for (const { kind: why, text, parent: origin } of reader.gaps)
+    reader.effects.push({ kind: 'unreadable', why, text: showMarks(text), origin, script: undefined })
   return reader
 }
 

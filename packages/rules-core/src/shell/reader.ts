@@ -1,7 +1,9 @@
+import type { Effect } from './effects.ts'
 import { inheritedVariable } from './environment.ts'
 import { isLimit, LimitError, LIMITS, TOO_DEEP, TOO_MUCH } from './limits.ts'
 import { contentsOf, DOWNLOAD, fillContents, isLiteral, SOME_NAME, UNKNOWN } from './marks.ts'
 import { programName, resolvePath } from './paths.ts'
+import { Report, type Describer } from './report.ts'
 import { Scope, type Variable } from './scope.ts'
 import type { Dialect, Gap, Invocation, Language, Machine, Reading, Redirect, StartingPoint } from './types.ts'
 
@@ -13,6 +15,7 @@ export type Evaluator = (code: string, reader: Reader, input: string | undefined
 export interface Knowledge {
   readonly languages: Readonly<Record<Language, Evaluator>>
   readonly programs: ReadonlyMap<string, Behaviour>
+  readonly describers: ReadonlyMap<string, Describer>
 }
 
 export interface ShellFunction {
@@ -44,6 +47,7 @@ const SCRIPT_LANGUAGES: readonly [RegExp, Language][] = [
 export class Reader implements Reading {
   readonly invocations: Invocation[] = []
   readonly gaps: Gap[] = []
+  readonly effects: Effect[] = []
   readonly start: StartingPoint
   readonly scope: Scope
   readonly functions: Map<string, ShellFunction>
@@ -72,6 +76,11 @@ export class Reader implements Reading {
 
   get cwd(): string {
     return this.scope.text('PWD')
+  }
+
+  /** For a statement that acts by itself, with no program to run. */
+  get report(): Report {
+    return new Report(this, this.parent, { cwd: this.cwd, machine: this.machine })
   }
 
   changeDirectory(word: string): void {
@@ -134,6 +143,7 @@ export class Reader implements Reading {
     this.spend(3 + (args.length >> 1) + (cwd.length >> 7) * (1 + args.length) + ((input?.length ?? 0) >> 7))
     const call = { program, args, cwd, input, redirects, dialect, parent, machine, script }
     this.invocations.push(call)
+    new Report(this, call, call).run(call, this.#knowledge.describers.get(program))
     return call
   }
 

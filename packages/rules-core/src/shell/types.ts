@@ -1,3 +1,5 @@
+import type { Effect } from './effects.ts'
+
 export type Shell = 'bash' | 'pwsh'
 export type Dialect = Shell | 'cmd'
 export type ProgramLanguage = 'python' | 'javascript' | 'ruby' | 'perl' | 'php' | 'awk'
@@ -52,6 +54,8 @@ export interface Gap {
 }
 
 export interface Reading {
+  /** What it would do, in order. */
+  readonly effects: readonly Effect[]
   readonly invocations: readonly Invocation[]
   readonly gaps: readonly Gap[]
   /** Fills in the contents of the files that `text` stands for, where they can be read. */

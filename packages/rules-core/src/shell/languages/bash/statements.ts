@@ -276,8 +276,10 @@ class Walker {
       const { operator, target, descriptor } = redirection
       const path = target ? this.#expand.text(target) : ''
       if (operator === '<<<') input = `${path}\n`
-      else if (operator === '<') input = this.#reader.contents(path)
-      else if (operator !== '<&' && path !== '' && !(operator === '>&' && /^(?:\d+|-)$/.test(path))) {
+      else if (operator === '<') {
+        this.#reader.report.files('read', [path])
+        input = this.#reader.contents(path)
+      } else if (operator !== '<&' && path !== '' && !(operator === '>&' && /^(?:\d+|-)$/.test(path))) {
         const redirect = { path, append: operator.endsWith('>>') || operator === '<>' }
         redirects.push(redirect)
         if (descriptor === undefined || (descriptor.type === 'FileDescriptor' && descriptor.value === 1))

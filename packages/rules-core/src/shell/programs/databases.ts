@@ -1,0 +1,35 @@
+// Programs that run SQL.
+import type { Describer } from '../report.ts'
+import { Options } from './options.ts'
+
+/** What comes before the statement or the file's name in one argument. */
+const LEAD_IN = /^(?:--?[\w-]+=|-[a-zA-Z]*?[ceQq](?=[A-Z]{4}|drop|trunc|delete)|\.read |source |\\i )/
+
+/** A client may run its arguments, its input and the files that it is told to read. */
+const client: Describer = ({ program, args, input }, report, reader) => {
+  const embedded = /^(?:sqlite3?|duckdb|litecli)$/.test(program)
+  const file = embedded ? (new Options(args, '-cmd -c -separator -init').operands[0] ?? ':memory:') : undefined
+  for (const value of args.map((arg) => arg.replace(LEAD_IN, ''))) {
+    if (/^\S+\.sql$/.test(value)) report.sql(reader.contents(value), file)
+    else if (/\s/.test(value) || !/^[ -~]*$/.test(value)) report.sql(value, file)
+  }
+  if (input !== undefined) report.sql(input, file)
+}
+
+/** A program that runs SQL only with these words among its arguments. */
+const clientWith =
+  (words: RegExp): Describer =>
+  (call, report, reader) => {
+    if (words.test(call.args.slice(0, 12).join(' '))) client(call, report, reader)
+  }
+
+export const DATABASE_PROGRAMS: Readonly<Record<string, Describer>> = {
+  'psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb sqlcmd osql invoke-sqlcmd sqlplus usql sql':
+    client,
+  'clickhouse clickhouse-client cqlsh snowsql trino cockroach influx': client,
+  'bq supabase': clientWith(/\bquery\b/),
+  turso: clientWith(/\bdb shell\b/),
+  'wrangler prisma': clientWith(/\b(?:d1|db) execute\b/),
+  heroku: clientWith(/\bpg:psql\b/),
+  'manage.py rails': clientWith(/^(?:dbshell|dbconsole|db)(?: |$)/),
+}

@@ -1,0 +1,245 @@
+import type { GitOperation } from '../effects.ts'
+import { asGlob } from '../path-sets.ts'
+import { resolvePath } from '../paths.ts'
+import type { Describer, Report } from '../report.ts'
+import { Options, wordSet } from './options.ts'
+
+const GLOBAL_VALUED = '-C -c --git-dir --work-tree --namespace --config-env'
+const WHOLE_TREE = [':/']
+
+interface Subcommand {
+  readonly valued?: string
+  /** The long options that matter. Git takes any start of one for the whole. */
+  readonly long?: string
+  /** Options with which it changes nothing, or asks about each change. */
+  readonly unless?: string
+  readonly does: (options: Options, git: Git) => GitOperation | readonly (GitOperation | false)[] | false
+}
+
+interface Git {
+  /** What `-c` sets. */
+  readonly settings: readonly string[]
+  readonly folder: string
+  readonly report: Report
+}
+
+function pathspecsOf(options: Options, from = 0, otherwise: readonly string[] = []): readonly string[] {
+  if (options.has('--pathspec-from-file')) return ['*']
+  return options.operands.length > from ? options.operands.slice(from) : otherwise
+}
+
+const discardAll = (source = 'HEAD'): GitOperation => ({ op: 'discard', pathspecs: WHOLE_TREE, source, staged: true })
+
+function moveBranch(name: string | undefined, target = 'HEAD'): GitOperation | false {
+  return name !== undefined && { op: 'move-ref', ref: `refs/heads/${name}`, target }
+}
+
+const checkout: Subcommand['does'] = (options) => {
+  const { operands, dashesAt } = options
+  const force = options.has('-f --force')
+  if (options.has('-b -B --orphan -t --track --detach'))
+    return [force && discardAll(operands[0]), moveBranch(options.value('-B'), operands[0])]
+  if (!force && options.has('--ours --theirs -m --merge --conflict')) return false
+  const pathspecs = pathspecsOf(options, dashesAt ?? Infinity)
+  const source = dashesAt === 0 ? undefined : operands[0]
+  if (pathspecs.length > 0) return { op: 'discard', pathspecs, staged: source !== undefined, ...(source && { source }) }
+  if (force && operands.length < 2) return discardAll(operands[0] === '.' ? undefined : operands[0])
+  return dashesAt === undefined && operands.length > 0 && { op: 'checkout', names: operands }
+}
+
+const restore: Subcommand['does'] = (options) => {
+  const staged = options.has('-S --staged')
+  const source = options.value('-s --source') ?? (staged ? 'HEAD' : undefined)
+  if (staged && !options.has('-W --worktree')) return false
+  return { op: 'discard', pathspecs: pathspecsOf(options), staged, ...(source && { source }) }
+}
+
+const reset: Subcommand['does'] = (options) => {
+  const mode = (['hard', 'keep', 'merge', 'soft'] as const).find((name) => options.has(`--${name}`))
+  // With paths, it only unstages.
+  if (!mode && options.operands.length > Math.min(options.dashesAt ?? 1, 1)) return false
+  return { op: 'reset', mode: mode ?? 'mixed', target: options.operands[0] ?? 'HEAD' }
+}
+
+const clean: Subcommand['does'] = (options, { settings }) => {
+  const forces = options.values('-f --force').length
+  if (forces === 0 && !settings.some((setting) => /^clean\.requireforce=/i.test(setting))) return false
+  return {
+    op: 'clean',
+    pathspecs: pathspecsOf(options, 0, ['.']),
+    folders: options.has('-d') || options.operands.length > 0,
+    ignored: options.has('-X') ? 'only' : options.has('-x') ? 'too' : 'kept',
+    nested: forces > 1,
+    excludes: options.values('-e --exclude'),
+  }
+}
+
+const branch: Subcommand['does'] = (options) => {
+  const { operands } = options
+  const force = options.has('-D -M -C -f --force')
+  const folder = options.has('-r --remotes') ? 'remotes' : 'heads'
+  if (options.has('-d -D --delete'))
+    return { op: 'delete-refs', refs: operands.map((name) => `refs/${folder}/${name}`), force }
+  if (!options.has('-m -M -c -C --move --copy')) return force && moveBranch(operands[0], operands[1])
+  return force && moveBranch(operands.at(-1), operands.at(-2))
+}
+
+const stash: Subcommand['does'] = (options) => {
+  const [verb = 'push', name = '0'] = options.dashesAt === 0 ? [] : options.operands
+  if (verb === 'clear') return { op: 'drop-stash', stash: 'all' }
+  if (verb === 'drop') return { op: 'drop-stash', stash: /^\d+$/.test(name) ? `stash@{${name}}` : name }
+  if (verb !== 'push' && verb !== 'save') return false
+  const pathspecs = verb === 'save' ? WHOLE_TREE : pathspecsOf(options, options.dashesAt === 0 ? 0 : 1, WHOLE_TREE)
+  return {
+    op: 'stash',
+    pathspecs,
+    untracked: options.has('-u -a --include-untracked --all'),
+    ignored: options.has('-a --all'),
+  }
+}
+
+const push: Subcommand['does'] = (options) => {
+  const refspecs = options.operands.slice(1)
+  return {
+    op: 'push',
+    force: options.has('-f --force --mirror') || refspecs.some((refspec) => refspec.startsWith('+')),
+    deletes: options.has('-d --delete --prune') || refspecs.some((refspec) => /^\+?:./.test(refspec)),
+    refspecs,
+  }
+}
+
+const ERASE: GitOperation = { op: 'erase-history' }
+
+const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
+  reset: { long: '--hard --keep --merge --soft', unless: '-p --patch', does: reset },
+  checkout: {
+    valued: '-b -B --orphan --pathspec-from-file',
+    long: '--force --ours --theirs --detach --track',
+    unless: '-p --patch',
+    does: checkout,
+  },
+  restore: {
+    valued: '-s --source --pathspec-from-file',
+    long: '--staged --worktree --source',
+    unless: '-p --patch --ours --theirs',
+    does: restore,
+  },
+  switch: {
+    valued: '-c -C --create --force-create --orphan',
+    long: '--force --discard-changes',
+    does: (options) => [
+      options.has('-f --force --discard-changes') && discardAll(options.operands[0]),
+      moveBranch(options.value('-C --force-create'), options.operands[0]),
+    ],
+  },
+  'read-tree': { does: (options) => options.has('--reset') && options.has('-u') && discardAll(options.operands[0]) },
+  'checkout-index': {
+    long: '--force',
+    unless: '--prefix',
+    does: (options) =>
+      options.has('-f --force') && { op: 'discard', pathspecs: pathspecsOf(options, 0, ['.']), staged: false },
+  },
+  clean: { valued: '-e --exclude', long: '--force', unless: '-n -i --interactive', does: clean },
+  rm: {
+    long: '--force --cached',
+    unless: '-n --cached',
+    does: (options) => ({ op: 'remove', pathspecs: pathspecsOf(options), force: options.has('-f --force') }),
+  },
+  submodule: {
+    long: '--force',
+    does: (options) => {
+      const deinit = options.operands[0] === 'deinit'
+      const resets = options.has('-f --force') && (deinit || options.operands[0] === 'update')
+      return resets && { op: 'reset-submodules', pathspecs: pathspecsOf(options, 1, WHOLE_TREE), deinit }
+    },
+  },
+  branch: { valued: '-u', long: '--delete --force --move', does: branch },
+  tag: {
+    long: '--delete',
+    does: (options) =>
+      options.has('-d --delete') && {
+        op: 'delete-refs',
+        refs: options.operands.map((name) => `refs/tags/${name}`),
+        force: true,
+      },
+  },
+  'update-ref': {
+    valued: '-m',
+    does: (options) => {
+      const [ref = '*', target = '*'] = options.operands
+      return options.has('-d') ? { op: 'delete-refs', refs: [ref], force: true } : { op: 'move-ref', ref, target }
+    },
+  },
+  stash: { valued: '-m --message', long: '--include-untracked --all', unless: '-p --patch -S --staged', does: stash },
+  worktree: {
+    long: '--force',
+    does: (options, { folder, report }) => {
+      const [verb, path] = options.operands
+      if (verb !== 'remove' || path === undefined) return false
+      return {
+        op: 'remove-worktree',
+        worktree: report.place(resolvePath(path, folder)),
+        force: options.has('-f --force'),
+      }
+    },
+  },
+  push: { valued: '-o --push-option --repo', long: '--force --mirror --delete --prune', unless: '-n', does: push },
+  add: {
+    long: '--force --all --update',
+    unless: '-n -p -i -N --patch --intent-to-add',
+    does: (options) => ({
+      op: 'add',
+      pathspecs: pathspecsOf(options, 0, options.has('-A -u --all --update') ? WHOLE_TREE : []),
+      untracked: !options.has('-u --update'),
+      ignored: options.has('-f --force'),
+    }),
+  },
+  commit: {
+    valued: '-m --message -F --file -C -c --author --date --fixup --squash --trailer',
+    does: (options) => ({ op: 'commit', pathspecs: pathspecsOf(options), all: options.has('-a --all') }),
+  },
+  'filter-branch': { does: () => ERASE },
+  'filter-repo': { unless: '--analyze --version', does: () => ERASE },
+  prune: { unless: '-n', does: () => ERASE },
+  reflog: { unless: '-n', does: ({ operands: [verb] }) => (verb === 'expire' || verb === 'delete') && ERASE },
+  gc: { long: '--prune', does: (options) => /^(?:now|all)$/.test(options.value('--prune') ?? '') && ERASE },
+}
+
+function spelledOut(arg: string, long: string): string {
+  const [name = ''] = /^--[a-z-]{2,}/.exec(arg) ?? []
+  const whole = name && [...wordSet(`${long} --dry-run`)].find((option) => option.startsWith(name))
+  return whole ? whole + arg.slice(name.length) : arg
+}
+
+const git: Describer = ({ program, args, cwd }, report, { scope }) => {
+  const globals = new Options(program === 'git' ? args : [program.slice(4), ...args], GLOBAL_VALUED, true)
+  const [name = '', ...rest] = globals.operands
+  if (!Object.hasOwn(SUBCOMMANDS, name) && name !== 'mv') return
+  const start = globals.values('-C').reduce((folder, next) => resolvePath(next, folder), cwd)
+  const located = (option: string, variable: string): string | undefined => {
+    const word = globals.value(option) ?? (scope.variables.has(variable) ? scope.text(variable) : '')
+    return word ? resolvePath(word, start) : undefined
+  }
+  const folder = located('--work-tree', 'GIT_WORK_TREE') ?? start
+  const { valued, long = '', unless = '', does } = SUBCOMMANDS[name] ?? { does: () => false }
+  const options = new Options(
+    rest.map((arg) => asGlob(spelledOut(arg, long))),
+    valued,
+  )
+  if (options.has(`${unless} -h --dry-run`)) return
+  for (const operation of [does(options, { settings: globals.values('-c'), folder: start, report })].flat())
+    if (operation) report.git(operation, folder, located('--git-dir', 'GIT_DIR'))
+  // Git keeps a copy of what it removes or moves, so that counts as an edit.
+  const named =
+    name === 'rm' || name === 'mv' ? new Options(rest).operands.filter((word) => !/^[./*:]+$/.test(word)) : []
+  report.files(
+    'edit',
+    named.map((word) => resolvePath(word, folder)),
+    { recursive: true },
+  )
+}
+
+/** Git's subcommands are programs too, such as `git-reset`. */
+export const GIT_PROGRAMS: Readonly<Record<string, Describer>> = {
+  [['git', ...Object.keys(SUBCOMMANDS).map((name) => `git-${name}`)].join(' ')]: git,
+}

@@ -1,0 +1,150 @@
+import type { Effect, FileOperation, GitOperation, PathSet } from './effects.ts'
+import { isLiteral, showMarks } from './marks.ts'
+import { onRemote, pathSetsOf, REMOTE_PATH, type Whereabouts } from './path-sets.ts'
+import { baseName } from './paths.ts'
+import type { Reader } from './reader.ts'
+import type { Invocation } from './types.ts'
+
+/** Says what a program does itself. What it goes on to run, and what it prints, is its `Behaviour`. */
+export type Describer = (call: Invocation, report: Report, reader: Reader) => void
+
+interface FileDetails {
+  readonly recursive?: boolean
+  readonly shown?: boolean
+  /** The word that a mirror copies from. */
+  readonly from?: string
+  /** A word may be `host:path`. */
+  readonly hosts?: boolean
+}
+
+interface TransferDetails extends FileDetails {
+  /** It never replaces what is there. */
+  readonly keeps?: boolean
+  /** The destination is the new name, even if it is a folder. */
+  readonly exact?: boolean
+}
+
+const ONLY_LOOKS = /^(?:--?help|--dry-?run(?:=(?!none|false).*)?|-whatif(?::true)?|\/\?)$/i
+const NO_FILE = /^(?:|-|\/dev\/(?:null|std(?:in|out|err)|tty|fd\/\d+))$/
+
+/** Turns words, which may be relative and hold marks, into the effects of one program or statement. */
+export class Report {
+  readonly #reader: Reader
+  readonly #where: Whereabouts
+  readonly #cause: Pick<Effect, 'origin' | 'script'>
+
+  constructor(reader: Reader, origin: Invocation | undefined, where: Whereabouts) {
+    this.#reader = reader
+    this.#where = where
+    this.#cause = { origin, script: reader.script }
+  }
+
+  /** A program starts, with its redirects and whatever `describe` knows that it does. */
+  run(call: Invocation, describe: Describer | undefined): void {
+    const { program } = call
+    for (const { path, append } of call.redirects) this.files(append ? 'append' : 'overwrite', [path])
+    if (program === '') return
+    const end = call.args.indexOf('--')
+    const dryRun = call.args.some((arg, at) => (end < 0 || at < end) && ONLY_LOOKS.test(arg))
+    const args = call.args.every(isLiteral) ? call.args : call.args.map(showMarks)
+    this.#add({
+      kind: 'run',
+      origin: call,
+      script: call.script,
+      program: isLiteral(program) ? program : showMarks(program),
+      args,
+      dryRun,
+    })
+    if (!dryRun) describe?.(call, this, this.#reader)
+  }
+
+  files(op: FileOperation, words: readonly string[], details: FileDetails = {}): void {
+    const { recursive = false, shown = false } = details
+    const [from] = details.from === undefined ? [] : this.#paths(details.from, details)
+    for (const word of words) {
+      for (const paths of this.#paths(word, details)) {
+        this.#add({
+          kind: 'file',
+          op,
+          paths,
+          recursive,
+          ...this.#cause,
+          ...(op === 'read' && { shown }),
+          ...(from && { from }),
+        })
+      }
+    }
+  }
+
+  /** The destination may be a file or a folder, so both readings count. */
+  transfer(
+    op: 'move' | 'copy' | 'link',
+    sources: readonly string[],
+    destination: string,
+    details: TransferDetails = {},
+  ): void {
+    const recursive = details.recursive ?? op === 'move'
+    const isFolder = !details.exact && (sources.length > 1 || /[/\\:]$/.test(destination))
+    const host = details.hosts ? REMOTE_PATH.exec(destination)?.[1] : undefined
+    for (const source of sources) {
+      const inside = `${destination}${destination.endsWith(':') ? '' : '/'}${baseName(source)}`
+      const landings = isFolder ? [inside] : details.exact ? [destination] : [destination, inside]
+      if (!details.keeps) this.files('overwrite', landings, { ...details, recursive: false, from: source })
+      const [to, orInside] = landings.flatMap((landing) => this.#paths(landing, details))
+      for (const paths of this.#paths(source, { ...details, recursive })) {
+        this.#add({
+          kind: 'file',
+          op,
+          paths,
+          recursive,
+          ...this.#cause,
+          ...(to && { to }),
+          ...(orInside && { orInside }),
+        })
+      }
+      if (host !== undefined && !REMOTE_PATH.test(source)) this.upload([source], host, recursive)
+    }
+  }
+
+  upload(words: readonly string[], host: string, recursive = false): void {
+    for (const paths of words.flatMap((word) => this.#paths(word, { recursive })))
+      this.#add({ kind: 'upload', paths, recursive, host: showMarks(host), ...this.#cause })
+  }
+
+  /** `file` is the word that names a database's file, or `:memory:`. */
+  sql(text: string, file?: string): void {
+    const database = file === undefined ? undefined : file === ':memory:' ? 'memory' : this.place(file)
+    this.#add({
+      kind: 'sql',
+      text: showMarks(this.#reader.withContents(text)),
+      ...this.#cause,
+      ...(database && { database }),
+    })
+  }
+
+  git(operation: GitOperation, folder: string, gitDir?: string): void {
+    this.#add({
+      kind: 'git',
+      ...operation,
+      repository: this.place(folder),
+      ...this.#cause,
+      ...(gitDir !== undefined && { gitDir: this.place(gitDir) }),
+    })
+  }
+
+  /** The one file or folder that a word names. */
+  place(word: string): PathSet {
+    return this.#paths(word || '.', {})[0] ?? { kind: 'unknown', path: '**', folder: '', machine: 'container' }
+  }
+
+  #paths(word: string, { hosts, recursive }: FileDetails): PathSet[] {
+    if (NO_FILE.test(word)) return []
+    const remote = hosts ? REMOTE_PATH.exec(word) : null
+    const plain = this.#reader.start.workspace
+    return remote ? pathSetsOf(remote[2]!, onRemote(), plain) : pathSetsOf(word, this.#where, plain, recursive)
+  }
+
+  #add(effect: Effect): void {
+    this.#reader.effects.push(effect)
+  }
+}
