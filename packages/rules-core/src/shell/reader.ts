@@ -68,7 +68,11 @@ export class Reader implements Reading {
   constructor(start: StartingPoint, knowledge: Knowledge, memory?: ShellMemory) {
     this.start = start
     this.#knowledge = knowledge
-    this.scope = new Scope((name) => inheritedVariable(start, name), memory?.variables)
+    this.scope = new Scope(
+      (name) => inheritedVariable(start, name),
+      (steps) => this.spend(steps),
+      memory?.variables,
+    )
     this.functions = new Map(memory?.functions)
     this.files = new Map(memory?.files)
     if (!memory?.variables.has('PWD')) this.scope.set('PWD', [resolvePath(start.cwd, '/')], true)
@@ -85,7 +89,6 @@ export class Reader implements Reading {
 
   changeDirectory(word: string): void {
     const { cwd } = this
-    this.spendOn(cwd)
     this.scope.set('OLDPWD', [cwd], true)
     this.scope.set('PWD', [resolvePath(word, cwd)], true)
   }

@@ -18,6 +18,7 @@ const MAX_CHOICES = 6
 export class Scope {
   readonly variables: Map<string, Variable>
   readonly #inherited: (name: string) => string | undefined
+  readonly #spend: (steps: number) => void
   readonly #journal: [string, Variable | undefined][] = []
   #process = 0
   /** Variables set below this process level are on another machine. */
@@ -25,8 +26,13 @@ export class Scope {
   #choice: number | undefined
   #mostChoices = 1
 
-  constructor(inherited: (name: string) => string | undefined, saved?: ReadonlyMap<string, Variable>) {
+  constructor(
+    inherited: (name: string) => string | undefined,
+    spend: (steps: number) => void,
+    saved?: ReadonlyMap<string, Variable>,
+  ) {
     this.#inherited = inherited
+    this.#spend = spend
     this.variables = new Map(saved)
   }
 
@@ -47,6 +53,7 @@ export class Scope {
   }
 
   set(name: string, words: Words, exported?: boolean): void {
+    this.#spend(4 + (words.length >> 2) + ((words[0]?.length ?? 0) >> 5))
     exported ??= this.variables.get(name)?.exported ?? this.#inherited(name) !== undefined
     this.#put(name, { choices: [words], exported, process: this.#process })
   }

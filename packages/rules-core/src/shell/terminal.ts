@@ -39,7 +39,6 @@ export function readInput(
     // Ctrl-C drops whatever is open. Ctrl-D ends an open heredoc, which then runs, or else the innermost client.
     // oxlint-disable-next-line no-control-regex -- these are the keys
     for (const [keys] of text.matchAll(/[^\x03\x04]+|[^]/g)) {
-      reader.spend(1)
       if (keys === '\x04') reader.evaluate(shell, open.unfinished)
       const clients = keys === '\x04' && open.unfinished + line === '' ? open.clients.slice(0, -1) : open.clients
       if (keys === '\x03' || keys === '\x04') open = { unfinished: '', clients }

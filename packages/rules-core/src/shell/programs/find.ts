@@ -123,7 +123,6 @@ export const xargs: Behaviour = ({ program, args, input }, reader) => {
   const placeholder = options.value('-I -J') || (implied ? '{}' : undefined)
   const separator = placeholder || options.has('-0 --null -d --delimiter') ? /[\n\0]/ : /[\s\0]+/
   const items = listAt < 0 ? text.split(separator).filter(Boolean) : options.operands.slice(listAt + 1)
-  reader.spend(items.length)
   if (command.length === 0) return text
   if (program === 'parallel' && command[0]!.includes(' ')) {
     return runForEach(['sh', '-c', command.join(' ') + (placeholder ? '' : ' {}')], placeholder ?? '{}', items, reader)

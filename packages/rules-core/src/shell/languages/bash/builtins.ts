@@ -73,7 +73,6 @@ export const BUILTINS: Readonly<Record<string, Behaviour>> = {
   }),
   shift: silent(({ args }, reader) => {
     const words = reader.scope.get('@') ?? [UNKNOWN]
-    reader.spend(words.length >> 2)
     if (words[0] !== UNKNOWN) reader.scope.set('@', words.slice(Number(args[0] ?? 1) || 1))
   }),
   trap: silent(({ args }, reader) => {

@@ -57,8 +57,7 @@ class Walker {
   script(script: Syntax.ParsedScript, input: Input): string {
     const error = script.errors?.[0]
     if (error?.message.includes('nesting')) throw new LimitError(TOO_DEEP)
-    if (error)
-      this.#reader.addGap('unparsed', this.#reader.spendOn((script.source ?? this.#code).slice(error.pos, script.end)))
+    if (error) this.#reader.addGap('unparsed', (script.source ?? this.#code).slice(error.pos, script.end))
     return this.#list(script.commands, input)
   }
 
@@ -78,7 +77,7 @@ class Walker {
 
   #node(node: Node, input: Input): string {
     const reader = this.#reader
-    reader.spend(1)
+    reader.spend(node.type === 'Command' ? 1 + ((node.end - node.pos) >> 5) : 1)
     switch (node.type) {
       case 'Command':
         return reader.scope.eachChoice(() => this.#command(node, input))
@@ -254,7 +253,6 @@ class Walker {
   #assign({ name, value, append, index }: Syntax.Assignment, exported: boolean | undefined): void {
     const reader = this.#reader
     const before = append || index ? (reader.scope.get(name) ?? []) : []
-    reader.spend(4 + (before.length >> 2))
     if (index) this.#expand.text(index)
     if (value.type === 'ArrayValue') {
       const elements = this.#expand.fields(value.elements).map((element) => element.replace(/^\[[^\]]*\]=/, ''))

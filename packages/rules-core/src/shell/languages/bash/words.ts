@@ -30,17 +30,13 @@ export class Expander {
   /** Appends the arguments that a word becomes. */
   addFields(word: Word, fields: string[]): void {
     const { text } = word
-    this.#reader.spendOn(text)
     if (!SPECIAL.test(text)) fields.push(text)
     else if (PLAINLY_QUOTED.test(text)) fields.push(text.slice(1, -1))
     else {
-      // The parser keeps the parts, and they take far more memory than a plain word.
-      this.#reader.spend(4)
       const { parts } = word
       const braced = parts?.some((part) => part.type === 'BraceExpansion')
       for (const expanded of braced ? this.#braces(parts!) : [parts ? this.#parts(parts, true) : word.value]) {
         for (const field of this.#tilde(expanded, text).split(BREAK)) {
-          this.#reader.spend(1)
           if (field !== '') fields.push(field.replaceAll(KEEP, ''))
         }
       }
@@ -55,13 +51,13 @@ export class Expander {
 
   /** A word where nothing is split, such as the value of an assignment. */
   readonly text = (word: Word): string => {
-    if (!SPECIAL.test(this.#reader.spendOn(word.text))) return word.text
+    if (!SPECIAL.test(word.text)) return word.text
     return this.#tilde(word.parts ? this.#joined(word.parts) : word.value, word.text)
   }
 
   heredoc({ body, delimiter, operator }: HereDoc): string {
     const parts = delimiter?.quoted || !/[$`\\]/.test(body.text) ? undefined : body.parts
-    const text = this.#reader.spendOn(parts ? this.#joined(parts) : body.text)
+    const text = parts ? this.#joined(parts) : body.text
     return operator === '<<-' ? text.replace(/^\t+/gm, '') : text
   }
 
@@ -69,7 +65,6 @@ export class Expander {
   visit(root: SyntaxNode): void {
     const pending = [root]
     for (let node; (node = pending.pop());) {
-      this.#reader.spend(1)
       if (node.type === 'Script') this.#substitute(node)
       else if (node.type !== 'CompoundList') forEachChild(node, (child) => void pending.push(child))
     }
@@ -81,7 +76,6 @@ export class Expander {
 
   #parts(parts: readonly WordPart[], split: boolean): string {
     let text = ''
-    this.#reader.spend(parts.length)
     for (const part of parts) text += this.#reader.spendOn(this.#part(part, split))
     return text
   }
@@ -89,7 +83,6 @@ export class Expander {
   #part(part: WordPart, split: boolean): string {
     const reader = this.#reader
     const words = (values: readonly string[]): string => {
-      reader.spend(values.length)
       const text = values.join(BREAK)
       return split ? text.replace(/[ \t\n]+/g, BREAK) : text
     }
@@ -144,7 +137,6 @@ export class Expander {
       .join('')
       .replace(/\{-?\d+\.\.-?\d\d+(?:\.\.\d+)?\}/g, SOME_NAME)
     if (pattern.length > 4096) return [UNKNOWN]
-    this.#reader.spend(pattern.length)
     braces ??= createRequire(import.meta.url)('brace-expansion') as NonNullable<typeof braces>
     const words = braces.expand(pattern, { max: MAX_BRACE_WORDS + 1 })
     if (words.length > MAX_BRACE_WORDS) words.push(UNKNOWN)

@@ -16,7 +16,6 @@ export const evaluateCmd: Evaluator = (code, reader) => {
     for (const token of COMMENT.test(line)
       ? []
       : [...(line.replace(/\bcd(?=\.\.|\\)/gi, 'cd ').match(TOKEN) ?? []), '&']) {
-      reader.spend(1)
       if (!/^[&|]/.test(token)) {
         tokens.push(token)
         continue
@@ -39,7 +38,7 @@ function expand(token: string, reader: Reader): string {
       if (name !== undefined) return reader.spendOn(scope.text(name === 'CD' ? 'PWD' : name))
       if (written.toLowerCase() === '%~dp0') return `${scope.text('0')}/../`
       const last = written.at(-1)!
-      return /\d/.test(last) ? (scope.get('@')?.[Number(last) - 1] ?? '') : reader.spendOn(scope.text(`%${last}`))
+      return /\d/.test(last) ? (scope.get('@')?.[Number(last) - 1] ?? '') : scope.text(`%${last}`)
     },
   )
   return text.replace(/\^(.)|"/g, '$1')
