@@ -241,6 +241,9 @@ importers:
 
   packages/bash-escalation-gate:
     dependencies:
+      js-yaml:
+        specifier: ^4.3.2
+        version: 4.3.3
       minimatch:
         specifier: ^11.0.33
         version: 11.0.33
@@ -263,12 +266,12 @@ importers:
       brace-expansion:
         specifier: ^5.1.6
         version: 5.1.6
+      js-yaml:
+        specifier: ^4.3.2
+        version: 4.3.3
       minimatch:
         specifier: ^11.0.33
         version: 11.0.33
-      yaml:
-        specifier: ^2.9.1
-        version: 2.9.1
     devDependencies:
       '@deepseek-ai/cordis':
         specifier: 4.0.1
@@ -300,12 +303,12 @@ importers:
       brace-expansion:
         specifier: ^5.1.6
         version: 5.1.6
+      js-yaml:
+        specifier: ^4.3.2
+        version: 4.3.3
       minimatch:
         specifier: ^11.0.33
         version: 11.0.33
-      yaml:
-        specifier: ^2.9.1
-        version: 2.9.1
     devDependencies:
       '@deepseek-ai/cordis':
         specifier: 4.0.1
@@ -322,6 +325,9 @@ importers:
 
   packages/delegate-policy:
     dependencies:
+      js-yaml:
+        specifier: ^4.3.2
+        version: 4.3.3
       minimatch:
         specifier: ^11.0.33
         version: 11.0.33
@@ -341,6 +347,9 @@ importers:
       brace-expansion:
         specifier: ^5.1.6
         version: 5.1.6
+      js-yaml:
+        specifier: ^4.3.2
+        version: 4.3.3
       minimatch:
         specifier: ^11.0.33
         version: 11.0.33
@@ -354,12 +363,18 @@ importers:
       '@deepseek-ai/schemastery':
         specifier: ^3.18.1
         version: 3.18.4
+      '@types/js-yaml':
+        specifier: ^4.0.9
+        version: 4.0.9
 
   packages/sandbox-ceiling:
     dependencies:
       acorn:
         specifier: ^8.19.2
         version: 8.19.2
+      js-yaml:
+        specifier: ^4.3.2
+        version: 4.3.3
       minimatch:
         specifier: ^11.0.33
         version: 11.0.33
@@ -3962,6 +3977,9 @@ packages:
 
   '@types/http-cache-semantics@4.2.0':
     resolution: {integrity: sha512-L3LgimLHXtGkWikKnsPg0/VFx9OGZaC+eN1u4r+OB1XRqH3meBIAVC2zr1WdMH+RHmnRkqliQAOHNJ/E0j/e0Q==}
+
+  '@types/js-yaml@4.0.9':
+    resolution: {integrity: sha512-k4MGaQl5TGo/iipqb2UDG2UwjXziSWkh0uysQelTlJpX1qGlpUZYm8PnO4DxG1qBomtJUdYJ6qR6xdIah10JLg==}
 
   '@types/node@24.19.5':
     resolution: {integrity: sha512-ec/rFZqAUZi/EC7ULlCz+5PA1LhVyJRuKosNWxIwxqmTBl2s3HrNfHePxJboPKzzjPl4POoSp1b0bSyrjz2sRQ==}
@@ -10248,6 +10266,8 @@ snapshots:
   '@types/estree@1.0.11': {}
 
   '@types/http-cache-semantics@4.2.0': {}
+
+  '@types/js-yaml@4.0.9': {}
 
   '@types/node@24.19.5':
     dependencies:

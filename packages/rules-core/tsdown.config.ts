@@ -5,4 +5,5 @@ export default build({
   shell: 'src/shell/index.ts',
   facts: 'src/facts/index.ts',
   host: 'src/host/index.ts',
+  'host-config': 'src/host/config/index.ts',
 })

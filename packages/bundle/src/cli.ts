@@ -1,15 +1,14 @@
 #!/usr/bin/env node
-import { main } from '@dsh-gates/command-denylist/cli/main'
+import { main, type RowValidators } from '@dsh-gates/command-denylist/cli/main'
+import manifest from '../package.json' with { type: 'json' }
 
-const args = process.argv.slice(2)
-// Only `validate` needs the other gates, and `check` should start fast.
-const gates =
-  args[0] === 'validate'
-    ? await Promise.all([
-        import('./bash-escalation-gate.ts'),
-        import('./delegate-policy.ts'),
-        import('./sandbox-ceiling.ts'),
-      ])
-    : []
+async function otherGates(): Promise<RowValidators> {
+  const gates = await Promise.all([
+    import('./bash-escalation-gate.ts'),
+    import('./delegate-policy.ts'),
+    import('./sandbox-ceiling.ts'),
+  ])
+  return Object.fromEntries(gates.map(({ name, validate }) => [name, validate]))
+}
 
-process.exitCode = await main(args, Object.fromEntries(gates.map(({ name, validate }) => [name, validate])))
+process.exitCode = await main(process.argv.slice(2), { version: manifest.version, otherGates })

@@ -1,8 +1,10 @@
-import { existsSync, globSync, readFileSync } from 'node:fs'
+import { existsSync, globSync, readFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { expect, test } from 'vitest'
-import { validate } from '../../command-denylist/src/cli/validate.ts'
+import { afterAll, expect, test } from 'vitest'
+import { validateFile } from '../../command-denylist/src/cli/validate.ts'
+import * as denylist from '../src/command-denylist.ts'
 import * as escalation from '../src/bash-escalation-gate.ts'
 import * as delegation from '../src/delegate-policy.ts'
 import * as ceiling from '../src/sandbox-ceiling.ts'
@@ -16,6 +18,14 @@ const pages = globSync(['*.md', 'docs/*.md', 'packages/*/README.md'], { cwd: REP
 const examples = pages.flatMap(({ page, text }) =>
   Array.from(text.matchAll(/^```yaml\n([^]*?)^```/gm), (match) => ({ page, yaml: match[1]! })),
 )
+
+const folder = mkdtempSync(join(tmpdir(), 'dsh-gates-docs-'))
+afterAll(() => rmSync(folder, { recursive: true }))
+
+function validate(text: string, name: string, validators: typeof rows) {
+  writeFileSync(join(folder, name), text)
+  return validateFile(join(folder, name), { ...validators, 'command-denylist': denylist.validate })
+}
 
 test('the docs have config examples, and a wrong one would be noticed', () => {
   expect(examples.length).toBeGreaterThan(12)

@@ -11,7 +11,7 @@ async function run(argv: string[], rows?: RowValidators): Promise<{ code: number
   const printed = { out: '', err: '' }
   vi.spyOn(console, 'log').mockImplementation((text: string) => void (printed.out += `${text}\n`))
   vi.spyOn(console, 'error').mockImplementation((text: string) => void (printed.err += `${text}\n`))
-  return { code: await main(argv, rows), ...printed }
+  return { code: await main(argv, { version: '1.2.3', otherGates: async () => rows ?? {} }), ...printed }
 }
 
 const fileWith = (text: string, name = 'cordis.patch.yml'): string => join(scratch({ [name]: text }).cwd, name)
@@ -62,10 +62,12 @@ describe('validate', () => {
     ],
     ['- id: denylist\n', 'did you mean "command-denylist"'],
     ['- id: sandbox_ceiling\n', 'did you mean "sandbox-ceiling"'],
-    ['- id: command-denylist\n  deny: [a]\n', ':2:3: deny: not a key of a row'],
+    ['- id: command-denylist\n  deny: [a]\n', ':2:3: deny: DSH ignores this key here'],
     ['- id: command-denylist\n  config:\n    disable: [gti]\n', ':3:15: disable[0]'],
-    ['- insert:\n  - id: g\n    config:\n    - id: command-denylist\n      config: { asks: [] }\n', ':5:17: asks'],
-    ['deny: [a]\nprotcet: [b]\n', ':2:1: protcet'],
+    [
+      '- insert:\n  - group: true\n    config:\n    - id: command-denylist\n      config: { asks: [] }\n',
+      ':5:17: asks',
+    ],
   ])('finds the mistake in %j', async (text, message) => {
     expect(await run(['validate', fileWith(text)])).toEqual({ code: 1, out: '', err: expect.stringContaining(message) })
   })

@@ -32,7 +32,7 @@ async function log(...args: string[]) {
   const printed = { out: '', err: '' }
   vi.spyOn(console, 'log').mockImplementation((text: string) => void (printed.out += text))
   vi.spyOn(console, 'error').mockImplementation((text: string) => void (printed.err += text))
-  return { code: await main(['log', ...args]), ...printed }
+  return { code: await main(['log', ...args], { version: '1.2.3' }), ...printed }
 }
 
 test('old and new lines are summarised together, by rule, and an old secret is not shown', async () => {

@@ -1,4 +1,5 @@
 import type Schema from '@deepseek-ai/schemastery'
+import type { Words } from './text.ts'
 
 export type ConfigPath = readonly (string | number)[]
 
@@ -6,11 +7,16 @@ export type ConfigPath = readonly (string | number)[]
 export class ConfigError extends Error {
   override readonly name: string = 'ConfigError'
   readonly path: ConfigPath
+  /** The message, in both languages. */
+  readonly display: Words
 
-  constructor(path: ConfigPath, problem: string) {
+  constructor(path: ConfigPath, problem: string | Words) {
     const key = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`)).join('')
-    super(key ? `${key.replace(/^\./, '')}: ${problem}` : problem)
+    const lead = key && `${key.replace(/^\./, '')}: `
+    const { en, zh } = typeof problem === 'string' ? { en: problem, zh: problem } : problem
+    super(lead + en)
     this.path = path
+    this.display = { en: lead + en, zh: lead + zh }
   }
 }
 
@@ -23,7 +29,11 @@ export function readConfig<T>(schema: Schema<never, T> | Schema<T>, input: unkno
   } catch (error) {
     const { message, options } = error as Error & { options?: { path?: ConfigPath } }
     const path = options?.path ?? []
-    throw new ConfigError(path, path.length > 0 ? message.replace(/^\$\S* /, '') : message)
+    const en = path.length > 0 ? message.replace(/^\$\S* /, '') : message
+    const zh = en
+      .replace(/^expected (.*) but got /s, '应为 $1，实际是 ')
+      .replace('missing required value', '缺少必填的值')
+    throw new ConfigError(path, { en, zh })
   }
 }
 
@@ -33,10 +43,14 @@ function rejectStrays(schema: Schema, value: unknown, path: ConfigPath): void {
     const here = [...path, Array.isArray(value) ? Number(key) : key]
     if (schema.dict && !Object.hasOwn(schema.dict, key)) {
       const keys = Object.keys(schema.dict)
-      throw new ConfigError(here, `unknown key; did you mean "${nearest(key, keys)}"? Valid keys: ${keys.join(', ')}`)
+      throw new ConfigError(here, {
+        en: `unknown key; did you mean "${nearest(key, keys)}"? Valid keys: ${keys.join(', ')}`,
+        zh: `没有这个键，是不是想写“${nearest(key, keys)}”？可用的键：${keys.join(', ')}`,
+      })
     }
     if (schema.inner && (item === null || item === undefined)) {
-      throw new ConfigError(here, `expected ${schema.inner.toString()} but it is empty`)
+      const type = schema.inner.toString()
+      throw new ConfigError(here, { en: `expected ${type} but it is empty`, zh: `应为 ${type}，实际是空的` })
     }
     const inner = schema.dict?.[key] ?? schema.inner
     if (inner) rejectStrays(inner, item, here)

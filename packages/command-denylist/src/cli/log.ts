@@ -91,7 +91,7 @@ function toJson(summary: RuleSummary): object {
 }
 
 /** `dsh-gates log`: what audit files hold, by rule, the busiest first. */
-export async function log(args: string[]): Promise<number> {
+export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({ args, options: { json: { type: 'boolean' } }, allowPositionals: true })
   if (positionals.length === 0) throw new Error('give an audit file, as in: dsh-gates log ~/.dsh/gates.jsonl')
   const { decisions, rules } = await summarise(positionals)

@@ -1,85 +1,66 @@
-import { ConfigError, nearest, type ConfigPath } from '@dsh-gates/rules-core'
+import { existsSync, readFileSync, statSync } from 'node:fs'
+import { parseArgs } from 'node:util'
+import Schema from '@deepseek-ai/schemastery'
+import { oneLine } from '@dsh-gates/rules-core'
+import {
+  expressionsIn,
+  isOff,
+  located,
+  parseYaml,
+  readPatchFile,
+  savedConfig,
+  type ConfigProblem,
+  type SavedConfig,
+} from '@dsh-gates/rules-core/host/config'
+import { readRuleFile } from '../config/project-file.ts'
+import { schemas } from '../config/schema.ts'
 import { createDenylist, type DenylistOptions } from '../denylist.ts'
-import { parseProjectFile } from '../config/project-file.ts'
-import { COMPUTED, FileError, parseYamlFile, type YamlFile } from '../config/yaml-file.ts'
+import type { Command, Distribution, RowValidators } from './main.ts'
 
-/** By row id: a function that throws a ConfigError for bad config. */
-export type RowValidators = Readonly<Record<string, (config: unknown) => void>>
-
-export interface Report {
-  /** Each starts with `file:line:column`. */
-  readonly problems: string[]
-  /** What was left unchecked. */
-  readonly notes: string[]
-  denylistConfig?: DenylistOptions
+export const run: Command = async (args, distribution) => {
+  const files = parseArgs({ args, allowPositionals: true }).positionals
+  if (files.length === 0) throw new Error('give a file to validate')
+  const missing = files.find((file) => !existsSync(file) || !statSync(file).isFile())
+  if (missing !== undefined) throw new Error(`there is no file ${missing}`)
+  const validators = await validatorsOf(distribution)
+  let valid = true
+  for (const file of files) {
+    const { problems, notes } = validateFile(file, validators)
+    for (const problem of problems) console.error(located(problem).en)
+    if (problems.length === 0) console.log(`${oneLine(file, 300)}: valid`)
+    for (const note of notes) console.log(`  ${note}`)
+    valid &&= problems.length === 0
+  }
+  return valid ? 0 : 1
 }
 
-type Row = Readonly<Record<string, unknown>>
+export async function validatorsOf({ otherGates }: Distribution): Promise<RowValidators> {
+  schemas(Schema)
+  return { ...(await otherGates?.()), 'command-denylist': (config) => void createDenylist(config as DenylistOptions) }
+}
 
-const GATES = ['bash-escalation-gate', 'sandbox-ceiling', 'command-denylist', 'delegate-policy']
-const ROW_KEYS = ['id', 'name', 'config', 'disabled', 'group', 'inject', 'insert', 'intercept', 'isolate']
+export function validateFile(
+  file: string,
+  validators: RowValidators,
+): { problems: readonly ConfigProblem[]; notes: string[] } {
+  if (isRuleFile(file)) return { problems: readRuleFile(file).problems, notes: [] }
+  const saved = savedConfig([readPatchFile(file)], { validate: (gate, config) => validators[gate]?.(config) })
+  return { problems: saved.problems, notes: notesOn(saved, validators) }
+}
 
-/** Checks a DSH patch file, which is a list of rows, or else a project's rule file. */
-export function validate(text: string, name: string, moreRows: RowValidators): Report {
-  const report: Report = { problems: [], notes: [] }
-  const attempt = (body: () => void): void => {
-    try {
-      body()
-    } catch (error) {
-      if (!(error instanceof FileError)) throw error
-      report.problems.push(error.message)
-    }
-  }
-  attempt(() => {
-    const file = parseYamlFile(text, name)
-    if (!Array.isArray(file.value) || /(?:^|[/\\])gates\.yml$/.test(name)) return void parseProjectFile(text, name)
-    for (const [row, path] of rowsIn(file.value, [])) attempt(() => checkRow(row, path, file, moreRows, report))
+/** The name decides. Under any other name, a patch file is the one that holds a list. */
+function isRuleFile(file: string): boolean {
+  if (/(?:^|[/\\])gates\.ya?ml$/i.test(file)) return true
+  if (/\.patch\.ya?ml$/i.test(file)) return false
+  const yaml = parseYaml(readFileSync(file, 'utf8'), file)
+  return 'value' in yaml && typeof yaml.value === 'object' && yaml.value !== null && !Array.isArray(yaml.value)
+}
+
+function notesOn({ gates }: SavedConfig, validators: RowValidators): string[] {
+  return [...gates].flatMap(([gate, saved]) => {
+    if (isOff(saved)) return `${gate}: it is switched off, so its config was not checked`
+    if (!saved.config) return []
+    if (!validators[gate]) return `${gate}: its config was not checked; the dsh-gates package can check it`
+    return expressionsIn(saved.config.fields.config).length > 0 ? `${gate}: its !!js values were not checked` : []
   })
-  return report
-}
-
-function* rowsIn(list: unknown, path: ConfigPath): Generator<[Row, ConfigPath]> {
-  for (const [at, row] of Array.isArray(list) && path.length < 32 ? list.entries() : []) {
-    if (typeof row !== 'object' || row === null) continue
-    yield [row as Row, [...path, at]]
-    for (const key of ['insert', 'config']) yield* rowsIn((row as Row)[key], [...path, at, key])
-  }
-}
-
-function checkRow(row: Row, path: ConfigPath, file: YamlFile, moreRows: RowValidators, report: Report): void {
-  const gate = GATES.find(
-    (id) => row.id === id || row.name === `dsh-gates/${id}` || String(row.name).startsWith(`@dsh-gates/${id}`),
-  )
-  file.locating(path, () => {
-    const meant =
-      gate === undefined && row.name === undefined && typeof row.id === 'string' ? gateMeantBy(row.id) : undefined
-    if (meant) throw new ConfigError(['id'], `no gate is called "${String(row.id)}"; did you mean "${meant}"?`)
-    const stray = gate && Object.keys(row).find((key) => !ROW_KEYS.includes(key))
-    if (stray) throw new ConfigError([stray], "not a key of a row; a gate's settings go under `config`")
-  })
-  if (gate === undefined) return
-
-  const config = row.config ?? {}
-  const validator =
-    gate === 'command-denylist' ? (given: unknown) => createDenylist(given as DenylistOptions) : moreRows[gate]
-  if (!validator) report.notes.push(`${gate}: its config was not checked; the dsh-gates package can check it`)
-  else if (isComputed(config)) report.notes.push(`${gate}: its config was not checked, as it holds !!js`)
-  else {
-    file.locating([...path, 'config'], () => validator(config))
-    if (gate === 'command-denylist') report.denylistConfig = config
-  }
-}
-
-function gateMeantBy(id: string): string | undefined {
-  const bare = id.toLowerCase().replace(/^@?dsh-gates\/|^dsh-/, '')
-  // A decoy three edits away wins unless a gate's id is at least as near.
-  const near = nearest(bare, [...GATES, `${bare.slice(0, 64)}###`])
-  return GATES.find(
-    (gate) => gate === near || (bare.length > 7 && `-${gate}-`.includes(`-${bare}-`) && bare !== 'delegate'),
-  )
-}
-
-function isComputed(value: unknown, depth = 0): boolean {
-  if (typeof value !== 'object' || value === null || depth > 16) return value === COMPUTED
-  return Object.values(value).some((item) => isComputed(item, depth + 1))
 }

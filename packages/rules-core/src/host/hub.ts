@@ -1,4 +1,5 @@
 import { messageOf, oneLine } from '../text.ts'
+import type { ConfigState } from './config/problem.ts'
 import type { DshContext, DshSession, Fiber } from './dsh/types.ts'
 import type { Gate, Seam, Session, SessionEvent } from './gate.ts'
 import { appendAudit } from './decisions/audit.ts'
@@ -12,6 +13,7 @@ export interface Mounted {
   readonly auditFile: string | undefined
   /** Undefined if the config was bad, and the gate refuses everything. */
   readonly settings: object | undefined
+  readonly config?: ConfigState
   readonly warnings: Set<string>
   /** Outlives a live edit of the config. */
   readonly lasting: { readonly counts: Map<Action, number>; kept?: unknown }

@@ -1,9 +1,11 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
 import { followLinks } from '../../facts/links.ts'
-import type { DshContext } from '../dsh/types.ts'
+import { asRecord, type DshContext } from '../dsh/types.ts'
+import { DSH_CONFIG_NAMES, PATCH_FILE } from './names.ts'
 
 export function expandHome(path: string): string {
   return path.replace(/^~(?=$|[/\\])/, () => homedir())
@@ -14,27 +16,43 @@ export function dshHome(): string {
 }
 
 const commandLine = parseArgs({ options: { patch: { type: 'string', multiple: true } }, strict: false }).values
+const overlays = (root: DshContext): string[] =>
+  (root.get('profileContext')?.overlayPaths ?? commandLine.patch ?? []).map((path) => resolve(String(path)))
 
-const SETTINGS = ['settings.yaml', 'settings.yml', 'settings.json', '.env', '.credentials.yaml', '.agent-presets']
+export interface PatchLayer {
+  readonly file: string
+  readonly layer: 'profile' | 'home' | 'overlay'
+}
 
-/** The files that say which plugins run, and with what config. */
-function patchFiles(root: DshContext): string[] {
-  const home = dshHome()
-  const profiles = existsSync(join(home, 'profiles')) ? readdirSync(join(home, 'profiles')) : []
-  const inProfiles = profiles.flatMap((name) => [`profiles/${name}/cordis.patch.yml`, `profiles/${name}/package.json`])
-  const overlays = root.get('profileContext')?.overlayPaths ?? commandLine.patch ?? []
+/** The patch files of the running profile. A later one wins. */
+export function patchLayers(root: DshContext): PatchLayer[] {
+  const include = [...(root.get('loader')?.entries() ?? [])].find(({ options }) => options.id === 'include')
+  // The profile's root file is all that every release tells of its folder.
+  const { path } = asRecord(include?.options.config)
+  if (typeof path !== 'string' || !path.startsWith('file:')) return []
   return [
-    ...['cordis.patch.yml', ...inProfiles].map((path) => join(home, path)),
-    ...overlays.map((path) => resolve(String(path))),
+    { file: fileURLToPath(new URL(PATCH_FILE, path)), layer: 'profile' },
+    { file: join(dshHome(), PATCH_FILE), layer: 'home' },
+    ...overlays(root).map((file): PatchLayer => ({ file, layer: 'overlay' })),
   ]
 }
 
 export function patchedSince(root: DshContext, time: number): boolean {
-  return patchFiles(root).some((path) => existsSync(path) && statSync(path).mtimeMs > time)
+  return patchLayers(root).some(({ file }) => existsSync(file) && statSync(file).mtimeMs > time)
+}
+
+export function profileNames(home: string): string[] {
+  const folder = join(home, 'profiles')
+  return existsSync(folder) ? readdirSync(folder).filter((name) => existsSync(join(folder, name, 'package.json'))) : []
 }
 
 /** Patch files are listed beside their folder, since each may be a link into a dotfiles repository. */
 export function configPaths(root: DshContext): string[] {
-  const inHome = [...SETTINGS, 'profiles'].map((path) => join(dshHome(), path))
-  return [...inHome, ...patchFiles(root)].map((path) => followLinks(path))
+  const home = dshHome()
+  const inProfiles = profileNames(home).flatMap((name) => [
+    `profiles/${name}/${PATCH_FILE}`,
+    `profiles/${name}/package.json`,
+  ])
+  const inHome = [...DSH_CONFIG_NAMES, ...inProfiles].map((path) => join(home, path))
+  return [...inHome, ...overlays(root)].map((path) => followLinks(path))
 }

@@ -112,9 +112,14 @@ export interface Services {
   profileContext: { overlayPaths?: string[] }
 }
 
-interface LoaderEntry {
+export interface LoaderEntry {
+  /** Throws if it is a `!!js` value that fails. */
   readonly disabled: boolean
-  readonly options: { id: string }
+  readonly options: { id: string; name: string; config?: unknown; disabled?: unknown }
+  readonly parent: { tree: { ctx: { fiber: { state: number } } } }
+  readonly fiber?: { state: number }
+  /** Set while its module is being imported. */
+  readonly _initTask?: unknown
 }
 
 export interface Fiber {

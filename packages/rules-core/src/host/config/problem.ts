@@ -1,0 +1,41 @@
+import type { ConfigError } from '../../config.ts'
+import { oneLine, type Words } from '../../text.ts'
+
+/** A mistake in a config file, or config that is saved but not in force. */
+export interface ConfigProblem {
+  readonly file: string
+  readonly line?: number | undefined
+  readonly column?: number | undefined
+  readonly gate?: string | undefined
+  /** In English. Like `display`, it does not repeat the file and line. */
+  readonly message: string
+  readonly display: Words
+}
+
+export type FilePosition = Pick<ConfigProblem, 'file' | 'line' | 'column'>
+
+export function problemAt({ file, line, column }: FilePosition, { en, zh }: Words, gate?: string): ConfigProblem {
+  const display = { en: oneLine(en, 600), zh: oneLine(zh, 600) }
+  return { file, line, column, gate, message: display.en, display }
+}
+
+/** `file:line:column`, as editors and terminals understand it. */
+export function positionText({ file, line, column }: FilePosition): string {
+  return [oneLine(file, 300), line, column].filter((part) => part !== undefined).join(':')
+}
+
+/** The problem on one line that starts with its position. */
+export function located(problem: ConfigProblem): Words {
+  const position = positionText(problem)
+  return { en: `${position}: ${problem.display.en}`, zh: `${position}: ${problem.display.zh}` }
+}
+
+/** How a running gate came by its config. */
+export interface ConfigState {
+  /** Throws a ConfigError for config that the gate would not take. */
+  validate(config: unknown): void
+  /** The config in force, as its row has it: with no defaults, and with `!!js` not worked out. */
+  readonly written: unknown
+  /** Why the newest config was not taken. */
+  readonly rejected?: Pick<ConfigError, 'path' | 'display'> | undefined
+}

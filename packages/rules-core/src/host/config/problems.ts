@@ -1,0 +1,144 @@
+// Compares what the patch files say with what the running DSH does.
+import { statSync } from 'node:fs'
+import { isDeepStrictEqual } from 'node:util'
+import type { Words } from '../../text.ts'
+import type { DshContext, LoaderEntry } from '../dsh/types.ts'
+import type { Hub, Mounted } from '../hub.ts'
+import { GATE_IDS, readPatchFile, type GateRow } from './patch-file.ts'
+import { patchLayers, type PatchLayer } from './paths.ts'
+import { problemAt, type ConfigProblem } from './problem.ts'
+import { savedConfig, type SavedConfig } from './saved.ts'
+import { problemOf } from './yaml.ts'
+
+/** DSH applies a save within this time, if it applies it at all. */
+const RELOAD_MS = 3000
+const FIBER_FAILED = 3
+
+interface Snapshot extends SavedConfig {
+  readonly stamp: string
+  readonly mounted: readonly Mounted[]
+  readonly layers: readonly PatchLayer[]
+  readonly savedAt: number
+  readonly broken: boolean
+  /** The row that last gave each gate its config, even if it has since been removed. */
+  readonly lastRows: ReadonlyMap<string, GateRow>
+}
+
+const snapshots = new WeakMap<Hub, Snapshot>()
+
+/** Every mistake in the patch files that touches a gate, and any saved config that is not the one in force. */
+export function configProblems(hub: Hub): ConfigProblem[] {
+  const entries = entriesOf(hub)
+  const saved = snapshotOf(hub, entries)
+  const problems = saved.problems.map((problem) => {
+    const mounted = hub.gates.find(({ name }) => name === problem.gate)
+    return mounted?.config?.rejected ? withOutcome(problem, mounted) : problem
+  })
+  if (saved.broken) return problems
+  const unexplained = [...entries].filter(([gate]) => !problems.some((problem) => problem.gate === gate))
+  return [...problems, ...unexplained.flatMap(([gate, entry]) => mismatch(hub, saved, gate, entry) ?? [])]
+}
+
+/** The gates that are installed in this profile, but do not run. */
+export function gatesOff(hub: Hub): string[] {
+  return [...entriesOf(hub).keys()].filter((gate) => !hub.gates.some(({ name }) => name === gate)).sort()
+}
+
+/** The row whose `config` wins for a gate. Undefined if the user's patch files have none. */
+export function configSource(hub: Hub, gate: string): (PatchLayer & { line?: number | undefined }) | undefined {
+  const { gates, layers } = snapshotOf(hub, entriesOf(hub))
+  const row = gates.get(gate)?.config
+  if (!row) return undefined
+  const { file, line } = row.yaml.positionOf(row.path)
+  return { ...layers.findLast((layer) => layer.file === file)!, line }
+}
+
+const gateIds = (hub: Hub): string[] => [...new Set([...GATE_IDS, ...hub.gates.map(({ name }) => name)])]
+
+function entriesOf(hub: Hub): Map<string, LoaderEntry> {
+  const ids = gateIds(hub)
+  const entries = [...(hub.root.get('loader')?.entries() ?? [])].filter(({ options }) => ids.includes(options.id))
+  return new Map(entries.map((entry) => [entry.options.id, entry]))
+}
+
+function existingLayers(root: DshContext): (PatchLayer & { size: number; changedAt: number })[] {
+  return patchLayers(root).flatMap((layer) => {
+    const stats = statSync(layer.file, { throwIfNoEntry: false })
+    return stats ? { ...layer, size: stats.size, changedAt: stats.ctimeMs } : []
+  })
+}
+
+function snapshotOf(hub: Hub, entries: ReadonlyMap<string, LoaderEntry>): Snapshot {
+  const existing = existingLayers(hub.root)
+  const modules = new Map([...entries].map(([gate, { options }]) => [gate, options.name]))
+  const stamp = JSON.stringify([existing, [...modules]])
+  const before = snapshots.get(hub)
+  if (before?.stamp === stamp && before.mounted === hub.gates) return before
+
+  const files = existing.map(({ file }) => readPatchFile(file, gateIds(hub)))
+  const validate = (gate: string, config: unknown): void =>
+    hub.gates.find(({ name }) => name === gate)?.config?.validate(config)
+  const saved = savedConfig(files, { modules, validate })
+  const lastRows = new Map(before?.lastRows)
+  for (const [gate, { config }] of saved.gates) if (config) lastRows.set(gate, config)
+  const snapshot = {
+    ...saved,
+    stamp,
+    mounted: hub.gates,
+    layers: existing.map(({ file, layer }) => ({ file, layer })),
+    savedAt: Math.max(...existing.map(({ changedAt }) => changedAt)),
+    broken: files.some((file) => file.broken),
+    lastRows,
+  }
+  snapshots.set(hub, snapshot)
+  return snapshot
+}
+
+function withOutcome(problem: ConfigProblem, { name, settings }: Mounted): ConfigProblem {
+  const outcome = settings
+    ? { en: `${name} keeps its last good config`, zh: `${name} 仍在使用上一份正确的配置` }
+    : { en: `${name} refuses every call until this is fixed`, zh: `改正之前，${name} 会拒绝所有调用` }
+  const { en, zh } = problem.display
+  return problemAt(problem, { en: `${en} (${outcome.en})`, zh: `${zh}（${outcome.zh}）` }, name)
+}
+
+/** What went wrong with a gate whose rows look right. */
+function mismatch(hub: Hub, saved: Snapshot, gate: string, entry: LoaderEntry): ConfigProblem | undefined {
+  const mounted = hub.gates.find(({ name }) => name === gate)
+  const { config, disabled } = saved.gates.get(gate) ?? {}
+  const at = (row: GateRow | undefined, words: Words): ConfigProblem =>
+    problemAt(row?.yaml.positionOf(row.path) ?? saved.layers[0] ?? { file: entry.options.name }, words, gate)
+
+  if (mounted?.config?.rejected) {
+    const error = mounted.config.rejected
+    const problem = config ? problemOf(error, config.yaml, [...config.path, 'config']) : at(config, error.display)
+    return Date.now() - saved.savedAt < RELOAD_MS ? undefined : withOutcome(problem, mounted)
+  }
+  if (!mounted && hasFailed(entry)) {
+    return at(config ?? disabled, {
+      en: `${gate} is installed, but DSH could not start it; run "dsh-gates doctor" to see why`,
+      zh: `${gate} 已安装，但 DSH 无法启动它；请运行“dsh-gates doctor”查看原因`,
+    })
+  }
+  if (Date.now() - saved.savedAt < RELOAD_MS) return undefined
+  const notApplied = {
+    en: `what is saved for ${gate} is not in force, as DSH has not applied the edit; restart DSH to apply it`,
+    zh: `为 ${gate} 保存的配置没有生效，因为 DSH 没有应用这次修改；请重启 DSH`,
+  }
+  if (disabled && !isDeepStrictEqual(disabled.fields.disabled, entry.options.disabled)) return at(disabled, notApplied)
+  if (!mounted?.config) return undefined
+  const inForce = (row: GateRow): boolean => isDeepStrictEqual(row.fields.config ?? {}, mounted.config!.written ?? {})
+  if (config) return inForce(config) ? undefined : at(config, notApplied)
+  // With no row, config may come from another package, so only what a removed row held is known to be stale.
+  const removed = saved.lastRows.get(gate)
+  const isStale = removed && Object.keys(removed.fields.config ?? {}).length > 0 && inForce(removed)
+  return isStale ? problemAt({ file: removed.yaml.positionOf([]).file }, notApplied, gate) : undefined
+}
+
+function hasFailed(entry: LoaderEntry): boolean {
+  try {
+    return !entry.disabled && (entry.fiber ? entry.fiber.state === FIBER_FAILED : !entry._initTask)
+  } catch {
+    return true
+  }
+}
