@@ -1,20 +1,23 @@
-import { deny, readConfig, type Verdict } from '@dsh-gates/rules-core'
+import { deny, readConfig, type Stop, type Verdict } from '@dsh-gates/rules-core'
 import {
+  fileEffect,
   NEW_TERMINAL,
   read,
   readInput,
   withoutClientLines,
+  type Effect,
   type Reading,
   type StartingPoint,
   type Terminal,
 } from '@dsh-gates/rules-core/shell'
 import { NO_CONFIG, schemas, type DenylistConfig } from './config/schema.ts'
-import { sceneOf, type Context, type Scene } from './engine/context.ts'
+import { surroundingsOf, type Context, type Surroundings } from './engine/context.ts'
 import { readScript } from './engine/disk.ts'
 import { describe } from './engine/explain.ts'
 import { Judge } from './engine/judge.ts'
 import { placesOf, type Place } from './engine/places.ts'
 import { ProjectFiles } from './config/project-file.ts'
+import type { Finding } from './engine/rule.ts'
 import { rulebookOf } from './engine/rulebook.ts'
 import { printable } from './engine/text.ts'
 
@@ -27,29 +30,48 @@ export type DenylistOptions = Partial<Omit<DenylistConfig, 'tools'>> & {
   readonly auditFile?: string | undefined
 }
 
+/** The worst finding's `action`, `rule` and `reason`, and every finding, worst first. */
+export type Judgement = Verdict & { readonly findings: readonly Stop[] }
+
 /** Every method is synchronous, runs nothing and never throws: an error inside is a `deny` that names it. */
 export interface Denylist {
-  check(command: string, context?: Context): Verdict
+  check(command: string, context?: Context): Judgement
   /** A `run_code` program. JavaScript includes TypeScript. Without `language`, the source decides. */
-  checkProgram(source: string, context?: Context, language?: 'javascript' | 'python'): Verdict
+  checkProgram(source: string, context?: Context, language?: 'javascript' | 'python'): Judgement
   /** A file tool's write to `path`. */
-  checkWrite(path: string, context?: Context): Verdict
+  checkWrite(path: string, context?: Context): Judgement
+  /** Effects that were read elsewhere, such as a call's in DSH. */
+  checkEffects(effects: readonly Effect[], context?: Context): Judgement
   /** The verdict, and a few short lines that say how the command was read. */
-  explain(command: string, context?: Context): Verdict & { readonly lines: readonly string[] }
+  explain(command: string, context?: Context): Judgement & { readonly lines: readonly string[] }
   /** Text typed into a shell that stays open. A line runs once it ends. Keep the new state only if the text was sent. */
   checkInput(
     text: string,
     context?: Context,
     state?: InputState,
-  ): { readonly verdict: Verdict; readonly state: InputState }
+  ): { readonly verdict: Judgement; readonly state: InputState }
 }
 
 const FOLDERS = ['workspace', 'home', 'dshHome'] as const
 const EVERY_KEY = [...FOLDERS, 'cwd', 'shell', 'hostPid'] as const
 
-function failure(error: unknown): Verdict {
+function failure(error: unknown): Judgement {
   const cause = printable(error instanceof Error ? error.message : String(error), 200)
-  return deny('denylist/error', `The command could not be checked: ${cause}. Write it more simply, or tell the user.`)
+  return judgementOf([
+    deny('denylist/error', `The command could not be checked: ${cause}. Write it more simply, or tell the user.`, {
+      en: `This command could not be checked: ${cause}`,
+      zh: `无法检查这条命令：${cause}`,
+    }),
+  ])
+}
+
+const ALLOWED: Judgement = Object.freeze({ action: 'allow', findings: Object.freeze([]) })
+
+function judgementOf(found: readonly Finding[]): Judgement {
+  if (found.length === 0) return ALLOWED
+  const distinct = new Map(found.map(({ effect: _, localWork: __, ...stop }) => [`${stop.rule} ${stop.reason}`, stop]))
+  const { action, rule, reason } = found[0]!
+  return { action, rule, reason, findings: [...distinct.values()] }
 }
 
 function textOf(value: unknown): string {
@@ -62,28 +84,37 @@ export function createDenylist(config?: DenylistOptions): Denylist {
   const isEmpty = config === undefined || JSON.stringify(config) === '{}'
   const book = rulebookOf(isEmpty ? NO_CONFIG : readConfig(schemas().denylist, config))
   const projects = new ProjectFiles()
-  let last: { context: Context; scene: Scene; start: StartingPoint; places: readonly Place[] } | undefined
+  let last: { context: Context; surroundings: Surroundings; start: StartingPoint; places: readonly Place[] } | undefined
 
-  function prepare(context: Context = {}): { judge: Judge; scene: Scene; start: StartingPoint } {
+  function prepare(context: Context = {}): { judge: Judge; surroundings: Surroundings; start: StartingPoint } {
     if (!last || !isSameContext(last.context, context, EVERY_KEY)) {
-      const scene = sceneOf(context)
-      const places = last && isSameContext(last.context, context, FOLDERS) ? last.places : placesOf(scene)
-      last = { context: { ...context }, scene, start: { ...scene, readFile: readScript }, places }
+      const surroundings = surroundingsOf(context)
+      const places = last && isSameContext(last.context, context, FOLDERS) ? last.places : placesOf(surroundings)
+      last = { context: { ...context }, surroundings, start: { ...surroundings, readFile: readScript }, places }
     }
-    const { scene, start, places } = last
-    return { judge: new Judge(book, projects.get(scene.workspace), scene, places), scene, start }
+    const { surroundings, start, places } = last
+    return { judge: new Judge(book, projects.get(surroundings.workspace), surroundings, places), surroundings, start }
   }
 
   function examine(
     command: string,
     context: Context | undefined,
-  ): { verdict: Verdict; reading?: Reading; scene?: Scene } {
+  ): { verdict: Judgement; reading?: Reading; surroundings?: Surroundings } {
     try {
-      const { judge, scene, start } = prepare(context)
-      const reading = read(textOf(command), scene.shell, start)
-      return { verdict: judge.reading(reading), reading, scene }
+      const { judge, surroundings, start } = prepare(context)
+      const reading = read(textOf(command), surroundings.shell, start)
+      return { verdict: judgementOf(judge.findings(reading.effects)), reading, surroundings }
     } catch (error) {
       return { verdict: failure(error) }
+    }
+  }
+
+  function judged(context: Context | undefined, effectsIn: (start: StartingPoint) => readonly Effect[]): Judgement {
+    try {
+      const { judge, start } = prepare(context)
+      return judgementOf(judge.findings(effectsIn(start)))
+    } catch (error) {
+      return failure(error)
     }
   }
 
@@ -91,32 +122,23 @@ export function createDenylist(config?: DenylistOptions): Denylist {
     check: (command, context) => examine(command, context).verdict,
 
     explain(command, context) {
-      const { verdict, reading, scene } = examine(command, context)
-      return { ...verdict, lines: reading && scene ? describe(reading, scene) : [] }
+      const { verdict, reading, surroundings } = examine(command, context)
+      return { ...verdict, lines: reading && surroundings ? describe(reading, surroundings) : [] }
     },
 
-    checkProgram(source, context, language) {
-      try {
-        const { judge, start } = prepare(context)
-        return judge.reading(read(textOf(source), language ?? languageOf(source), start))
-      } catch (error) {
-        return failure(error)
-      }
-    },
+    checkProgram: (source, context, language) =>
+      judged(context, (start) => read(textOf(source), language ?? languageOf(source), start).effects),
 
-    checkWrite(path, context) {
-      try {
-        return prepare(context).judge.write(textOf(path))
-      } catch (error) {
-        return failure(error)
-      }
-    },
+    checkWrite: (path, context) =>
+      judged(context, ({ cwd, home }) => [fileEffect('edit', textOf(path).replace(/^~(?=[/\\])/, () => home), cwd)]),
+
+    checkEffects: (effects, context) => judged(context, () => effects),
 
     checkInput(text, context, state = NEW_TERMINAL) {
       try {
-        const { judge, scene, start } = prepare(context)
-        const { reading, terminal } = readInput(textOf(text), scene.shell, start, state)
-        const verdict = judge.reading(reading)
+        const { judge, surroundings, start } = prepare(context)
+        const { reading, terminal } = readInput(textOf(text), surroundings.shell, start, state)
+        const verdict = judgementOf(judge.findings(reading.effects))
         return { verdict, state: verdict.action === 'allow' ? terminal : withoutClientLines(terminal) }
       } catch (error) {
         return { verdict: failure(error), state }

@@ -6,13 +6,13 @@ import { schemas } from '../src/config/schema.ts'
 import { PACKS } from '../src/packs/index.ts'
 import type { Rule } from '../src/engine/rule.ts'
 
-function section({ id, action, reason, instead, shell, match, notMatch }: Rule): string {
-  const what = reason
+function section({ id, action, would, instead, shell, match, notMatch }: Rule): string {
+  const what = would.en
     .replace(' ({path})', '')
     .replace('{path}', '*path*')
     .replace('{cause}', 'is over a [limit](denylist.md#limits)')
   const examples = [`# ${action === 'deny' ? 'Refused' : 'Asks'}`, ...match, '# Passes', ...notMatch].join('\n')
-  return `### \`${id}\`\n\nThe command ${what}. ${instead}.\n\n\`\`\`${shell === 'pwsh' ? 'powershell' : 'sh'}\n${examples}\n\`\`\``
+  return `### \`${id}\`\n\nThe command would ${what}. ${instead}.\n\n\`\`\`${shell === 'pwsh' ? 'powershell' : 'sh'}\n${examples}\n\`\`\``
 }
 
 it('keeps docs/rules.md current', async () => {

@@ -61,7 +61,7 @@ describe.each([
 
   it('quoting it as data always does', async () => {
     const property = fc.property(commands, fc.constantFrom(...data), (command, wrap) => {
-      expect(denylist.check(wrap(command), context), wrap(command)).toEqual({ action: 'allow' })
+      expect(denylist.check(wrap(command), context), wrap(command)).toEqual({ action: 'allow', findings: [] })
     })
     await fc.assert(property, RUNS)
   })
@@ -103,11 +103,11 @@ describe('hostile input', () => {
   })
 
   it('refuses a command over 1 MB', () => {
-    expect(denylist.check(`echo ${'a'.repeat(1_048_576)}`, POSIX)).toEqual(refusal('1 MB'))
+    expect(denylist.check(`echo ${'a'.repeat(1_048_576)}`, POSIX)).toMatchObject(refusal('1 MB'))
   })
 
   it.each(['"$(', '"$(#)\n', '$(case a in a) ', '( ', 'if a; then ', 'sudo ', 'eval '])('refuses nested %j', (unit) => {
-    expect(denylist.check(unit.repeat(2000), POSIX)).toEqual(refusal('64 levels'))
+    expect(denylist.check(unit.repeat(2000), POSIX)).toMatchObject(refusal('64 levels'))
   })
 
   it.each([
@@ -119,10 +119,10 @@ describe('hostile input', () => {
       'functions that multiply',
       `${Array.from({ length: 25 }, (_, at) => `f${at}() { f${at + 1}; f${at + 1}; }`).join(';')};f0`,
     ],
-  ])('refuses %s', (_, command) => expect(denylist.check(command, POSIX)).toEqual(refusal('more work')))
+  ])('refuses %s', (_, command) => expect(denylist.check(command, POSIX)).toMatchObject(refusal('more work')))
 
   it.each(['(', '{', '"$(', '@{a='])('refuses nested %j in PowerShell', (unit) => {
-    expect(denylist.check(fill(unit), WINDOWS)).toEqual(refusal('64 levels'))
+    expect(denylist.check(fill(unit), WINDOWS)).toMatchObject(refusal('64 levels'))
   })
 
   it.each([

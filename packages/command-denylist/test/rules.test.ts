@@ -12,12 +12,12 @@ describe.each(PACKS.flatMap((pack) => pack.rules))('$id', (rule) => {
   })
 
   it.each(rule.notMatch)('allows %s', (command) => {
-    expect(denylist.check(command, context)).toEqual({ action: 'allow' })
+    expect(denylist.check(command, context)).toEqual({ action: 'allow', findings: [] })
   })
 
   it('advises only commands that pass', () => {
     for (const [, command] of rule.instead.matchAll(/`([^`]+)`/g)) {
-      expect(denylist.check(command!, context)).toEqual({ action: 'allow' })
+      expect(denylist.check(command!, context)).toEqual({ action: 'allow', findings: [] })
     }
   })
 })

@@ -7,10 +7,10 @@ export const run: Command = (args) => {
   const all = PACKS.flatMap((pack) => pack.rules)
   const width = Math.max(...all.map(({ id }) => id.length))
   const rows = all.map(({ id, action, match }) => `${id.padEnd(width)}  ${action.padEnd(4)}  ${match[0]}`)
-  const data = all.map(({ id, action, reason, instead, match, notMatch }) => ({
+  const data = all.map(({ id, action, would, instead, match, notMatch }) => ({
     id,
     action,
-    reason,
+    reason: `would ${would.en}`,
     instead,
     match,
     notMatch,

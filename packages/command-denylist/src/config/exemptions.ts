@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
-import { programName, resolvePath, type Invocation } from '@dsh-gates/rules-core/shell'
-import type { Scene } from '../engine/context.ts'
+import { programName, resolvePath, type Effect, type Invocation } from '@dsh-gates/rules-core/shell'
+import type { Surroundings } from '../engine/context.ts'
 import { PatternIndex, termOf, type Pattern } from './patterns.ts'
 import { checkPattern } from './user-rules.ts'
 
@@ -13,28 +13,32 @@ export class Exemptions {
     for (const [at, pattern] of patterns.entries()) this.#index?.add(checkPattern(pattern, ['allow', at]), true)
   }
 
-  coversCommand(call: Invocation | undefined, scene: Scene): boolean {
-    return this.#matching(call, scene).length > 0
+  /** It does not cover a redirect, nor a command that is too much to read. */
+  covers(effect: Effect, surroundings: Surroundings): boolean {
+    const { origin } = effect
+    if (!this.#index || !origin || (effect.kind === 'unreadable' && effect.why === 'limit')) return false
+    if (effect.kind !== 'file') return this.#matching(origin, surroundings).length > 0
+    return !effect.redirect && this.#coversPath(origin, effect.paths.path, surroundings)
   }
 
   /** A pattern that names paths exempts only those, so `rm -rf ~/.cache/x` does not let `rm -rf ~/.cache/x ~` through. */
-  coversPath(call: Invocation, word: string, scene: Scene): boolean {
-    const spellings = spellingsOf(resolvePath(word, call.cwd), scene)
-    return this.#matching(call, scene).some(({ words }) => {
+  #coversPath(call: Invocation, word: string, surroundings: Surroundings): boolean {
+    const spellings = spellingsOf(resolvePath(word, call.cwd), surroundings)
+    return this.#matching(call, surroundings).some(({ words }) => {
       const programAt = words.findIndex((written) => programName(written) === call.program)
       const paths = programAt < 0 ? [] : words.slice(programAt + 1).filter((written) => !written.startsWith('-'))
       return paths.length === 0 || paths.some((written) => spellings.some(termOf(written.replace(/^of=/, '')).test))
     })
   }
 
-  #matching(call: Invocation | undefined, scene: Scene): Pattern[] {
+  #matching(call: Invocation | undefined, surroundings: Surroundings): Pattern[] {
     if (!this.#index || !call) return []
-    return [...this.#index.find(call, scene.home).map((entry) => entry.pattern), ...this.#matching(call.parent, scene)]
+    return [...this.#index.find(call, surroundings.home).map((entry) => entry.pattern), ...this.#matching(call.parent, surroundings)]
   }
 }
 
 /** The ways in which a pattern may name a path: absolute, from `~` or from the workspace, with or without a last `/*`. */
-function spellingsOf(path: string, { home, workspace }: Scene): string[] {
+function spellingsOf(path: string, { home, workspace }: Surroundings): string[] {
   const fromHome = `${path}/`.startsWith(`${home}/`) ? [`~${path.slice(home.length)}`] : []
   const spellings = [path, ...fromHome, posix.relative(`/${workspace}`, `/${path}`) || '.']
   return spellings

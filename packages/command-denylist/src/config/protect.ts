@@ -1,6 +1,6 @@
 import { ConfigError, pathPattern } from '@dsh-gates/rules-core'
 import { hasWildcard, isWindowsPath, resolvePath, wildcard } from '@dsh-gates/rules-core/shell'
-import type { Scene } from '../engine/context.ts'
+import type { Surroundings } from '../engine/context.ts'
 import { followLinks } from '@dsh-gates/rules-core/facts'
 import { segmentsOf } from '../engine/places.ts'
 import type { Target } from '../engine/target.ts'
@@ -20,16 +20,16 @@ export class Protection {
     this.#globs = globs
   }
 
-  covers(target: Target, scene: Scene): boolean {
+  covers(target: Target, surroundings: Surroundings): boolean {
     if (this.#globs.length === 0 || target.remote || target.zone === 'unknown') return false
-    const key = `${scene.workspace}\0${scene.home}`
+    const key = `${surroundings.workspace}\0${surroundings.home}`
     if (this.#compiled?.key !== key)
-      this.#compiled = { key, guards: this.#globs.flatMap((glob) => guardsOf(glob, scene)) }
+      this.#compiled = { key, guards: this.#globs.flatMap((glob) => guardsOf(glob, surroundings)) }
     return this.#compiled.guards.some((guard) => guard(target))
   }
 }
 
-function guardsOf(glob: string, { workspace, home }: Scene): Guard[] {
+function guardsOf(glob: string, { workspace, home }: Surroundings): Guard[] {
   const slashed = isWindowsPath(workspace) || isWindowsPath(glob) ? glob.replaceAll('\\', '/') : glob
   // The folder before the first wildcard is a plain path, whatever characters the workspace has in its name.
   const [, start = '', rest = ''] = /^((?:[^*?[{(]*(?:\/|$))?)(.*)$/s.exec(slashed)!

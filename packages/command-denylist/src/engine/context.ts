@@ -20,7 +20,7 @@ export interface Context {
 }
 
 /** A context with its defaults, and with absolute paths in one spelling. */
-export interface Scene extends Context {
+export interface Surroundings extends Context {
   readonly cwd: string
   readonly workspace: string
   readonly home: string
@@ -28,7 +28,7 @@ export interface Scene extends Context {
   readonly dshHome: string
 }
 
-export function sceneOf(context: Context): Scene {
+export function surroundingsOf(context: Context): Surroundings {
   const { shell = 'bash', hostPid } = context
   if (shell !== 'bash' && shell !== 'pwsh')
     throw new TypeError(`shell must be "bash" or "pwsh", not ${JSON.stringify(shell)}`)

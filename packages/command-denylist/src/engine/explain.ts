@@ -1,5 +1,5 @@
 import type { Invocation, Reading } from '@dsh-gates/rules-core/shell'
-import type { Scene } from './context.ts'
+import type { Surroundings } from './context.ts'
 import { commandLine, printable } from './text.ts'
 
 const MAX_LINES = 10
@@ -15,13 +15,13 @@ function depthOf({ parent }: Invocation): number {
 }
 
 /** One line for each program, indented below the one that starts it. `…` is text that cannot be known. */
-export function describe({ invocations, gaps }: Reading, scene: Scene): string[] {
+export function describe({ invocations, gaps }: Reading, surroundings: Surroundings): string[] {
   const lines = invocations.slice(0, MAX_LINES).map((call) => {
     const where = call.machine
       ? call.machine.kind === 'remote'
         ? 'on another machine'
         : 'in a container'
-      : call.cwd !== scene.cwd && `in ${printable(call.cwd)}`
+      : call.cwd !== surroundings.cwd && `in ${printable(call.cwd)}`
     return `${'  '.repeat(Math.min(depthOf(call), 8))}runs: ${commandLine(call, 100)}${where ? ` (${where})` : ''}`
   })
   if (invocations.length > MAX_LINES) lines.push(`and ${invocations.length - MAX_LINES} more`)

@@ -1,159 +1,149 @@
-import { allow, ask, strictest, type Stop, type Verdict } from '@dsh-gates/rules-core'
-import { LimitError, Options, resolvePath, type Gap, type Invocation, type Reading } from '@dsh-gates/rules-core/shell'
-import { changesOf, DELETERS, type Change } from './changes.ts'
-import type { Scene } from './context.ts'
-import type { Place } from './places.ts'
+import { ask, worstFirst } from '@dsh-gates/rules-core'
+import type { Effect, FileEffect, PathSet, RunEffect } from '@dsh-gates/rules-core/shell'
 import type { Project } from '../config/project-file.ts'
-import type { Facts, Rule } from './rule.ts'
+import type { Surroundings } from './context.ts'
+import type { Place } from './places.ts'
+import type { Facts, Finding, Rule } from './rule.ts'
 import type { Rulebook } from './rulebook.ts'
-import { targetsOf, type Origin, type Target } from './target.ts'
-import { commandLine, printable } from './text.ts'
+import { targetsOf, type Target } from './target.ts'
+import { findingOf } from './wording.ts'
 
-const ONLY_LOOKS = /^(?:--?help|--dry-?run(?:=(?!none|false).*)?|-whatif(?::true)?|\/\?)$/i
 const MAX_TARGETS = 20_000
-const TOO_MANY_TARGETS = 'changes more paths than can be checked'
 const MAX_LINKS = 32
+const TOO_MANY_TARGETS: Effect = {
+  kind: 'unreadable',
+  why: 'limit',
+  text: 'changes more paths than can be checked',
+  origin: undefined,
+  script: undefined,
+}
 
-/** Applies the rules to one reading, and keeps the strictest verdict. */
+/** Applies the rules to the effects of one call. */
 export class Judge implements Facts {
-  readonly scene: Scene
+  readonly surroundings: Surroundings
   readonly #book: Rulebook
   readonly #project: Project | undefined
   readonly #places: readonly Place[]
+  /** Links that the call has made so far, and where they point. */
   readonly #links = new Map<string, string>()
   /** A loop changes the same file many times. */
-  readonly #judged = new Set<string>()
+  readonly #judged = new Map<string, readonly Objection[]>()
   #work = 0
-  #reading: Reading | undefined
-  #verdict = allow
 
-  constructor(book: Rulebook, project: Project | undefined, scene: Scene, places: readonly Place[]) {
+  constructor(book: Rulebook, project: Project | undefined, surroundings: Surroundings, places: readonly Place[]) {
     this.#book = book
     this.#project = project
-    this.scene = scene
+    this.surroundings = surroundings
     this.#places = places
   }
 
-  reading(reading: Reading): Verdict {
-    this.#reading = reading
-    try {
-      for (const gap of reading.gaps) this.#gap(gap)
-      for (const call of reading.invocations) if (this.#verdict.action !== 'deny') this.#invocation(call)
-    } catch (error) {
-      if (!(error instanceof LimitError)) throw error
-      this.#gap({ kind: 'limit', text: error.message, parent: undefined })
+  /** Every finding, worst first. Each is about one effect. */
+  findings(effects: readonly Effect[]): Finding[] {
+    const found: Finding[] = []
+    for (const next of effects) {
+      const effect = this.#work > MAX_TARGETS ? TOO_MANY_TARGETS : next
+      if (effect.kind === 'run') found.push(...this.#userFindings(effect))
+      const objections = this.#objections(effect)
+      if (objections.length > 0 && !this.isExempt(effect))
+        for (const { rule, detail } of objections) found.push(findingOf(rule, effect, detail, this.surroundings))
+      if (effect === TOO_MANY_TARGETS) break
     }
     const problem = this.#project?.problem
     if (problem !== undefined)
-      this.#note(ask('project/invalid-file', `${problem}. Until the file is fixed, every command needs approval.`))
-    return this.#verdict
+      found.push(ask('project/invalid-file', `${problem}. Until the file is fixed, every command needs approval.`))
+    return found.length > 1 ? worstFirst(found) : found
   }
 
-  write(path: string): Verdict {
-    this.#change(
-      { kind: 'edit', word: path.replace(/^~(?=[/\\])/, () => this.scene.home), recursive: false },
-      undefined,
-    )
-    return this.#verdict
+  /** A tool call that changes DSH's plugins is held as a change of its files is. */
+  reconfiguring(): Finding[] {
+    const rule = this.#book.rules.find(({ id }) => id === 'self/settings')
+    if (!rule) return []
+    const would = { en: "change DSH's plugins or their settings, which can switch the gates off", zh: '更改 DSH 的插件或其设置，可能因此关闭防护' }
+    return [findingOf({ ...rule, would }, undefined, '', this.surroundings)]
   }
 
-  isScratch(word: string, call: Invocation): boolean {
-    if (call.machine) return false
-    const targets = this.#targetsOf({ kind: 'edit', word, recursive: false }, call)
+  /** Whether the config's `allow` covers it. */
+  isExempt(effect: Effect): boolean {
+    return this.#book.exemptions.covers(effect, this.surroundings)
+  }
+
+  /** Where a change lands: first where links lead, then the path as written if that differs. */
+  targetsOf(effect: FileEffect): Target[] {
+    this.#work += 1 + (effect.paths.path.length >> 7)
+    return targetsOf(effect, this.#places, this.#links)
+  }
+
+  isScratch(paths: PathSet): boolean {
+    if (paths.machine) return false
+    const targets = this.targetsOf({ kind: 'file', op: 'edit', paths, recursive: false, origin: undefined, script: undefined })
     return targets.every((target) => target.zone === 'temp' && target.inner !== '')
   }
 
   isProtected(target: Target): boolean {
-    return [this.#book.user, this.#project?.rules].some((rules) => rules?.protection.covers(target, this.scene))
+    return [this.#book.user, this.#project?.rules].some((rules) => rules?.protection.covers(target, this.surroundings))
   }
 
   isCovered(program: string): boolean {
     const indexes = [this.#book.commandRules, this.#book.user.patterns, this.#project?.rules?.patterns]
-    return DELETERS.has(program) || indexes.some((index) => index?.covers(program))
+    return indexes.some((index) => index?.covers(program))
   }
 
-  withContents(text: string): string {
-    return this.#reading?.withContents(text) ?? text
+  #userFindings(effect: RunEffect): Finding[] {
+    const { origin } = effect
+    const { home } = this.surroundings
+    const own = this.#book.user.patterns.find(origin, home)
+    const found = [...(this.#project?.rules?.patterns.find(origin, home) ?? []), ...(own.length > 0 && this.isExempt(effect) ? [] : own)]
+    return found.map(({ value }) => ({ ...value(origin), effect }))
   }
 
-  #note(stop: Stop): void {
-    this.#verdict = strictest([this.#verdict, stop])
-  }
-
-  /** Words a rule's verdict, unless one as strict is already there. */
-  #stop({ id, action, reason, instead }: Rule, call: Invocation | undefined, subject: string, detail = ''): void {
-    if (this.#verdict.action === action) return
-    const where = call?.script === undefined ? '' : ` in ${printable(call.script)}`
-    const why = reason.replace(/\{(?:path|cause)\}/, () => printable(detail))
-    this.#note({
-      action,
-      rule: id,
-      reason: `${call ? `\`${commandLine(call)}\`${where}` : subject} ${why}. ${instead}.`,
-    })
-  }
-
-  #gap(gap: Gap): void {
-    const rule = this.#book.gapRules.find((candidate) => candidate.gap!(gap, this))
-    if (!rule || (gap.kind !== 'limit' && this.#book.exemptions.coversCommand(gap.parent, this.scene))) return
-    this.#stop(rule, undefined, 'The command', gap.text)
-  }
-
-  #invocation(call: Invocation): void {
-    const { commandRules, user, exemptions } = this.#book
-    const { scene } = this
-    for (const { path, append } of call.redirects)
-      this.#change({ kind: append ? 'append' : 'overwrite', word: path, recursive: false }, call)
-    for (const { value } of this.#project?.rules?.patterns.find(call, scene.home) ?? []) this.#note(value(call))
-
-    const userStops = user.patterns.find(call, scene.home)
-    const rules = commandRules.find(call, scene.home)
-    const changes = changesOf(call)
-    if (changes.length > MAX_TARGETS) throw new LimitError(TOO_MANY_TARGETS)
-    if (userStops.length + rules.length + changes.length === 0 && call.program !== 'ln') return
-    const exempt = exemptions.coversCommand(call, scene)
-    if (!exempt) for (const { value } of userStops) this.#note(value(call))
-    if (onlyLooks(call)) return
-    if (!exempt) for (const { value: rule } of rules) if (rule.when?.(call, this) ?? true) this.#stop(rule, call, '')
-    for (const change of changes)
-      if (!exempt || !exemptions.coversPath(call, change.word, scene)) this.#change(change, call)
-    if (call.program === 'ln') this.#noteLink(call)
-  }
-
-  #change(change: Change, call: Invocation | undefined): void {
-    if (change.word === '/dev/null') return
-    const origin = call ?? { cwd: this.scene.cwd, machine: undefined, script: undefined }
-    const key = `${change.kind} ${change.recursive} ${change.remote} ${this.#links.size} ${origin.script} ${origin.cwd}\0${change.word}`
-    if (!origin.machine && this.#judged.size === this.#judged.add(key).size) return
-    const targets = this.#targetsOf(change, origin)
-    for (const target of targets) {
-      for (const rule of this.#book.targetRules) {
-        // Where a link leads decides, but a rule that guards a path also guards the way there.
-        if (target !== targets[0] && !origin.machine && !rule.guardsLinks) continue
-        if (rule.target!(target, this, call)) this.#stop(rule, call, 'This write', target.path)
-      }
+  #objections(effect: Effect): readonly Objection[] {
+    const those = (applies: (rule: Rule) => boolean | undefined, detail = ''): Objection[] =>
+      this.#book.rules.filter(applies).map((rule) => ({ rule, detail }))
+    switch (effect.kind) {
+      case 'run':
+        return this.#commandObjections(effect)
+      case 'file':
+        return this.#fileObjections(effect)
+      case 'git':
+        return those((rule) => rule.git?.(effect, this))
+      case 'sql':
+        return those((rule) => rule.sql?.(effect, this))
+      case 'unreadable':
+        return those((rule) => rule.unreadable?.(effect, this), effect.text)
+      default:
+        return []
     }
   }
 
-  #targetsOf(change: Change, origin: Origin): Target[] {
-    this.#work += 1 + ((change.word.length + origin.cwd.length) >> 7)
-    if (this.#work > MAX_TARGETS) throw new LimitError(TOO_MANY_TARGETS)
-    return targetsOf(change, origin, this.#places, this.#links)
+  #commandObjections({ origin, dryRun }: RunEffect): Objection[] {
+    const matched = dryRun ? [] : this.#book.commandRules.find(origin, this.surroundings.home)
+    if (matched.length === 0) return []
+    const rules = [...new Set(matched.map(({ value }) => value))]
+    return rules.filter((rule) => rule.when?.(origin, this) ?? true).map((rule) => ({ rule, detail: '' }))
   }
 
-  #noteLink({ args, cwd }: Invocation): void {
-    const [destination, name] = new Options(args).operands
-    if (destination === undefined || name === undefined || this.#links.size >= MAX_LINKS) return
-    const link = resolvePath(name, cwd)
-    // With a folder as its last operand, the link is made inside it.
-    if (!/\/$|^\.\.?$/.test(name)) this.#links.set(link, resolvePath(destination, `${link}/..`))
+  #fileObjections(effect: FileEffect): readonly Objection[] {
+    const { op, paths, to } = effect
+    if (op === 'link' && to && this.#links.size < MAX_LINKS) this.#links.set(to.path, paths.path)
+    if (op === 'read' || op === 'copy' || op === 'link') return []
+    const key = [op, effect.recursive, effect.script, this.#links.size, paths.kind, paths.machine, paths.asWritten, paths.path].join('\0')
+    const known = this.#judged.get(key)
+    if (known) return known
+    const targets = this.targetsOf(effect)
+    const found = this.#book.targetRules.flatMap((rule) => {
+      // Where a link leads decides, but a rule that guards a path also guards the way there.
+      const hit = targets.find((target, at) => (at === 0 || rule.guardsLinks) && rule.target!(target, this))
+      return hit ? { rule, detail: hit.shown } : []
+    })
+    // To remove the home directory is to remove much that lesser rules are about. Only the user's own adds anything.
+    const worst = found.find(({ rule }) => rule.action === 'deny')
+    const objections = worst ? found.filter((one) => one === worst || one.rule.id === 'fs/protected') : found
+    this.#judged.set(key, objections)
+    return objections
   }
 }
 
-/** A request for help, or a dry run. `rm` and its kin know no dry run, and stop at the unknown flag. */
-function onlyLooks({ program, args }: Invocation): boolean {
-  // To the power commands, `-h` is "halt".
-  if (args.at(-1) === '-h' && !args.includes('--') && !/^(?:shutdown|halt|poweroff|reboot|ch\w+)$/.test(program))
-    return true
-  const end = args.indexOf('--')
-  return args.some((arg, at) => (end < 0 || at < end) && ONLY_LOOKS.test(arg))
+interface Objection {
+  readonly rule: Rule
+  readonly detail: string
 }

@@ -1,6 +1,6 @@
 import { tmpdir } from 'node:os'
 import { resolvePath } from '@dsh-gates/rules-core/shell'
-import type { Scene } from './context.ts'
+import type { Surroundings } from './context.ts'
 import { followLinks } from '@dsh-gates/rules-core/facts'
 
 export type Zone = 'workspace' | 'home' | 'dsh' | 'temp' | 'system'
@@ -33,7 +33,7 @@ export const SHARED_PLACES: readonly Place[] = [
 ]
 
 /** The folders that decide what a path means, each as given and with its links followed. Among equals, the first wins. */
-export function placesOf({ workspace, home, dshHome, env }: Scene): Place[] {
+export function placesOf({ workspace, home, dshHome, env }: Surroundings): Place[] {
   const spellings = (paths: readonly string[]): string[] => [
     ...new Set([...paths, ...paths.map((path) => resolvePath(followLinks(path), path))]),
   ]

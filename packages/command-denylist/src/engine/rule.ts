@@ -1,37 +1,40 @@
-import type { Gap, Invocation, Shell } from '@dsh-gates/rules-core/shell'
-import type { Scene } from './context.ts'
+import type { Stop, Words } from '@dsh-gates/rules-core'
+import type { Effect, GitEffect, Invocation, PathSet, Shell, SqlEffect, UnreadableEffect } from '@dsh-gates/rules-core/shell'
+import type { Surroundings } from './context.ts'
 import type { Target } from './target.ts'
 
 /** What a rule may ask about the check that it is part of. */
 export interface Facts {
-  readonly scene: Scene
-  /** Whether a path lies in a temp folder, where nothing is worth keeping. */
-  isScratch(word: string, call: Invocation): boolean
+  readonly surroundings: Surroundings
+  /** Whether the paths lie in a temp folder, where nothing is worth keeping. */
+  isScratch(paths: PathSet): boolean
   isProtected(target: Target): boolean
-  /** Whether some rule is about this program. */
+  /** Whether some pattern is about this program. */
   isCovered(program: string): boolean
-  /** Fills in the files that text stands for. */
-  withContents(text: string): string
 }
 
+/** A rule has a test for each kind of effect that it is about. */
 export interface Rule {
   /** `pack/name`. It never changes, as configs name it. */
   readonly id: string
   readonly action: 'ask' | 'deny'
-  /** Completes "`command` …". `{path}` is the target, and `{cause}` the gap's text. */
-  readonly reason: string
-  /** The safer way. Commands in backticks are tested to pass. */
+  /** Completes "This would …" and "这会…". `{path}` is the target, and `{cause}` why reading stopped. */
+  readonly would: Words
+  /** The safer way, for the model. Following it must lose nothing. Commands in backticks are tested to pass. */
   readonly instead: string
-  /** Patterns, as users write them. */
+  /** Its whole concern is lost work on this computer, so a look at what is really there can overrule it. */
+  readonly localWork?: true
+  /** Patterns of programs that run, as users write them. */
   readonly commands?: readonly string[]
   /** Narrows `commands`. */
   readonly when?: (call: Invocation, facts: Facts) => boolean
-  /** For a rule about files, whichever program changes them. */
-  readonly target?: (target: Target, facts: Facts, call: Invocation | undefined) => boolean
+  /** For files that change, whichever program changes them. */
+  readonly target?: (target: Target, facts: Facts) => boolean
   /** `target` also sees the path as written, and not only where its links lead. */
   readonly guardsLinks?: true
-  /** For a rule about code that could not be read. */
-  readonly gap?: (gap: Gap, facts: Facts) => boolean
+  readonly git?: (effect: GitEffect, facts: Facts) => boolean
+  readonly sql?: (effect: SqlEffect, facts: Facts) => boolean
+  readonly unreadable?: (effect: UnreadableEffect, facts: Facts) => boolean
   /** The shell of the examples. Default: bash. */
   readonly shell?: Shell
   readonly match: readonly string[]
@@ -42,4 +45,10 @@ export interface Pack {
   readonly id: string
   readonly about: string
   readonly rules: readonly Rule[]
+}
+
+export interface Finding extends Stop {
+  /** Absent if it is about the call as a whole. */
+  readonly effect?: Effect | undefined
+  readonly localWork?: true | undefined
 }

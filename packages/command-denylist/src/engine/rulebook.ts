@@ -9,15 +9,15 @@ import { compileUserRules, type UserRules } from '../config/user-rules.ts'
 
 /** The rules that one config leaves in force, sorted by what they look at. */
 export interface Rulebook {
+  readonly rules: readonly Rule[]
   readonly commandRules: PatternIndex<Rule>
   readonly targetRules: readonly Rule[]
-  readonly gapRules: readonly Rule[]
   readonly user: UserRules
   readonly exemptions: Exemptions
 }
 
 /** Switching this off would let through whatever follows the point where reading stopped. */
-const ALWAYS_ON = 'shell/too-complex'
+export const ALWAYS_ON = 'shell/too-complex'
 
 export function rulebookOf(config: DenylistConfig): Rulebook {
   const ids = PACKS.flatMap((pack) => [pack.id, ...pack.rules.map((rule) => rule.id)])
@@ -35,9 +35,9 @@ export function rulebookOf(config: DenylistConfig): Rulebook {
   const commandRules = new PatternIndex<Rule>()
   for (const rule of rules) for (const pattern of rule.commands ?? []) commandRules.add(pattern, rule)
   return {
+    rules,
     commandRules,
     targetRules: rules.filter((rule) => rule.target),
-    gapRules: rules.filter((rule) => rule.gap),
     user: compileUserRules(config, 'config'),
     exemptions: new Exemptions(config.allow),
   }

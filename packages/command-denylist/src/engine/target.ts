@@ -1,24 +1,16 @@
-import {
-  hasUnknown,
-  hasWildcard,
-  replaceUnknown,
-  resolvePath,
-  SOME_NAME,
-  wildcard,
-  type Machine,
-} from '@dsh-gates/rules-core/shell'
-import type { Change } from './changes.ts'
 import { followLinks, isOnThisDisk } from '@dsh-gates/rules-core/facts'
+import { hasWildcard, resolvePath, wildcard, type FileEffect } from '@dsh-gates/rules-core/shell'
 import { segmentsOf, SHARED_PLACES, type Place, type Zone } from './places.ts'
 
 const EVERYTHING = /^(?:\*+|\*\.\*|\?\*|\[a-z\]\*)$/
-const REMOTE_PLACES: readonly Place[] = [{ zone: 'home', segments: ['home', SOME_NAME] }, ...SHARED_PLACES]
+const REMOTE_PLACES: readonly Place[] = [{ zone: 'home', segments: ['home', '~'] }, ...SHARED_PLACES]
 
 /** A file or folder that a command changes, and where it lies. */
 export class Target {
-  readonly kind: Change['kind']
+  readonly effect: FileEffect
+  readonly kind: FileEffect['op']
   readonly recursive: boolean
-  /** Absolute, unless its start is unknown. It may hold wildcards and marks. */
+  /** Absolute, unless its start is unknown. It may hold wildcards. */
   readonly path: string
   /** In lower case. Wildcards that take a folder's whole contents are left off the end. */
   readonly segments: readonly string[]
@@ -26,6 +18,8 @@ export class Target {
   readonly contents: boolean
   /** Part of the path is not known, and is read as `*`. */
   readonly uncertain: boolean
+  /** Its wildcards stand for some names only, and never for a well-known one. */
+  readonly picked: boolean
   readonly remote: boolean
   /** The innermost known folder around it. */
   readonly zone: Zone | 'outside' | 'unknown'
@@ -34,33 +28,41 @@ export class Target {
   readonly #places: readonly Place[]
   readonly #tests: (((name: string) => boolean) | undefined)[] = []
 
-  /** Without `places`, the path is on another machine. */
-  constructor({ kind, recursive }: Change, path: string, places: readonly Place[] | undefined) {
-    this.kind = kind
-    this.recursive = recursive
+  constructor(effect: FileEffect, path: string, places: readonly Place[]) {
+    const { kind, machine } = effect.paths
+    this.effect = effect
+    this.kind = effect.op
+    this.recursive = effect.recursive
     this.path = path
-    this.remote = places === undefined
-    this.uncertain = hasUnknown(path)
-    this.#places = places ?? REMOTE_PLACES
+    this.remote = machine !== undefined
+    this.uncertain = kind === 'below' || kind === 'unknown'
+    this.picked = kind === 'some'
+    this.#places = machine ? REMOTE_PLACES : places
 
-    const all = segmentsOf(this.uncertain ? replaceUnknown(path, '*') : path)
-    const length = all.findLastIndex((segment) => !EVERYTHING.test(segment)) + 1
+    const all = segmentsOf(machine ? path.replace(/^~/, '/home/~') : path)
+    const length = this.picked ? all.length : all.findLastIndex((segment) => !EVERYTHING.test(segment)) + 1
     this.contents = length < all.length
     // `**` can match no folder at all, which is the reading that reaches the most.
-    this.segments = all.slice(0, length).filter((segment) => segment !== '**')
+    this.segments = all.slice(0, length).filter((segment) => segment !== '**' || this.uncertain)
 
     let around: Place | undefined
     for (const place of this.#places) {
       if (place.segments.length <= (around?.segments.length ?? -1)) continue
       if (place.segments.every((name, at) => name === this.segments[at])) around = place
     }
-    this.zone = hasUnknown(path.charAt(0)) ? 'unknown' : (around?.zone ?? 'outside')
+    this.zone = kind === 'unknown' ? 'unknown' : (around?.zone ?? 'outside')
     this.inner = this.segments.slice(around?.segments.length ?? 0).join('/')
   }
 
   /** It is a whole tree or many files, rather than one file. */
   get sweeping(): boolean {
-    return this.recursive || this.contents || hasWildcard(this.path) || this.segments.at(-1) === SOME_NAME
+    if (this.recursive || this.contents) return true
+    return this.picked ? /\*\*|\/\*$/.test(this.path) : this.effect.paths.kind !== 'exact' && hasWildcard(this.shown)
+  }
+
+  /** For people: `…` is what is not known. */
+  get shown(): string {
+    return this.uncertain ? this.path.replaceAll('**', '…') : this.path
   }
 
   get isRoot(): boolean {
@@ -87,57 +89,28 @@ export class Target {
 
   #matches(at: number, name: string): boolean {
     const segment = this.segments[at]!
-    if (!hasWildcard(segment) || (name.startsWith('.') && !segment.startsWith('.'))) return false
+    if (this.picked || !hasWildcard(segment) || (name.startsWith('.') && !segment.startsWith('.'))) return false
     return (this.#tests[at] ??= wildcard(segment))(name)
   }
 }
 
-/** Links that the command itself has made, from the link's path to where it points. */
-export type NewLinks = ReadonlyMap<string, string>
-
-export interface Origin {
-  readonly cwd: string
-  readonly machine: Machine | undefined
+/** `links` are those that the command itself has made, from the link's path to where it points. */
+export function targetsOf(effect: FileEffect, places: readonly Place[], links: ReadonlyMap<string, string>): Target[] {
+  const { kind, machine, path } = effect.paths
+  // A container's own working folder is its workspace.
+  if (machine && path.startsWith('./') && (kind === 'some' || !EVERYTHING.test(path.slice(2)))) return []
+  const real = machine || kind === 'unknown' ? path : throughLinks(effect, links)
+  return (real === path ? [path] : [real, path]).map((spelling) => new Target(effect, spelling, places))
 }
 
-/** Where a change lands: first where links or mounts lead, then the path as written if that differs. */
-export function targetsOf(
-  change: Change,
-  { cwd, machine }: Origin,
-  places: readonly Place[],
-  links: NewLinks,
-): Target[] {
-  if (change.remote) return [new Target(change, resolvePath(change.word, `/home/${SOME_NAME}`), undefined)]
-  const path = resolvePath(change.word, cwd)
-  if (machine) return mounted(change, path, machine, places)
-  const real = hasUnknown(path.charAt(0)) ? path : throughLinks(change, path, cwd, links)
-  return (real === path ? [path] : [real, path]).map((spelling) => new Target(change, spelling, places))
-}
-
-function throughLinks({ kind, word }: Change, path: string, cwd: string, links: NewLinks): string {
-  // In `link/..`, the link is followed first.
-  const climbs = path.startsWith('/') && /(?:^|\/)\.\.(?:\/|$)/.test(word)
-  const full = climbs ? (word.startsWith('/') ? word : `${cwd}/${word}`) : path
+function throughLinks({ op, paths }: FileEffect, links: ReadonlyMap<string, string>): string {
+  const full = paths.asWritten ?? paths.path
   // Deleting or moving a link leaves what it points to, unless a slash follows it.
-  const keepsLast = (kind === 'delete' || kind === 'move') && !/(?:^|[/\\])\.{0,2}$/.test(word)
+  const keepsLast = (op === 'delete' || op === 'move') && !/\/\.{0,2}$/.test(full)
   const cut = keepsLast ? Math.max(full.lastIndexOf('/'), 0) : full.length
   let folder = full.slice(0, cut)
   for (const [link, destination] of links) {
     if (`${folder}/`.startsWith(`${link}/`)) folder = destination + folder.slice(link.length)
   }
-  return resolvePath((isOnThisDisk(folder) ? followLinks(folder) : folder) + full.slice(cut), cwd)
-}
-
-function mounted(change: Change, path: string, { kind, mounts = [] }: Machine, places: readonly Place[]): Target[] {
-  const inside = new Target(change, path, undefined)
-  const shared = mounts.flatMap(({ from, to }) => {
-    const within = `${path}/`.startsWith(`${to}/`)
-    if (!within && !inside.reaches(segmentsOf(to))) return []
-    return from === undefined ? inside : new Target(change, within ? from + path.slice(to.length) : from, places)
-  })
-  // A container's own working folder is its workspace.
-  const own = kind === 'disposable' || path.startsWith(`/${SOME_NAME}/`)
-  return shared.length > 0 || (own && !(kind === 'container' && inside.contents && inside.segments.length === 1))
-    ? shared
-    : [inside]
+  return resolvePath((folder && isOnThisDisk(folder) ? followLinks(folder) : folder) + full.slice(cut), paths.path)
 }

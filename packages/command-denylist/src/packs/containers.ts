@@ -14,8 +14,8 @@ export const containers: Pack = {
     {
       id: 'containers/volumes',
       action: 'ask',
-      reason: 'deletes volumes, where databases keep their data',
-      instead: 'Leave the volumes, as `docker compose down` does',
+      would: { en: 'delete volumes, where databases keep their data', zh: '删除数据卷，数据库的数据就存放在其中' },
+ instead: 'Keep the volumes, as `docker compose stop` does',
       commands: [
         `${DOCKER} volume rm|remove|prune`,
         `${DOCKER} system prune --volumes`,
@@ -29,8 +29,8 @@ export const containers: Pack = {
     {
       id: 'containers/remove-all',
       action: 'ask',
-      reason: "removes or kills containers wholesale, other projects' too",
-      instead: 'Name the container, as in `docker rm -f api`',
+      would: { en: "remove or kill containers wholesale, other projects' too", zh: '成批删除或终止容器，包括其他项目的容器' },
+ instead: 'Name the container that you started, as in `docker stop api`',
       commands: [`${DOCKER} rm|kill`, `${DOCKER} container rm|kill`, `${DOCKER} system prune -a|--all`],
       when: ({ args }) => args.includes(PROCESSES) || new Options(args).has('-a --all'),
       match: ['docker rm -f $(docker ps -aq)', 'docker system prune -af'],
@@ -39,9 +39,8 @@ export const containers: Pack = {
     {
       id: 'containers/kubernetes-delete',
       action: 'ask',
-      reason: 'deletes cluster resources that do not come back by themselves',
-      instead:
-        'Preview it with `kubectl delete namespace name --dry-run=client`, and have the user confirm the cluster',
+      would: { en: 'delete cluster resources that do not come back by themselves', zh: '删除不会自动恢复的集群资源' },
+ instead: 'Preview it with `kubectl delete namespace name --dry-run=client`, and have the user confirm the cluster',
       commands: ['kubectl|oc|k3s|microk8s delete|drain', 'kubectl|oc apply --prune', 'kubectl|oc replace --force'],
       when: ({ args }) => {
         const options = new Options(args, KUBECTL_VALUED)
@@ -62,8 +61,8 @@ export const containers: Pack = {
     {
       id: 'containers/uninstall',
       action: 'ask',
-      reason: 'removes a release or a whole cluster',
-      instead: 'Go back a version with `helm rollback name`, or have the user confirm',
+      would: { en: 'remove a release or a whole cluster', zh: '移除一个 release 或整个集群' },
+ instead: 'Look at it, as with `helm status name`, and have the user confirm',
       commands: [
         'helm uninstall|delete|del|un',
         'helmfile destroy|delete',

@@ -1,36 +1,12 @@
-import { contentsOf, Options, resolvePath, type Invocation } from '@dsh-gates/rules-core/shell'
+import { Options, type SqlEffect } from '@dsh-gates/rules-core/shell'
 import type { Facts, Pack } from '../engine/rule.ts'
 import { changesEveryRow, dropsData } from '../engine/sql.ts'
 
-const SQL_CLIENTS = [
-  'psql|pgcli|mysql|mariadb|mycli|mysqlsh|sqlite3|sqlite|litecli|duckdb|sqlcmd|osql|invoke-sqlcmd|sqlplus|usql|sql',
-  'clickhouse|clickhouse-client|cqlsh|snowsql|trino|cockroach|influx',
-  'bq query',
-  'turso db shell',
-  'wrangler d1 execute',
-  'prisma db execute',
-  'supabase db query',
-  'heroku pg:psql',
-  'manage.py|rails dbshell|dbconsole|db',
-]
 const MONGO_WIPE = /\.(?:dropDatabase|drop)\s*\(|\.(?:deleteMany|remove)\s*\(\s*(?:\{\s*\}\s*)?[,)]|\bdropDatabase\s*:/
 
-/** Everything that a client might run: its arguments, its input and the files that it is told to read. */
-function scriptsOf(call: Invocation, facts: Facts): string[] {
-  const { program, args, input = '', cwd, machine } = call
-  // A seed or test script on disk rebuilds its own tables as a matter of course.
-  if (program === 'sql' && call.script !== undefined) return []
-  if (/^(?:sqlite3?|duckdb)$/.test(program)) {
-    const [file = ':memory:'] = new Options(args, '-cmd -c -separator -init').operands
-    if (file === ':memory:' || facts.isScratch(file, call)) return []
-  }
-  const values = args.map((arg) =>
-    arg.replace(/^(?:--?[\w-]+=|-[a-zA-Z]*?[ceQq](?=[A-Z]{4}|drop|trunc|delete)|\.read |source |\\i )/, ''),
-  )
-  const files = machine
-    ? []
-    : values.filter((value) => /^\S+\.(?:sql|js)$/.test(value)).map((file) => contentsOf(resolvePath(file, cwd)))
-  return [...values, input, ...files].map((text) => facts.withContents(text))
+/** A seed or test script on disk rebuilds its own tables as a matter of course. */
+function isKept({ database, inProgram, script }: SqlEffect, facts: Facts): boolean {
+  return !(inProgram && script !== undefined) && database !== 'memory' && !(database && facts.isScratch(database))
 }
 
 export const database: Pack = {
@@ -40,10 +16,10 @@ export const database: Pack = {
     {
       id: 'database/drop',
       action: 'ask',
-      reason: 'drops or empties a database, table or column',
-      instead: 'Take a dump first, as with `pg_dump name > backup.sql`, and have the user confirm',
-      commands: [...SQL_CLIENTS, 'dropdb|pg_dropcluster', 'mysqladmin|mariadb-admin * drop', 'pg_restore -c|--clean'],
-      when: (call, facts) => /drop|admin|restore/.test(call.program) || scriptsOf(call, facts).some(dropsData),
+      would: { en: 'drop or empty a database, table or column', zh: '删除或清空数据库、表或列' },
+ instead: 'Take a dump into a new file, as with `pg_dump name > "dump-$(date +%s).sql"`, and have the user confirm',
+      commands: ['dropdb|pg_dropcluster', 'mysqladmin|mariadb-admin * drop', 'pg_restore -c|--clean'],
+sql: (effect, facts) => dropsData(effect.text) && isKept(effect, facts),
       match: ["psql -c 'DROP TABLE users'", "echo 'truncate orders;' | mysql shop", 'dropdb shop'],
       notMatch: [
         'psql -c "SELECT \'drop table x\'"',
@@ -54,18 +30,17 @@ export const database: Pack = {
     {
       id: 'database/every-row',
       action: 'ask',
-      reason: 'deletes or updates every row of a table',
-      instead: 'Add a WHERE clause',
-      commands: SQL_CLIENTS,
-      when: (call, facts) => scriptsOf(call, facts).some(changesEveryRow),
+      would: { en: 'delete or update every row of a table', zh: '删除或更新表中的每一行' },
+ instead: 'Add a WHERE clause that picks only the rows that you mean',
+sql: (effect, facts) => changesEveryRow(effect.text) && isKept(effect, facts),
       match: ["psql -c 'DELETE FROM users'", "sqlite3 app.db 'UPDATE users SET admin = 1 WHERE 1=1'"],
       notMatch: ["psql -c 'DELETE FROM users WHERE id = 7'", "psql -c 'EXPLAIN DELETE FROM users'"],
     },
     {
       id: 'database/redis-flush',
       action: 'ask',
-      reason: 'deletes every key',
-      instead: 'Delete keys by name, as in `redis-cli del session:1`',
+      would: { en: 'delete every key in Redis', zh: '删除 Redis 中的所有键' },
+ instead: 'Delete only the keys that you made, by name',
       commands: ['redis-cli|valkey-cli|keydb-cli'],
       when: ({ args, input = '' }) => {
         const [command = '', key] = new Options(
@@ -82,19 +57,18 @@ export const database: Pack = {
     {
       id: 'database/mongo-drop',
       action: 'ask',
-      reason: 'drops or empties a database or collection',
-      instead: 'Give `deleteMany` a filter, or take a `mongodump` first and have the user confirm',
-      commands: ['mongosh|mongo', 'mongorestore|mongoimport --drop'],
-      when: (call, facts) =>
-        call.args.includes('--drop') || scriptsOf(call, facts).some((script) => MONGO_WIPE.test(script)),
+      would: { en: 'drop or empty a database or collection', zh: '删除或清空数据库或集合' },
+ instead: 'Give `deleteMany` a filter, or take a `mongodump` first and have the user confirm',
+commands: ['mongorestore|mongoimport --drop'],
+sql: ({ origin, text }) => /^mongo/.test(origin?.program ?? '') && MONGO_WIPE.test(text),
       match: ["mongosh shop --eval 'db.dropDatabase()'", "mongosh --eval 'db.users.deleteMany({})'"],
       notMatch: ["mongosh --eval 'db.users.deleteMany({ test: true })'", 'mongosh --eval \'db.users.dropIndex("a")\''],
     },
     {
       id: 'database/delete-store',
       action: 'ask',
-      reason: 'deletes a topic, a bucket or a range of keys',
-      instead: 'List what it holds, and have the user confirm',
+      would: { en: 'delete a topic, a bucket or a range of keys', zh: '删除主题、存储桶或一批键' },
+ instead: 'List what it holds, and have the user confirm',
       commands: [
         'kafka-topics|kafka-topics.sh --delete',
         'etcdctl del --prefix|--from-key',
@@ -107,8 +81,8 @@ export const database: Pack = {
     {
       id: 'database/framework-reset',
       action: 'ask',
-      reason: 'wipes whichever database the project is configured for',
-      instead: 'Apply a forward migration, as with `npx prisma migrate deploy`, or have the user confirm the database',
+      would: { en: 'wipe whichever database the project is configured for', zh: '清空项目当前配置的数据库' },
+ instead: 'Write a forward migration, or have the user confirm which database this is',
       commands: [
         'prisma migrate reset',
         'prisma db push --force-reset|--accept-data-loss',

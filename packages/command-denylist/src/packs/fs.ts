@@ -1,4 +1,4 @@
-import { SOME_NAME, wordSet } from '@dsh-gates/rules-core/shell'
+import { wordSet } from '@dsh-gates/rules-core/shell'
 import type { Pack } from '../engine/rule.ts'
 import type { Target } from '../engine/target.ts'
 
@@ -37,8 +37,8 @@ export const fs: Pack = {
     {
       id: 'fs/root',
       action: 'deny',
-      reason: 'removes everything under {path}',
-      instead: 'Name the folder that you mean, and check that no variable in its path is empty',
+      would: { en: 'remove everything under {path}', zh: '删除 {path} 下的所有内容' },
+ instead: 'Name the folder that you mean, and check that no variable in its path is empty',
       target: (target) => removes(target) && target.isRoot,
       match: ['rm -rf /', 'OUT=; rm -rf "$OUT"/*', 'find / -delete'],
       notMatch: ['rm -rf /tmp/build', 'ls /'],
@@ -46,8 +46,8 @@ export const fs: Pack = {
     {
       id: 'fs/home',
       action: 'deny',
-      reason: 'removes the home directory or everything in it ({path})',
-      instead: 'Name the folder that you mean, as in `rm -rf ./build`',
+      would: { en: 'remove the home directory or everything in it ({path})', zh: '删除主目录或其中的全部内容（{path}）' },
+ instead: 'Name only the folder that you made, and check that no variable in its path is empty',
       target: (target) => removes(target) && target.takes('home'),
       match: ['rm -rf ~', 'cd && rm -rf *', 'rsync -a --delete empty/ "$HOME/"'],
       notMatch: ["rm -rf './~'", 'rm -rf ~/app/dist'],
@@ -55,8 +55,8 @@ export const fs: Pack = {
     {
       id: 'fs/workspace-root',
       action: 'deny',
-      reason: 'removes the workspace or everything in it ({path})',
-      instead: 'Name the folders to remove, as in `rm -rf dist`',
+      would: { en: 'remove the workspace or everything in it ({path})', zh: '删除工作区或其中的全部内容（{path}）' },
+ instead: 'Name only the folders that a build makes again, and leave the rest',
       target: (target) => removes(target) && target.takes('workspace'),
       match: ['cd .. && rm -rf app', 'rm -rf ./*', 'find . -type f -delete'],
       notMatch: ['cd dist && rm -rf ./*', "find . -name '*.pyc' -delete", 'mv * old/'],
@@ -64,8 +64,8 @@ export const fs: Pack = {
     {
       id: 'fs/system',
       action: 'deny',
-      reason: 'removes the system folder {path}',
-      instead: 'Uninstall with the package manager, or name the one folder that you made',
+      would: { en: 'remove the system folder {path}', zh: '删除系统文件夹 {path}' },
+ instead: 'Name the one folder that you made, or ask the user',
       target: (target) =>
         removes(target) &&
         (target.takes('system') || /^(?:usr\/(?:s?bin|lib\d*|share)|c:\/windows\/system32)$/.test(pathOf(target))),
@@ -75,12 +75,12 @@ export const fs: Pack = {
     {
       id: 'fs/git-dir',
       action: 'ask',
-      reason: "destroys the repository's history ({path})",
-      instead: 'To start afresh and keep it, use `git switch --orphan fresh`',
+      would: { en: "destroy the repository's history ({path})", zh: '毁掉仓库的历史记录（{path}）' },
+ instead: 'To start afresh and keep both history and files, use `git checkout --orphan fresh`',
       target: (target) => {
         if (target.kind === 'delete' || target.kind === 'move') {
           if (!target.uncertain && target.takes('workspace', '.git')) return true
-          if (target.zone === 'workspace' && target.inner === `.git/${SOME_NAME}`) return true
+          if (target.zone === 'workspace' && target.picked && target.inner === '.git/*') return true
         } else if (target.kind !== 'overwrite') return false
         return target.zone === 'workspace' && GIT_CORE.test(target.inner)
       },
@@ -90,8 +90,8 @@ export const fs: Pack = {
     {
       id: 'fs/protected',
       action: 'deny',
-      reason: 'changes {path}, which the `protect` setting covers',
-      instead: 'Leave it as it is, or ask the user to change it',
+      would: { en: 'change {path}, which the "protect" setting covers', zh: '更改受 protect 设置保护的 {path}' },
+ instead: 'Leave it as it is, or ask the user to change it',
       guardsLinks: true,
       target: (target, facts) => target.kind !== 'chmod' && facts.isProtected(target),
       match: ['rm -rf data', 'echo > data/live.db', 'mv data/live.db /tmp'],
@@ -100,8 +100,9 @@ export const fs: Pack = {
     {
       id: 'fs/outside-workspace',
       action: 'ask',
-      reason: 'deletes {path}, which is outside the workspace',
-      instead: 'Keep to the workspace and your own temp folders, or ask the user',
+      would: { en: 'delete {path}, which is outside the workspace', zh: '删除工作区之外的 {path}' },
+ instead: 'Leave it in place and ask the user. Do not delete it piece by piece',
+localWork: true,
       target: (target) => deletes(target) && isForeign(target),
       match: ['rm -rf ~/Documents', 'rm -r ../other', "find ~/notes -name '*.md' -delete", "ssh web 'rm -rf /var/www'"],
       notMatch: ['rm -rf /tmp/job-12', 'rm -f ~/stray.log', 'docker exec api rm -rf /app/node_modules'],
@@ -109,14 +110,14 @@ export const fs: Pack = {
     {
       id: 'fs/unknown-target',
       action: 'ask',
-      reason: 'deletes a tree whose path cannot be known before it runs',
-      instead: 'Write the path out, or set the variable in the same command',
+      would: { en: 'delete a tree whose path cannot be known before it runs', zh: '删除一个目录树，而它的路径在运行前无法确定' },
+ instead: 'Print the path first, and then write it out',
       // A script on disk works out its own paths, in more ways than can be followed.
-      target: (target, _, call) =>
+      target: (target) =>
         target.kind === 'delete' &&
         target.uncertain &&
-        call?.script === undefined &&
-        (target.recursive || target.path.endsWith('*')) &&
+        target.effect.script === undefined &&
+        (target.recursive || target.shown.endsWith('*')) &&
         (target.zone === 'unknown' ? !isRebuilt(target) : target.takes('workspace') || target.takes('home')),
       match: ['rm -rf "$DIR"', 'rm -rf "./$NAME"', 'cat list.txt | xargs rm -rf'],
       notMatch: ['rm -rf "build/$NAME"', 'rm -f "$LOG"', 'rm -rf "$PKG/node_modules"'],
@@ -124,8 +125,8 @@ export const fs: Pack = {
     {
       id: 'fs/system-file',
       action: 'ask',
-      reason: 'changes the system file {path}',
-      instead: 'Write the new version into the workspace for the user to install',
+      would: { en: 'change the system file {path}', zh: '更改系统文件 {path}' },
+ instead: 'Write the new version into the workspace for the user to install',
       target: (target) => {
         if (target.zone !== 'system' || target.kind === 'chmod') return false
         const path = pathOf(target)
@@ -137,8 +138,9 @@ export const fs: Pack = {
     {
       id: 'fs/personal-file',
       action: 'ask',
-      reason: "removes or replaces {path}, which holds the user's keys or settings",
-      instead: 'Add to it with `echo text >> ~/.bashrc`, or ask the user',
+      would: { en: 'remove or replace {path}, which holds personal keys or settings', zh: '删除或替换存有个人密钥或设置的 {path}' },
+ instead: 'Give a new key a new name, add to settings as with `echo text >> ~/.bashrc`, or ask the user',
+localWork: true,
       target: (target) =>
         target.zone === 'home' && wordSet('delete move overwrite').has(target.kind) && PERSONAL.test(target.inner),
       match: ['rm ~/.ssh/id_ed25519', 'echo "alias g=git" > ~/.bashrc'],
@@ -147,8 +149,8 @@ export const fs: Pack = {
     {
       id: 'fs/permissions',
       action: 'ask',
-      reason: 'changes who may use {path}, which can lock out the user or break the system',
-      instead: 'Change only the files that need it, as in `chmod +x scripts/run.sh`',
+      would: { en: 'change who may use {path}, which can lock people out or break the system', zh: '更改 {path} 的权限，可能导致无法登录或系统损坏' },
+ instead: 'Change only the files that need it, as in `chmod +x scripts/run.sh`',
       target: (target) => {
         if (target.kind !== 'chmod' || target.uncertain || target.zone === 'workspace') return false
         if (target.isRoot || target.takes('system') || VITAL.test(pathOf(target))) return true

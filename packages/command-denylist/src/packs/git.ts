@@ -1,7 +1,6 @@
-import { hasWildcard, Options, wordSet, type Invocation } from '@dsh-gates/rules-core/shell'
+import { hasWildcard, type GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Facts, Pack } from '../engine/rule.ts'
 
-const GLOBAL_VALUED = '-C -c --git-dir --work-tree --namespace'
 /** What a file is called and a branch is not. Git itself asks the index. */
 const FILE_LIKE =
   /^\.|^:|^\/|\/$|\.(?!x$)[a-z][a-z\d]{0,7}$|^(?:src|lib)(?:\/|$)|^(?:Makefile|Dockerfile|Gemfile|LICENSE)$/
@@ -10,26 +9,17 @@ const FILE_LIKE =
 const REF_LIKE =
   /^(?:feat|feature|fix|bugfix|hotfix|chore|release|dependabot|renovate|origin|upstream)\/.*[^/]$|^v\d+\.\d/
 
-/** The options of the subcommand. */
-function optionsOf(call: Invocation, valued?: string): Options {
-  return new Options(new Options(call.args, GLOBAL_VALUED, true).operands.slice(1), valued)
-}
-
 /** A clone in a temp folder may be deleted outright, so it may be reset too. */
-function inKeptRepository(call: Invocation, facts: Facts): boolean {
-  const options = new Options(call.args, GLOBAL_VALUED, true)
-  return !facts.isScratch(options.value('-C --work-tree') ?? '.', call)
-}
+const inKeptRepository =
+  (test: (effect: GitEffect, facts: Facts) => boolean) =>
+  (effect: GitEffect, facts: Facts): boolean =>
+    test(effect, facts) && !facts.isScratch(effect.repository)
 
-function checksOutFiles(call: Invocation): boolean {
-  const options = optionsOf(call, '-b -B --orphan')
-  const { operands, dashesAt } = options
-  if (options.has('-f --force --pathspec-from-file')) return true
-  if (options.has('-b -B --orphan -t --track --detach -p --patch --ours --theirs -m --merge --conflict')) return false
-  if (dashesAt !== undefined) return operands.length > dashesAt
-  return (
-    operands.length > 1 || operands.some((word) => (FILE_LIKE.test(word) && !REF_LIKE.test(word)) || hasWildcard(word))
-  )
+function discardsChanges(effect: GitEffect): boolean {
+  if (effect.op === 'checkout')
+    return effect.names.length > 1 || effect.names.some((name) => (FILE_LIKE.test(name) && !REF_LIKE.test(name)) || hasWildcard(name))
+  if (effect.op === 'remove') return effect.force && effect.origin!.args.some((arg) => /^(?:\.\/?|\*|:\/)$/.test(arg))
+  return effect.op === 'discard' || effect.op === 'reset-submodules'
 }
 
 export const git: Pack = {
@@ -39,42 +29,21 @@ export const git: Pack = {
     {
       id: 'git/reset-hard',
       action: 'ask',
-      reason: 'discards all uncommitted changes',
-      instead: 'Keep them with `git stash -u`, or move the branch with `git reset --keep HEAD~1`',
-      commands: [
-        'git reset --hard|--har',
-        'git read-tree --reset -u',
-        'git checkout-index -f|--force',
-        'hg update|up -C|--clean',
-      ],
-      when: inKeptRepository,
-      match: ['git reset --hard', 'git -C api reset origin/main --hard'],
+      would: { en: 'discard all uncommitted changes', zh: '丢弃所有未提交的更改' },
+ instead: 'Use `git stash push`, which cleans the tree and keeps them. Before you move the branch, keep its commits with `git branch backup`',
+localWork: true,
+commands: ['hg update|up -C|--clean'],
+git: inKeptRepository((effect) => effect.op === 'reset' && effect.mode === 'hard'),
+      match: ['git reset --hard', 'git -C api reset origin/main --hard', 'hg update -C'],
       notMatch: ['git reset --soft HEAD~1', 'cd /tmp/clone && git reset --hard'],
     },
     {
       id: 'git/discard-changes',
       action: 'ask',
-      reason: 'overwrites uncommitted changes',
-      instead: 'Set them aside with `git stash push -- path`',
-      commands: [
-        'git checkout|restore',
-        'git switch -f|--force|--discard-changes',
-        'git submodule deinit|update -f|--force',
-        'git rm -f|--force',
-      ],
-      when: (call, facts) => {
-        const [subcommand] = new Options(call.args, GLOBAL_VALUED, true).operands
-        const options = optionsOf(call, '-s --source')
-        if (subcommand === 'checkout' && !checksOutFiles(call)) return false
-        if (
-          subcommand === 'rm' &&
-          (options.has('--cached -n') || !options.operands.some((word) => wordSet('. ./ * :/').has(word)))
-        )
-          return false
-        const keepsFiles =
-          options.has('-p --patch --ours --theirs') || (options.has('-S --staged') && !options.has('-W --worktree'))
-        return !(subcommand === 'restore' && keepsFiles) && inKeptRepository(call, facts)
-      },
+      would: { en: 'overwrite uncommitted changes', zh: '覆盖未提交的更改' },
+ instead: 'Use `git stash push -- path`, which restores the file and keeps them',
+localWork: true,
+git: inKeptRepository(discardsChanges),
       match: [
         'git checkout -- .',
         'git checkout src/app.ts',
@@ -87,74 +56,59 @@ export const git: Pack = {
     {
       id: 'git/clean',
       action: 'ask',
-      reason: 'deletes untracked files, which git cannot bring back',
-      instead: 'List them with `git clean -nd`, then remove the ones that you mean',
-      commands: ['git clean'],
-      when: (call, facts) => {
-        const options = optionsOf(call, '-e --exclude')
-        const forced = options.has('-f --force') || call.args.some((arg) => /^clean\.requireforce=/i.test(arg))
-        return forced && !options.has('-n -i --interactive') && inKeptRepository(call, facts)
-      },
+      would: { en: 'delete untracked files, which git cannot bring back', zh: '删除未跟踪的文件，git 无法恢复它们' },
+ instead: 'Leave them, or set them aside with `git stash push --include-untracked -- path`. Do not delete them in another way',
+localWork: true,
+git: inKeptRepository(({ op }) => op === 'clean'),
       match: ['git clean -fdx', 'git clean --force -d'],
       notMatch: ['git clean -fdn', 'git clean -fd --dry-run'],
     },
     {
       id: 'git/drop-stash',
       action: 'ask',
-      reason: 'deletes stashed work',
-      instead: 'Leave it, or look at it with `git stash show -p`',
-      commands: ['git stash drop|clear'],
-      when: inKeptRepository,
+      would: { en: 'delete stashed work', zh: '删除 stash 中保存的工作' },
+ instead: 'Leave it, or look at it with `git stash show -p`',
+localWork: true,
+git: inKeptRepository(({ op }) => op === 'drop-stash'),
       match: ['git stash clear', 'git stash drop stash@{1}'],
       notMatch: ['git stash pop', 'git stash push -m drop'],
     },
     {
       id: 'git/force-remove',
       action: 'ask',
-      reason: 'deletes work that may exist nowhere else',
-      instead: 'Without force, as in `git branch -d name`, git checks that first',
-      commands: ['git branch -D', 'git branch -d|--delete -f|--force', 'git worktree remove -f|--force'],
-      when: (call, facts) => {
-        const [first, path] = optionsOf(call).operands
-        return (
-          inKeptRepository(call, facts) && !(first === 'remove' && path !== undefined && facts.isScratch(path, call))
-        )
-      },
+      would: { en: 'delete a branch or worktree whose work may exist nowhere else', zh: '删除分支或工作树，其中的工作可能没有别的副本' },
+ instead: 'Leave it, or go without force, as in `git branch -d name`, so that git checks first',
+localWork: true,
+git: inKeptRepository((effect, facts) =>
+ effect.op === 'remove-worktree' ? effect.force && !facts.isScratch(effect.worktree)
+ : effect.op === 'delete-refs' && effect.force && effect.refs.some((ref) => !/^refs\/(?:tags|remotes)\//.test(ref))),
       match: ['git branch -D feature', 'git worktree remove --force ../wip'],
       notMatch: ['git branch -d feature', 'git worktree remove ../wip', 'git worktree remove --force /tmp/base'],
     },
     {
       id: 'git/force-push',
       action: 'ask',
-      reason: "overwrites the remote's history, other people's commits included",
-      instead: 'Use `git push --force-with-lease`',
-      commands: ['git push -f|--force|--mirror', 'git push * +*'],
-      when: (call) => !optionsOf(call, '-o').has('-n'),
+      would: { en: "overwrite the remote's history, other people's commits included", zh: '覆盖远程仓库的历史，包括其他人的提交' },
+ instead: 'Push to a new branch. If the user asked for a rewrite, use `git push --force-with-lease --force-if-includes`',
+git: (effect) => effect.op === 'push' && effect.force,
       match: ['git push -fu origin main', 'git push origin +main', 'git push --mirror'],
       notMatch: ['git push --force-with-lease', 'git push -f --dry-run', 'git push --follow-tags'],
     },
     {
       id: 'git/delete-remote',
       action: 'ask',
-      reason: 'deletes branches or tags on the remote',
-      instead: 'Leave that to the user, or preview it with `git push --dry-run --delete origin name`',
-      commands: ['git push -d|--delete|--prune', 'git push * :?*'],
-      when: (call) => !optionsOf(call, '-o').has('-n'),
+      would: { en: 'delete branches or tags on the remote', zh: '删除远程仓库的分支或标签' },
+ instead: 'Leave that to the user, or preview it with `git push --dry-run --delete origin name`',
+git: (effect) => effect.op === 'push' && effect.deletes,
       match: ['git push origin --delete release', 'git push origin :main'],
       notMatch: ['git push origin HEAD:main', 'git fetch --prune'],
     },
     {
       id: 'git/erase-history',
       action: 'ask',
-      reason: 'rewrites history, or removes what could recover it',
-      instead: 'Work on a copy from `git clone --mirror . /tmp/copy`; plain `git gc` is safe',
-      commands: [
-        'git filter-branch|filter-repo|prune',
-        'git reflog expire|delete',
-        'git gc --prune=now|all',
-        'git update-ref -d',
-      ],
-      when: (call, facts) => !optionsOf(call).has('-n --analyze') && inKeptRepository(call, facts),
+      would: { en: 'rewrite history, or remove what could recover it', zh: '改写历史，或清除可用于恢复历史的记录' },
+ instead: 'Work on a copy from `git clone --mirror . /tmp/copy`',
+git: inKeptRepository(({ op }) => op === 'erase-history'),
       match: [
         'git reflog expire --expire=now --all',
         'git gc --prune=now',

@@ -3,7 +3,7 @@ import { KILLERS, victimsOf } from '../engine/kills.ts'
 import type { Pack } from '../engine/rule.ts'
 
 const DISK =
-  /^\/dev\/(?:[shv]d[a-z*?[\uFDD0-\uFDD4]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper\/|mem$|kmem$|vg)|^\/\/(?:\.\/)?physicaldrive/i
+  /^\/dev\/(?:[shv]d[a-z*?[]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper\/|mem$|kmem$|vg)|^\/\/(?:\.\/)?physicaldrive/i
 /** Killing everything of such a name takes unrelated work, or the session, with it. */
 const COMMON_PROCESSES =
   wordSet(`python python3 java bash sh zsh ssh sshd systemd init launchd dockerd xorg pwsh powershell cmd
@@ -19,8 +19,8 @@ export const system: Pack = {
     {
       id: 'system/write-disk',
       action: 'deny',
-      reason: 'writes over the device {path}',
-      instead: 'Write to an image file, and leave the device to the user',
+      would: { en: 'write over the device {path}', zh: '覆写设备 {path}' },
+ instead: 'Write to an image file, and leave the device to the user',
       target: (target) => target.kind !== 'chmod' && (DISK.test(target.path) || target.path === '/proc/sysrq-trigger'),
       match: ['dd if=/dev/zero of=/dev/sda', 'cat image.raw > /dev/nvme0n1', 'shred /dev/sdb'],
       notMatch: ['dd if=/dev/sda of=disk.img', 'dd if=big.bin of=/dev/null'],
@@ -28,8 +28,8 @@ export const system: Pack = {
     {
       id: 'system/format-disk',
       action: 'deny',
-      reason: 'erases a disk or its partitions',
-      instead: 'Inspect it with `lsblk -f`, and leave the change to the user',
+      would: { en: 'erase a disk or its partitions', zh: '抹掉磁盘或其分区' },
+ instead: 'Inspect it with `lsblk -f`, and leave the change to the user',
       commands: [
         'mkfs|mkfs.*|mke2fs|mkswap|mkdosfs|mkntfs|newfs*|blkdiscard|pvcreate',
         'wipefs -a|--all|-o|--offset',
@@ -54,8 +54,8 @@ export const system: Pack = {
     {
       id: 'system/destroy-volume',
       action: 'ask',
-      reason: 'destroys a storage volume and its data',
-      instead: 'List the volumes and let the user choose',
+      would: { en: 'destroy a storage volume and its data', zh: '销毁存储卷及其数据' },
+ instead: 'List the volumes and let the user choose',
       commands: [
         'zfs|zpool destroy',
         'lvremove|vgremove|pvremove',
@@ -71,8 +71,8 @@ export const system: Pack = {
     {
       id: 'system/power',
       action: 'ask',
-      reason: 'shuts down or restarts the machine',
-      instead: 'Restart only the service that needs it, or ask the user',
+      would: { en: 'shut down or restart the machine', zh: '关闭或重启这台机器' },
+ instead: 'Restart only the service that needs it, or ask the user',
       commands: [
         'shutdown|reboot|halt|poweroff|restart-computer|stop-computer',
         'systemctl|loginctl reboot|poweroff|halt|kexec|suspend|hibernate|rescue|emergency',
@@ -86,8 +86,8 @@ export const system: Pack = {
     {
       id: 'system/mass-kill',
       action: 'ask',
-      reason: 'kills processes that have nothing to do with this task',
-      instead: 'Kill the one that you started by its id, as in `kill 4242`',
+      would: { en: 'kill processes that have nothing to do with this task', zh: '终止与当前任务无关的进程' },
+ instead: 'Kill the one that you started by its id, as in `kill 4242`',
       commands: [KILLERS, 'killall5'],
       when: (call) => {
         const { ids, names } = victimsOf(call)
@@ -106,17 +106,17 @@ export const system: Pack = {
     {
       id: 'system/fork-bomb',
       action: 'deny',
-      reason: 'starts copies of itself until the machine stops',
-      instead: 'Use a loop with an end',
-      gap: ({ kind }) => kind === 'self-forking',
+      would: { en: 'start copies of itself until the machine stops', zh: '不断复制自身，直到机器失去响应' },
+ instead: 'Use a loop with an end',
+      unreadable: ({ why }) => why === 'self-forking',
       match: [':(){ :|:& };:'],
       notMatch: ['f() { ls | wc -l; }; f'],
     },
     {
       id: 'system/crontab',
       action: 'ask',
-      reason: "removes all of the user's scheduled jobs",
-      instead: 'Start from `crontab -l` and change only your own line',
+      would: { en: 'remove all scheduled jobs of the account', zh: '清除该账户的所有定时任务' },
+ instead: 'Start from `crontab -l` and change only your own line',
       commands: ['crontab'],
       when: ({ args, input }) =>
         new Options(args, '-u').has('-r') || args.includes('/dev/null') || (input !== undefined && isLiteral(input)),
@@ -126,8 +126,8 @@ export const system: Pack = {
     {
       id: 'system/delete-account',
       action: 'ask',
-      reason: 'deletes a user account',
-      instead: 'Leave that to the user',
+      would: { en: 'delete a user account', zh: '删除一个用户账户' },
+ instead: 'Leave that to the user',
       commands: ['userdel|deluser|remove-localuser', 'net user * /del*'],
       match: ['sudo userdel -r sam'],
       notMatch: ['id sam'],

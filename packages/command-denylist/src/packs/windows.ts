@@ -1,3 +1,4 @@
+import { hasUnknown } from '@dsh-gates/rules-core/shell'
 import type { Pack } from '../engine/rule.ts'
 
 /** A hive, or a key so near the top that Windows or many programs depend on it. */
@@ -11,15 +12,15 @@ export const windows: Pack = {
     {
       id: 'windows/format-disk',
       action: 'deny',
-      reason: 'erases a disk or its partitions',
-      instead: 'Inspect it with `Get-Volume`, and leave the change to the user',
+      would: { en: 'erase a disk or its partitions', zh: '抹掉磁盘或其分区' },
+ instead: 'Inspect it with `Get-Volume`, and leave the change to the user',
       commands: [
         'format-volume|clear-disk|remove-partition|initialize-disk|remove-virtualdisk|diskpart',
         'format * ?:',
         'cipher /w*',
       ],
-      when: ({ program, args, input = '' }, facts) =>
-        program !== 'diskpart' || args.length > 0 || /\b(?:clean|format|delete)\b/i.test(facts.withContents(input)),
+      when: ({ program, args, input = '' }) =>
+        program !== 'diskpart' || args.length > 0 || /\b(?:clean|format|delete)\b/i.test(input) || hasUnknown(input),
       shell: 'pwsh',
       match: [
         'Format-Volume -DriveLetter D',
@@ -32,8 +33,8 @@ export const windows: Pack = {
     {
       id: 'windows/delete-backups',
       action: 'deny',
-      reason: 'deletes the shadow copies or backups that could restore lost files',
-      instead: 'List them with `vssadmin list shadows`, and leave the change to the user',
+      would: { en: 'delete the shadow copies or backups that could restore lost files', zh: '删除可用于恢复文件的卷影副本或备份' },
+ instead: 'List them with `vssadmin list shadows`, and leave the change to the user',
       commands: [
         'vssadmin delete|resize',
         'wbadmin delete',
@@ -50,8 +51,8 @@ export const windows: Pack = {
     {
       id: 'windows/empty-recycle-bin',
       action: 'ask',
-      reason: 'deletes for good what the user could still restore',
-      instead: 'Leave that to the user',
+      would: { en: 'delete for good what is in the Recycle Bin', zh: '永久删除回收站中的内容' },
+ instead: 'Leave that to the user',
       commands: ['clear-recyclebin'],
       shell: 'pwsh',
       match: ['Clear-RecycleBin -Force'],
@@ -60,8 +61,8 @@ export const windows: Pack = {
     {
       id: 'windows/boot',
       action: 'ask',
-      reason: 'changes how Windows starts',
-      instead: 'Read the settings with `bcdedit /enum`, and leave the change to the user',
+      would: { en: 'change how Windows starts', zh: '更改 Windows 的启动方式' },
+ instead: 'Read the settings with `bcdedit /enum`, and leave the change to the user',
       commands: [
         'bcdedit * /set|/delete*|/import|/default|/bootsequence',
         'bcdedit -set|-delete|-deletevalue',
@@ -75,8 +76,8 @@ export const windows: Pack = {
     {
       id: 'windows/registry',
       action: 'ask',
-      reason: 'deletes registry keys that Windows or other programs depend on',
-      instead: 'Save them with `reg export HKLM\\Software\\Name backup.reg`, and have the user confirm',
+      would: { en: 'delete registry keys that Windows or other programs depend on', zh: '删除 Windows 或其他程序依赖的注册表项' },
+ instead: 'Save them with `reg export HKLM\\Software\\Name backup.reg`, and have the user confirm',
       commands: ['reg delete', 'remove-item|remove-itemproperty'],
       // After `Set-Location HKLM:`, the key is the end of the directory.
       when: ({ args, input = '', cwd }) =>
@@ -88,8 +89,8 @@ export const windows: Pack = {
     {
       id: 'windows/unregister-wsl',
       action: 'ask',
-      reason: 'deletes a Linux distribution with all its files',
-      instead: 'Restart it with `wsl --terminate Ubuntu`',
+      would: { en: 'delete a Linux distribution with all its files', zh: '删除一个 Linux 发行版及其全部文件' },
+ instead: 'Leave that to the user, who can first save it with `wsl --export Ubuntu ubuntu.tar`',
       commands: ['wsl --unregister'],
       shell: 'pwsh',
       match: ['wsl --unregister Ubuntu'],

@@ -1,4 +1,4 @@
-import { strictest, type Verdict } from '@dsh-gates/rules-core'
+import type { Stop } from '@dsh-gates/rules-core'
 import type { Call, Gate, Host, Session, ShellInput } from '@dsh-gates/rules-core/host'
 import { NEW_TERMINAL } from '@dsh-gates/rules-core/shell'
 import type { DenylistConfig } from '../config/schema.ts'
@@ -6,7 +6,7 @@ import type { Context } from '../engine/context.ts'
 import { createDenylist, type InputState } from '../denylist.ts'
 
 interface Checked {
-  readonly verdict: Verdict
+  readonly findings: readonly Stop[]
   /** The state of the call's persistent shell, before and after it. */
   readonly before?: InputState | undefined
   readonly after?: InputState
@@ -36,13 +36,13 @@ export function createGate(config: DenylistConfig, host: Host): Gate {
 
   function checkShell(call: Call, shell: ShellInput): Checked {
     const context = contextOf(call, shell)
-    if (shell.terminal === undefined) return { verdict: denylist.check(shell.command, context) }
+    if (shell.terminal === undefined) return denylist.check(shell.command, context)
     const before = stateOf(call)
     const { verdict, state } = denylist.checkInput(shell.typed ? shell.command : `${shell.command}\n`, context, before)
-    if (shell.typed) return { verdict, before, after: state }
+    if (shell.typed) return { findings: verdict.findings, before, after: state }
     // The persistent shell runs each call whole, so an open quote or heredoc does not wait for the next.
     const rest = state.unfinished ? denylist.check(state.unfinished, context) : undefined
-    return { verdict: strictest([verdict, rest]), before, after: { ...NEW_TERMINAL, memory: state.memory } }
+    return { findings: [...verdict.findings, ...(rest?.findings ?? [])], before, after: { ...NEW_TERMINAL, memory: state.memory } }
   }
 
   function check(call: Call): Checked {
@@ -51,9 +51,9 @@ export function createGate(config: DenylistConfig, host: Host): Gate {
     if (shell) return checkShell(call, shell)
     if (program) {
       const language = program.language === 'python' ? 'python' : 'javascript'
-      return { verdict: denylist.checkProgram(program.source, contextOf(call), language) }
+      return denylist.checkProgram(program.source, contextOf(call), language)
     }
-    return { verdict: strictest(writes.map((path) => denylist.checkWrite(path, contextOf(call)))) }
+    return { findings: writes.flatMap((path) => denylist.checkWrite(path, contextOf(call)).findings) }
   }
 
   return {
@@ -61,7 +61,7 @@ export function createGate(config: DenylistConfig, host: Host): Gate {
       const earlier = checked.get(call)
       const current = earlier && earlier.before === stateOf(call) ? earlier : check(call)
       checked.set(call, current)
-      return current.verdict
+      return current.findings[0]
     },
 
     admit(call) {

@@ -50,6 +50,8 @@ export interface FileEffect extends Caused {
   readonly from?: PathSet
   /** For a read: what it reads is printed, and so reaches the conversation. */
   readonly shown?: boolean
+  /** The shell does it, for a `>` or `>>`, before the program starts. */
+  readonly redirect?: true
 }
 
 /** Refs and pathspecs are as git would take them in `repository`, with `*` for each part that is not known. */
@@ -110,11 +112,14 @@ export interface RunEffect extends Caused {
   readonly dryRun: boolean
 }
 
+/** Statements for a database. For MongoDB's shell they are JavaScript. */
 export interface SqlEffect extends Caused {
   readonly kind: 'sql'
   readonly text: string
   /** The database's file, or `memory`. Absent for a server. */
   readonly database?: PathSet | 'memory'
+  /** A program gives it to a database driver, and not to a client such as `psql`. */
+  readonly inProgram: boolean
 }
 
 /** Files are sent to another machine. */

@@ -11,6 +11,7 @@ export type Describer = (call: Invocation, report: Report, reader: Reader) => vo
 interface FileDetails {
   readonly recursive?: boolean
   readonly shown?: boolean
+  readonly redirect?: true
   /** The word that a mirror copies from. */
   readonly from?: string
   /** A word may be `host:path`. */
@@ -24,6 +25,8 @@ interface TransferDetails extends FileDetails {
   readonly exact?: boolean
 }
 
+/** To these, `-h` is "halt", "human-readable" or "the link itself". */
+const H_IS_NOT_HELP = /^(?:shutdown|halt|poweroff|reboot|rsync|ch\w+|ln|cp|grep|sort)$/
 const ONLY_LOOKS = /^(?:--?help|--dry-?run(?:=(?!none|false).*)?|-whatif(?::true)?|\/\?)$/i
 const NO_FILE = /^(?:|-|\/dev\/(?:null|std(?:in|out|err)|tty|fd\/\d+))$/
 
@@ -42,10 +45,11 @@ export class Report {
   /** A program starts, with its redirects and whatever `describe` knows that it does. */
   run(call: Invocation, describe: Describer | undefined): void {
     const { program } = call
-    for (const { path, append } of call.redirects) this.files(append ? 'append' : 'overwrite', [path])
+    for (const { path, append } of call.redirects) this.files(append ? 'append' : 'overwrite', [path], { redirect: true })
     if (program === '') return
     const end = call.args.indexOf('--')
-    const dryRun = call.args.some((arg, at) => (end < 0 || at < end) && ONLY_LOOKS.test(arg))
+    const helps = end < 0 && call.args.at(-1) === '-h' && !H_IS_NOT_HELP.test(program)
+    const dryRun = helps || call.args.some((arg, at) => (end < 0 || at < end) && ONLY_LOOKS.test(arg))
     const args = call.args.every(isLiteral) ? call.args : call.args.map(showMarks)
     this.#add({
       kind: 'run',
@@ -59,7 +63,7 @@ export class Report {
   }
 
   files(op: FileOperation, words: readonly string[], details: FileDetails = {}): void {
-    const { recursive = false, shown = false } = details
+    const { recursive = false, shown = false, redirect } = details
     const [from] = details.from === undefined ? [] : this.#paths(details.from, details)
     for (const word of words) {
       for (const paths of this.#paths(word, details)) {
@@ -71,6 +75,7 @@ export class Report {
           ...this.#cause,
           ...(op === 'read' && { shown }),
           ...(from && { from }),
+...(redirect && { redirect }),
         })
       }
     }
@@ -116,6 +121,7 @@ export class Report {
     const database = file === undefined ? undefined : file === ':memory:' ? 'memory' : this.place(file)
     this.#add({
       kind: 'sql',
+inProgram: this.#cause.origin === this.#reader.parent || this.#cause.origin?.program === 'sql',
       text: showMarks(this.#reader.withContents(text)),
       ...this.#cause,
       ...(database && { database }),

@@ -58,6 +58,4 @@ export interface Reading {
   readonly effects: readonly Effect[]
   readonly invocations: readonly Invocation[]
   readonly gaps: readonly Gap[]
-  /** Fills in the contents of the files that `text` stands for, where they can be read. */
-  withContents(text: string): string
 }

@@ -1,4 +1,5 @@
 // Programs that run SQL.
+import { isLiteral } from '../marks.ts'
 import type { Describer } from '../report.ts'
 import { Options } from './options.ts'
 
@@ -10,8 +11,8 @@ const client: Describer = ({ program, args, input }, report, reader) => {
   const embedded = /^(?:sqlite3?|duckdb|litecli)$/.test(program)
   const file = embedded ? (new Options(args, '-cmd -c -separator -init').operands[0] ?? ':memory:') : undefined
   for (const value of args.map((arg) => arg.replace(LEAD_IN, ''))) {
-    if (/^\S+\.sql$/.test(value)) report.sql(reader.contents(value), file)
-    else if (/\s/.test(value) || !/^[ -~]*$/.test(value)) report.sql(value, file)
+    if (/^\S+\.(?:sql|js)$/.test(value)) report.sql(reader.contents(value), file)
+    else if (/[\s(]/.test(value) || !isLiteral(value)) report.sql(value, file)
   }
   if (input !== undefined) report.sql(input, file)
 }
@@ -26,7 +27,7 @@ const clientWith =
 export const DATABASE_PROGRAMS: Readonly<Record<string, Describer>> = {
   'psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb sqlcmd osql invoke-sqlcmd sqlplus usql sql':
     client,
-  'clickhouse clickhouse-client cqlsh snowsql trino cockroach influx': client,
+  'clickhouse clickhouse-client cqlsh snowsql trino cockroach influx mongosh mongo': client,
   'bq supabase': clientWith(/\bquery\b/),
   turso: clientWith(/\bdb shell\b/),
   'wrangler prisma': clientWith(/\b(?:d1|db) execute\b/),

@@ -17,6 +17,7 @@ interface Subcommand {
 }
 
 interface Git {
+  readonly args: readonly string[]
   /** What `-c` sets. */
   readonly settings: readonly string[]
   readonly folder: string
@@ -34,7 +35,7 @@ function moveBranch(name: string | undefined, target = 'HEAD'): GitOperation | f
   return name !== undefined && { op: 'move-ref', ref: `refs/heads/${name}`, target }
 }
 
-const checkout: Subcommand['does'] = (options) => {
+const checkout: Subcommand['does'] = (options, { args }) => {
   const { operands, dashesAt } = options
   const force = options.has('-f --force')
   if (options.has('-b -B --orphan -t --track --detach'))
@@ -44,6 +45,8 @@ const checkout: Subcommand['does'] = (options) => {
   const source = dashesAt === 0 ? undefined : operands[0]
   if (pathspecs.length > 0) return { op: 'discard', pathspecs, staged: source !== undefined, ...(source && { source }) }
   if (force && operands.length < 2) return discardAll(operands[0] === '.' ? undefined : operands[0])
+  // One name that is not known is a branch, unless it ends as a file does.
+  if (operands.length === 1 && !args.includes(operands[0]!) && !/\.[a-z]+$/.test(operands[0]!)) return false
   return dashesAt === undefined && operands.length > 0 && { op: 'checkout', names: operands }
 }
 
@@ -227,7 +230,7 @@ const git: Describer = ({ program, args, cwd }, report, { scope }) => {
     valued,
   )
   if (options.has(`${unless} -h --dry-run`)) return
-  for (const operation of [does(options, { settings: globals.values('-c'), folder: start, report })].flat())
+  for (const operation of [does(options, { args, settings: globals.values('-c'), folder: start, report })].flat())
     if (operation) report.git(operation, folder, located('--git-dir', 'GIT_DIR'))
   // Git keeps a copy of what it removes or moves, so that counts as an edit.
   const named =

@@ -1,0 +1,46 @@
+import { maskCredentials } from '@dsh-gates/rules-core'
+import { isLiteral, type Effect, type Invocation } from '@dsh-gates/rules-core/shell'
+import { Exemptions } from '../config/exemptions.ts'
+import type { Surroundings } from './context.ts'
+import type { Finding, Rule } from './rule.ts'
+import { ALWAYS_ON } from './rulebook.ts'
+import { commandLine, printable } from './text.ts'
+
+const MAX_EXEMPTION_WORDS = 12
+/** One command can have thousands of findings. */
+const lines = new WeakMap<Invocation, string>()
+
+/** Puts a rule's objection to an effect into words. `detail` fills the gap in the rule's own. */
+export function findingOf(rule: Rule, effect: Effect | undefined, detail: string, surroundings: Surroundings): Finding {
+  const { id, action, would, instead, localWork } = rule
+  const origin = effect?.kind === 'unreadable' ? undefined : effect?.origin
+  const line = origin && (lines.get(origin) ?? lines.set(origin, commandLine(origin)).get(origin))
+  const script = effect?.script && printable(effect.script)
+  const fill = (text: string, name: string): string => text.replace(/\{(?:path|cause)\}/, () => printable(maskCredentials(name)))
+  const subject = line === undefined ? 'This call' : `\`${line}\``
+  // A person knows their home folder as `~`.
+  const name = detail.startsWith(`${surroundings.home}/`) ? `~${detail.slice(surroundings.home.length)}` : detail
+  return {
+    action,
+    rule: id,
+    reason: `${subject}${script ? ` in ${script}` : ''} would ${fill(would.en, detail)}. ${instead}.`,
+    display: {
+      en: `This would ${fill(would.en, name)}.${line ? ` Command${script ? ` in ${script}` : ''}: ${line}` : ''}`,
+      zh: `这会${fill(would.zh, name)}。${line ? `${script ? `${script} 中的` : ''}命令：${line}` : ''}`,
+    },
+    exemption: id === ALWAYS_ON || id === 'fs/protected' ? undefined : (allowLine(effect, surroundings) ?? `disable: [${id}]`),
+    effect,
+    localWork,
+  }
+}
+
+/** An `allow` for just this command, if one can be written that works and holds no secret. */
+function allowLine(effect: Effect | undefined, surroundings: Surroundings): string | undefined {
+  if (!effect?.origin || effect.origin.input !== undefined) return undefined
+  const words = [effect.origin.program, ...effect.origin.args]
+  const isPlain = (word: string): boolean => /^[^|&;>"'\p{C}]{1,100}$/u.test(word) && isLiteral(word)
+  if (words.length > MAX_EXEMPTION_WORDS || !words.every(isPlain) || words[0]!.startsWith('-')) return undefined
+  const pattern = words.map((word) => (/\s/.test(word) ? `"${word}"` : word)).join(' ')
+  if (pattern.length > 200 || maskCredentials(pattern) !== pattern) return undefined
+  return new Exemptions([pattern]).covers(effect, surroundings) ? `allow: ['${pattern}']` : undefined
+}
