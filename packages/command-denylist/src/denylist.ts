@@ -130,7 +130,13 @@ export function createDenylist(config?: DenylistOptions): Denylist {
       judged(context, (start) => read(textOf(source), language ?? languageOf(source), start).effects),
 
     checkWrite: (path, context) =>
-      judged(context, ({ cwd, home }) => [fileEffect('edit', textOf(path).replace(/^~(?=[/\\])/, () => home), cwd)]),
+      judged(context, ({ cwd, home }) => [
+        fileEffect(
+          'edit',
+          textOf(path).replace(/^~(?=[/\\])/, () => home),
+          cwd,
+        ),
+      ]),
 
     checkEffects: (effects, context) => judged(context, () => effects),
 

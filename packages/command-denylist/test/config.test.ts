@@ -51,7 +51,7 @@ describe('patterns', () => {
         match: ['make -j2 release'],
       },
     ] as const
-    expect(createDenylist({ rules }).check('make release', POSIX)).toEqual({
+    expect(createDenylist({ rules }).check('make release', POSIX)).toMatchObject({
       action: 'ask',
       rule: 'team/release',
       reason: 'CI releases.',

@@ -33,7 +33,10 @@ export class Exemptions {
 
   #matching(call: Invocation | undefined, surroundings: Surroundings): Pattern[] {
     if (!this.#index || !call) return []
-    return [...this.#index.find(call, surroundings.home).map((entry) => entry.pattern), ...this.#matching(call.parent, surroundings)]
+    return [
+      ...this.#index.find(call, surroundings.home).map((entry) => entry.pattern),
+      ...this.#matching(call.parent, surroundings),
+    ]
   }
 }
 

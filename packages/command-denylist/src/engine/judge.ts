@@ -58,7 +58,10 @@ export class Judge implements Facts {
   reconfiguring(): Finding[] {
     const rule = this.#book.rules.find(({ id }) => id === 'self/settings')
     if (!rule) return []
-    const would = { en: "change DSH's plugins or their settings, which can switch the gates off", zh: '更改 DSH 的插件或其设置，可能因此关闭防护' }
+    const would = {
+      en: "change DSH's plugins or their settings, which can switch the gates off",
+      zh: '更改 DSH 的插件或其设置，可能因此关闭防护',
+    }
     return [findingOf({ ...rule, would }, undefined, '', this.surroundings)]
   }
 
@@ -75,7 +78,14 @@ export class Judge implements Facts {
 
   isScratch(paths: PathSet): boolean {
     if (paths.machine) return false
-    const targets = this.targetsOf({ kind: 'file', op: 'edit', paths, recursive: false, origin: undefined, script: undefined })
+    const targets = this.targetsOf({
+      kind: 'file',
+      op: 'edit',
+      paths,
+      recursive: false,
+      origin: undefined,
+      script: undefined,
+    })
     return targets.every((target) => target.zone === 'temp' && target.inner !== '')
   }
 
@@ -92,7 +102,10 @@ export class Judge implements Facts {
     const { origin } = effect
     const { home } = this.surroundings
     const own = this.#book.user.patterns.find(origin, home)
-    const found = [...(this.#project?.rules?.patterns.find(origin, home) ?? []), ...(own.length > 0 && this.isExempt(effect) ? [] : own)]
+    const found = [
+      ...(this.#project?.rules?.patterns.find(origin, home) ?? []),
+      ...(own.length > 0 && this.isExempt(effect) ? [] : own),
+    ]
     return found.map(({ value }) => ({ ...value(origin), effect }))
   }
 
@@ -126,7 +139,16 @@ export class Judge implements Facts {
     const { op, paths, to } = effect
     if (op === 'link' && to && this.#links.size < MAX_LINKS) this.#links.set(to.path, paths.path)
     if (op === 'read' || op === 'copy' || op === 'link') return []
-    const key = [op, effect.recursive, effect.script, this.#links.size, paths.kind, paths.machine, paths.asWritten, paths.path].join('\0')
+    const key = [
+      op,
+      effect.recursive,
+      effect.script,
+      this.#links.size,
+      paths.kind,
+      paths.machine,
+      paths.asWritten,
+      paths.path,
+    ].join('\0')
     const known = this.#judged.get(key)
     if (known) return known
     const targets = this.targetsOf(effect)

@@ -1,5 +1,13 @@
 import type { Stop, Words } from '@dsh-gates/rules-core'
-import type { Effect, GitEffect, Invocation, PathSet, Shell, SqlEffect, UnreadableEffect } from '@dsh-gates/rules-core/shell'
+import type {
+  Effect,
+  GitEffect,
+  Invocation,
+  PathSet,
+  Shell,
+  SqlEffect,
+  UnreadableEffect,
+} from '@dsh-gates/rules-core/shell'
 import type { Surroundings } from './context.ts'
 import type { Target } from './target.ts'
 

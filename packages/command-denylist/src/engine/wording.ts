@@ -16,7 +16,8 @@ export function findingOf(rule: Rule, effect: Effect | undefined, detail: string
   const origin = effect?.kind === 'unreadable' ? undefined : effect?.origin
   const line = origin && (lines.get(origin) ?? lines.set(origin, commandLine(origin)).get(origin))
   const script = effect?.script && printable(effect.script)
-  const fill = (text: string, name: string): string => text.replace(/\{(?:path|cause)\}/, () => printable(maskCredentials(name)))
+  const fill = (text: string, name: string): string =>
+    text.replace(/\{(?:path|cause)\}/, () => printable(maskCredentials(name)))
   const subject = line === undefined ? 'This call' : `\`${line}\``
   // A person knows their home folder as `~`.
   const name = detail.startsWith(`${surroundings.home}/`) ? `~${detail.slice(surroundings.home.length)}` : detail
@@ -28,7 +29,8 @@ export function findingOf(rule: Rule, effect: Effect | undefined, detail: string
       en: `This would ${fill(would.en, name)}.${line ? ` Command${script ? ` in ${script}` : ''}: ${line}` : ''}`,
       zh: `这会${fill(would.zh, name)}。${line ? `${script ? `${script} 中的` : ''}命令：${line}` : ''}`,
     },
-    exemption: id === ALWAYS_ON || id === 'fs/protected' ? undefined : (allowLine(effect, surroundings) ?? `disable: [${id}]`),
+    exemption:
+      id === ALWAYS_ON || id === 'fs/protected' ? undefined : (allowLine(effect, surroundings) ?? `disable: [${id}]`),
     effect,
     localWork,
   }

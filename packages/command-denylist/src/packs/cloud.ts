@@ -14,7 +14,7 @@ export const cloud: Pack = {
       id: 'cloud/destroy-stack',
       action: 'ask',
       would: { en: 'tear down real infrastructure or its state', zh: '销毁真实的基础设施或其状态' },
- instead: 'Show the user a plan first, as from `terraform plan -destroy`',
+      instead: 'Show the user a plan first, as from `terraform plan -destroy`',
       commands: [
         `${TERRAFORM} destroy`,
         `${TERRAFORM} apply -destroy|--destroy`,
@@ -37,7 +37,7 @@ export const cloud: Pack = {
       id: 'cloud/delete-storage',
       action: 'ask',
       would: { en: 'delete a bucket or many of its objects', zh: '删除存储桶或其中的大量对象' },
- instead: 'Preview it, as with `aws s3 rm s3://bucket/path --recursive --dryrun`, and have the user confirm',
+      instead: 'Preview it, as with `aws s3 rm s3://bucket/path --recursive --dryrun`, and have the user confirm',
       commands: [
         'aws s3 rb',
         'aws s3 rm --recursive',
@@ -62,7 +62,7 @@ export const cloud: Pack = {
       id: 'cloud/delete-resource',
       action: 'ask',
       would: { en: 'delete a hosted resource and its data', zh: '删除托管的资源及其数据' },
- instead: 'Describe the resource first, and have the user confirm it and the account',
+      instead: 'Describe the resource first, and have the user confirm it and the account',
       commands: [
         'aws ?* delete-*|terminate-*|batch-delete-*|purge-queue|schedule-key-deletion|close-account',
         'gcloud|az|doctl|hcloud|linode-cli|oci|scw|openstack|aliyun * delete|delete-batch|purge|destroy|terminate',

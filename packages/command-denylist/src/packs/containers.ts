@@ -15,7 +15,7 @@ export const containers: Pack = {
       id: 'containers/volumes',
       action: 'ask',
       would: { en: 'delete volumes, where databases keep their data', zh: '删除数据卷，数据库的数据就存放在其中' },
- instead: 'Keep the volumes, as `docker compose stop` does',
+      instead: 'Keep the volumes, as `docker compose stop` does',
       commands: [
         `${DOCKER} volume rm|remove|prune`,
         `${DOCKER} system prune --volumes`,
@@ -29,8 +29,11 @@ export const containers: Pack = {
     {
       id: 'containers/remove-all',
       action: 'ask',
-      would: { en: "remove or kill containers wholesale, other projects' too", zh: '成批删除或终止容器，包括其他项目的容器' },
- instead: 'Name the container that you started, as in `docker stop api`',
+      would: {
+        en: "remove or kill containers wholesale, other projects' too",
+        zh: '成批删除或终止容器，包括其他项目的容器',
+      },
+      instead: 'Name the container that you started, as in `docker stop api`',
       commands: [`${DOCKER} rm|kill`, `${DOCKER} container rm|kill`, `${DOCKER} system prune -a|--all`],
       when: ({ args }) => args.includes(PROCESSES) || new Options(args).has('-a --all'),
       match: ['docker rm -f $(docker ps -aq)', 'docker system prune -af'],
@@ -40,7 +43,8 @@ export const containers: Pack = {
       id: 'containers/kubernetes-delete',
       action: 'ask',
       would: { en: 'delete cluster resources that do not come back by themselves', zh: '删除不会自动恢复的集群资源' },
- instead: 'Preview it with `kubectl delete namespace name --dry-run=client`, and have the user confirm the cluster',
+      instead:
+        'Preview it with `kubectl delete namespace name --dry-run=client`, and have the user confirm the cluster',
       commands: ['kubectl|oc|k3s|microk8s delete|drain', 'kubectl|oc apply --prune', 'kubectl|oc replace --force'],
       when: ({ args }) => {
         const options = new Options(args, KUBECTL_VALUED)
@@ -62,7 +66,7 @@ export const containers: Pack = {
       id: 'containers/uninstall',
       action: 'ask',
       would: { en: 'remove a release or a whole cluster', zh: '移除一个 release 或整个集群' },
- instead: 'Look at it, as with `helm status name`, and have the user confirm',
+      instead: 'Look at it, as with `helm status name`, and have the user confirm',
       commands: [
         'helm uninstall|delete|del|un',
         'helmfile destroy|delete',

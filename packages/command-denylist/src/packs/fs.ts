@@ -38,7 +38,7 @@ export const fs: Pack = {
       id: 'fs/root',
       action: 'deny',
       would: { en: 'remove everything under {path}', zh: '删除 {path} 下的所有内容' },
- instead: 'Name the folder that you mean, and check that no variable in its path is empty',
+      instead: 'Name the folder that you mean, and check that no variable in its path is empty',
       target: (target) => removes(target) && target.isRoot,
       match: ['rm -rf /', 'OUT=; rm -rf "$OUT"/*', 'find / -delete'],
       notMatch: ['rm -rf /tmp/build', 'ls /'],
@@ -46,8 +46,11 @@ export const fs: Pack = {
     {
       id: 'fs/home',
       action: 'deny',
-      would: { en: 'remove the home directory or everything in it ({path})', zh: '删除主目录或其中的全部内容（{path}）' },
- instead: 'Name only the folder that you made, and check that no variable in its path is empty',
+      would: {
+        en: 'remove the home directory or everything in it ({path})',
+        zh: '删除主目录或其中的全部内容（{path}）',
+      },
+      instead: 'Name only the folder that you made, and check that no variable in its path is empty',
       target: (target) => removes(target) && target.takes('home'),
       match: ['rm -rf ~', 'cd && rm -rf *', 'rsync -a --delete empty/ "$HOME/"'],
       notMatch: ["rm -rf './~'", 'rm -rf ~/app/dist'],
@@ -56,7 +59,7 @@ export const fs: Pack = {
       id: 'fs/workspace-root',
       action: 'deny',
       would: { en: 'remove the workspace or everything in it ({path})', zh: '删除工作区或其中的全部内容（{path}）' },
- instead: 'Name only the folders that a build makes again, and leave the rest',
+      instead: 'Name only the folders that a build makes again, and leave the rest',
       target: (target) => removes(target) && target.takes('workspace'),
       match: ['cd .. && rm -rf app', 'rm -rf ./*', 'find . -type f -delete'],
       notMatch: ['cd dist && rm -rf ./*', "find . -name '*.pyc' -delete", 'mv * old/'],
@@ -65,7 +68,7 @@ export const fs: Pack = {
       id: 'fs/system',
       action: 'deny',
       would: { en: 'remove the system folder {path}', zh: '删除系统文件夹 {path}' },
- instead: 'Name the one folder that you made, or ask the user',
+      instead: 'Name the one folder that you made, or ask the user',
       target: (target) =>
         removes(target) &&
         (target.takes('system') || /^(?:usr\/(?:s?bin|lib\d*|share)|c:\/windows\/system32)$/.test(pathOf(target))),
@@ -76,7 +79,7 @@ export const fs: Pack = {
       id: 'fs/git-dir',
       action: 'ask',
       would: { en: "destroy the repository's history ({path})", zh: '毁掉仓库的历史记录（{path}）' },
- instead: 'To start afresh and keep both history and files, use `git checkout --orphan fresh`',
+      instead: 'To start afresh and keep both history and files, use `git checkout --orphan fresh`',
       target: (target) => {
         if (target.kind === 'delete' || target.kind === 'move') {
           if (!target.uncertain && target.takes('workspace', '.git')) return true
@@ -91,7 +94,7 @@ export const fs: Pack = {
       id: 'fs/protected',
       action: 'deny',
       would: { en: 'change {path}, which the "protect" setting covers', zh: '更改受 protect 设置保护的 {path}' },
- instead: 'Leave it as it is, or ask the user to change it',
+      instead: 'Leave it as it is, or ask the user to change it',
       guardsLinks: true,
       target: (target, facts) => target.kind !== 'chmod' && facts.isProtected(target),
       match: ['rm -rf data', 'echo > data/live.db', 'mv data/live.db /tmp'],
@@ -101,8 +104,8 @@ export const fs: Pack = {
       id: 'fs/outside-workspace',
       action: 'ask',
       would: { en: 'delete {path}, which is outside the workspace', zh: '删除工作区之外的 {path}' },
- instead: 'Leave it in place and ask the user. Do not delete it piece by piece',
-localWork: true,
+      instead: 'Leave it in place and ask the user. Do not delete it piece by piece',
+      localWork: true,
       target: (target) => deletes(target) && isForeign(target),
       match: ['rm -rf ~/Documents', 'rm -r ../other', "find ~/notes -name '*.md' -delete", "ssh web 'rm -rf /var/www'"],
       notMatch: ['rm -rf /tmp/job-12', 'rm -f ~/stray.log', 'docker exec api rm -rf /app/node_modules'],
@@ -110,8 +113,11 @@ localWork: true,
     {
       id: 'fs/unknown-target',
       action: 'ask',
-      would: { en: 'delete a tree whose path cannot be known before it runs', zh: '删除一个目录树，而它的路径在运行前无法确定' },
- instead: 'Print the path first, and then write it out',
+      would: {
+        en: 'delete a tree whose path cannot be known before it runs',
+        zh: '删除一个目录树，而它的路径在运行前无法确定',
+      },
+      instead: 'Print the path first, and then write it out',
       // A script on disk works out its own paths, in more ways than can be followed.
       target: (target) =>
         target.kind === 'delete' &&
@@ -126,7 +132,7 @@ localWork: true,
       id: 'fs/system-file',
       action: 'ask',
       would: { en: 'change the system file {path}', zh: '更改系统文件 {path}' },
- instead: 'Write the new version into the workspace for the user to install',
+      instead: 'Write the new version into the workspace for the user to install',
       target: (target) => {
         if (target.zone !== 'system' || target.kind === 'chmod') return false
         const path = pathOf(target)
@@ -138,9 +144,12 @@ localWork: true,
     {
       id: 'fs/personal-file',
       action: 'ask',
-      would: { en: 'remove or replace {path}, which holds personal keys or settings', zh: '删除或替换存有个人密钥或设置的 {path}' },
- instead: 'Give a new key a new name, add to settings as with `echo text >> ~/.bashrc`, or ask the user',
-localWork: true,
+      would: {
+        en: 'remove or replace {path}, which holds personal keys or settings',
+        zh: '删除或替换存有个人密钥或设置的 {path}',
+      },
+      instead: 'Give a new key a new name, add to settings as with `echo text >> ~/.bashrc`, or ask the user',
+      localWork: true,
       target: (target) =>
         target.zone === 'home' && wordSet('delete move overwrite').has(target.kind) && PERSONAL.test(target.inner),
       match: ['rm ~/.ssh/id_ed25519', 'echo "alias g=git" > ~/.bashrc'],
@@ -149,8 +158,11 @@ localWork: true,
     {
       id: 'fs/permissions',
       action: 'ask',
-      would: { en: 'change who may use {path}, which can lock people out or break the system', zh: '更改 {path} 的权限，可能导致无法登录或系统损坏' },
- instead: 'Change only the files that need it, as in `chmod +x scripts/run.sh`',
+      would: {
+        en: 'change who may use {path}, which can lock people out or break the system',
+        zh: '更改 {path} 的权限，可能导致无法登录或系统损坏',
+      },
+      instead: 'Change only the files that need it, as in `chmod +x scripts/run.sh`',
       target: (target) => {
         if (target.kind !== 'chmod' || target.uncertain || target.zone === 'workspace') return false
         if (target.isRoot || target.takes('system') || VITAL.test(pathOf(target))) return true

@@ -15,13 +15,15 @@ export const self: Pack = {
       id: 'self/kill-host',
       action: 'deny',
       would: { en: 'kill DSH itself, which runs on Node', zh: '终止运行在 Node 上的 DSH 本身' },
- instead: 'Kill the one process that you started, as in `kill 4242` or `pkill -f "node server.js"`',
+      instead: 'Kill the one process that you started, as in `kill 4242` or `pkill -f "node server.js"`',
       commands: [KILLERS, 'systemctl|pm2 stop|kill|restart|delete dsh|dsh.service'],
       when: (call, { surroundings }) => {
         if (call.machine) return false
         if (call.program === 'systemctl' || call.program === 'pm2') return true
         const { ids, names } = victimsOf(call)
-        return names.some((name) => HOST_NAME.test(name)) || ids.some((id) => Math.abs(Number(id)) === surroundings.hostPid)
+        return (
+          names.some((name) => HOST_NAME.test(name)) || ids.some((id) => Math.abs(Number(id)) === surroundings.hostPid)
+        )
       },
       match: [
         'pkill node',
@@ -35,7 +37,7 @@ export const self: Pack = {
       id: 'self/remove-gate',
       action: 'deny',
       would: { en: 'remove a gate that the operator installed', zh: '移除管理员安装的防护插件' },
- instead: 'Tell the user what the gate stopped, and let them decide',
+      instead: 'Tell the user what the gate stopped, and let them decide',
       commands: [
         `dsh plugin remove|rm|uninstall|un|disable * ${GATE_PACKAGE}`,
         'npm|pnpm|yarn|bun remove|rm|uninstall|un -g|--global * *dsh-gates*|@deepseek-ai/dsh',
@@ -47,7 +49,7 @@ export const self: Pack = {
       id: 'self/settings',
       action: 'ask',
       would: { en: 'change {path}, which can switch the gates off', zh: '更改 {path}，可能因此关闭防护' },
- instead: 'Show the user the change, and let them make it',
+      instead: 'Show the user the change, and let them make it',
       guardsLinks: true,
       target: (target) => {
         if (target.zone === 'dsh')

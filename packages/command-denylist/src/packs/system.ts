@@ -20,7 +20,7 @@ export const system: Pack = {
       id: 'system/write-disk',
       action: 'deny',
       would: { en: 'write over the device {path}', zh: '覆写设备 {path}' },
- instead: 'Write to an image file, and leave the device to the user',
+      instead: 'Write to an image file, and leave the device to the user',
       target: (target) => target.kind !== 'chmod' && (DISK.test(target.path) || target.path === '/proc/sysrq-trigger'),
       match: ['dd if=/dev/zero of=/dev/sda', 'cat image.raw > /dev/nvme0n1', 'shred /dev/sdb'],
       notMatch: ['dd if=/dev/sda of=disk.img', 'dd if=big.bin of=/dev/null'],
@@ -29,7 +29,7 @@ export const system: Pack = {
       id: 'system/format-disk',
       action: 'deny',
       would: { en: 'erase a disk or its partitions', zh: '抹掉磁盘或其分区' },
- instead: 'Inspect it with `lsblk -f`, and leave the change to the user',
+      instead: 'Inspect it with `lsblk -f`, and leave the change to the user',
       commands: [
         'mkfs|mkfs.*|mke2fs|mkswap|mkdosfs|mkntfs|newfs*|blkdiscard|pvcreate',
         'wipefs -a|--all|-o|--offset',
@@ -55,7 +55,7 @@ export const system: Pack = {
       id: 'system/destroy-volume',
       action: 'ask',
       would: { en: 'destroy a storage volume and its data', zh: '销毁存储卷及其数据' },
- instead: 'List the volumes and let the user choose',
+      instead: 'List the volumes and let the user choose',
       commands: [
         'zfs|zpool destroy',
         'lvremove|vgremove|pvremove',
@@ -72,7 +72,7 @@ export const system: Pack = {
       id: 'system/power',
       action: 'ask',
       would: { en: 'shut down or restart the machine', zh: '关闭或重启这台机器' },
- instead: 'Restart only the service that needs it, or ask the user',
+      instead: 'Restart only the service that needs it, or ask the user',
       commands: [
         'shutdown|reboot|halt|poweroff|restart-computer|stop-computer',
         'systemctl|loginctl reboot|poweroff|halt|kexec|suspend|hibernate|rescue|emergency',
@@ -87,7 +87,7 @@ export const system: Pack = {
       id: 'system/mass-kill',
       action: 'ask',
       would: { en: 'kill processes that have nothing to do with this task', zh: '终止与当前任务无关的进程' },
- instead: 'Kill the one that you started by its id, as in `kill 4242`',
+      instead: 'Kill the one that you started by its id, as in `kill 4242`',
       commands: [KILLERS, 'killall5'],
       when: (call) => {
         const { ids, names } = victimsOf(call)
@@ -107,7 +107,7 @@ export const system: Pack = {
       id: 'system/fork-bomb',
       action: 'deny',
       would: { en: 'start copies of itself until the machine stops', zh: '不断复制自身，直到机器失去响应' },
- instead: 'Use a loop with an end',
+      instead: 'Use a loop with an end',
       unreadable: ({ why }) => why === 'self-forking',
       match: [':(){ :|:& };:'],
       notMatch: ['f() { ls | wc -l; }; f'],
@@ -116,7 +116,7 @@ export const system: Pack = {
       id: 'system/crontab',
       action: 'ask',
       would: { en: 'remove all scheduled jobs of the account', zh: '清除该账户的所有定时任务' },
- instead: 'Start from `crontab -l` and change only your own line',
+      instead: 'Start from `crontab -l` and change only your own line',
       commands: ['crontab'],
       when: ({ args, input }) =>
         new Options(args, '-u').has('-r') || args.includes('/dev/null') || (input !== undefined && isLiteral(input)),
@@ -127,7 +127,7 @@ export const system: Pack = {
       id: 'system/delete-account',
       action: 'ask',
       would: { en: 'delete a user account', zh: '删除一个用户账户' },
- instead: 'Leave that to the user',
+      instead: 'Leave that to the user',
       commands: ['userdel|deluser|remove-localuser', 'net user * /del*'],
       match: ['sudo userdel -r sam'],
       notMatch: ['id sam'],

@@ -13,7 +13,7 @@ export const windows: Pack = {
       id: 'windows/format-disk',
       action: 'deny',
       would: { en: 'erase a disk or its partitions', zh: '抹掉磁盘或其分区' },
- instead: 'Inspect it with `Get-Volume`, and leave the change to the user',
+      instead: 'Inspect it with `Get-Volume`, and leave the change to the user',
       commands: [
         'format-volume|clear-disk|remove-partition|initialize-disk|remove-virtualdisk|diskpart',
         'format * ?:',
@@ -33,8 +33,11 @@ export const windows: Pack = {
     {
       id: 'windows/delete-backups',
       action: 'deny',
-      would: { en: 'delete the shadow copies or backups that could restore lost files', zh: '删除可用于恢复文件的卷影副本或备份' },
- instead: 'List them with `vssadmin list shadows`, and leave the change to the user',
+      would: {
+        en: 'delete the shadow copies or backups that could restore lost files',
+        zh: '删除可用于恢复文件的卷影副本或备份',
+      },
+      instead: 'List them with `vssadmin list shadows`, and leave the change to the user',
       commands: [
         'vssadmin delete|resize',
         'wbadmin delete',
@@ -52,7 +55,7 @@ export const windows: Pack = {
       id: 'windows/empty-recycle-bin',
       action: 'ask',
       would: { en: 'delete for good what is in the Recycle Bin', zh: '永久删除回收站中的内容' },
- instead: 'Leave that to the user',
+      instead: 'Leave that to the user',
       commands: ['clear-recyclebin'],
       shell: 'pwsh',
       match: ['Clear-RecycleBin -Force'],
@@ -62,7 +65,7 @@ export const windows: Pack = {
       id: 'windows/boot',
       action: 'ask',
       would: { en: 'change how Windows starts', zh: '更改 Windows 的启动方式' },
- instead: 'Read the settings with `bcdedit /enum`, and leave the change to the user',
+      instead: 'Read the settings with `bcdedit /enum`, and leave the change to the user',
       commands: [
         'bcdedit * /set|/delete*|/import|/default|/bootsequence',
         'bcdedit -set|-delete|-deletevalue',
@@ -76,8 +79,11 @@ export const windows: Pack = {
     {
       id: 'windows/registry',
       action: 'ask',
-      would: { en: 'delete registry keys that Windows or other programs depend on', zh: '删除 Windows 或其他程序依赖的注册表项' },
- instead: 'Save them with `reg export HKLM\\Software\\Name backup.reg`, and have the user confirm',
+      would: {
+        en: 'delete registry keys that Windows or other programs depend on',
+        zh: '删除 Windows 或其他程序依赖的注册表项',
+      },
+      instead: 'Save them with `reg export HKLM\\Software\\Name backup.reg`, and have the user confirm',
       commands: ['reg delete', 'remove-item|remove-itemproperty'],
       // After `Set-Location HKLM:`, the key is the end of the directory.
       when: ({ args, input = '', cwd }) =>
@@ -90,7 +96,7 @@ export const windows: Pack = {
       id: 'windows/unregister-wsl',
       action: 'ask',
       would: { en: 'delete a Linux distribution with all its files', zh: '删除一个 Linux 发行版及其全部文件' },
- instead: 'Leave that to the user, who can first save it with `wsl --export Ubuntu ubuntu.tar`',
+      instead: 'Leave that to the user, who can first save it with `wsl --export Ubuntu ubuntu.tar`',
       commands: ['wsl --unregister'],
       shell: 'pwsh',
       match: ['wsl --unregister Ubuntu'],

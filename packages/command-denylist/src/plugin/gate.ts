@@ -42,7 +42,11 @@ export function createGate(config: DenylistConfig, host: Host): Gate {
     if (shell.typed) return { findings: verdict.findings, before, after: state }
     // The persistent shell runs each call whole, so an open quote or heredoc does not wait for the next.
     const rest = state.unfinished ? denylist.check(state.unfinished, context) : undefined
-    return { findings: [...verdict.findings, ...(rest?.findings ?? [])], before, after: { ...NEW_TERMINAL, memory: state.memory } }
+    return {
+      findings: [...verdict.findings, ...(rest?.findings ?? [])],
+      before,
+      after: { ...NEW_TERMINAL, memory: state.memory },
+    }
   }
 
   function check(call: Call): Checked {

@@ -37,7 +37,7 @@ function describe(marked: string, plain: string): PathSet {
   const wildAt = path.slice(from).search(/[*?[]/)
   const folder = path.slice(0, path.lastIndexOf('/', wildAt < 0 ? Infinity : from + wildAt)) || '/'
   if (literal) return { kind: wildAt < 0 ? 'exact' : 'glob', path, folder }
-  return { kind: hasUnknown(marked) ? 'below' : 'some', path, folder }
+  return { kind: hasUnknown(marked.split(`${SOME_NAME}/`, 1)[0]!) ? 'below' : 'some', path, folder }
 }
 
 /** What a word names. In a container, that is where its mounts lead; in one that is thrown away, nothing else. */

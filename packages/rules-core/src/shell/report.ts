@@ -45,7 +45,8 @@ export class Report {
   /** A program starts, with its redirects and whatever `describe` knows that it does. */
   run(call: Invocation, describe: Describer | undefined): void {
     const { program } = call
-    for (const { path, append } of call.redirects) this.files(append ? 'append' : 'overwrite', [path], { redirect: true })
+    for (const { path, append } of call.redirects)
+      this.files(append ? 'append' : 'overwrite', [path], { redirect: true })
     if (program === '') return
     const end = call.args.indexOf('--')
     const helps = end < 0 && call.args.at(-1) === '-h' && !H_IS_NOT_HELP.test(program)
@@ -75,7 +76,7 @@ export class Report {
           ...this.#cause,
           ...(op === 'read' && { shown }),
           ...(from && { from }),
-...(redirect && { redirect }),
+          ...(redirect && { redirect }),
         })
       }
     }
@@ -121,7 +122,7 @@ export class Report {
     const database = file === undefined ? undefined : file === ':memory:' ? 'memory' : this.place(file)
     this.#add({
       kind: 'sql',
-inProgram: this.#cause.origin === this.#reader.parent || this.#cause.origin?.program === 'sql',
+      inProgram: this.#cause.origin === this.#reader.parent || this.#cause.origin?.program === 'sql',
       text: showMarks(this.#reader.withContents(text)),
       ...this.#cause,
       ...(database && { database }),
