@@ -29,9 +29,12 @@ export function readConfig<T>(schema: Schema<never, T> | Schema<T>, input: unkno
   } catch (error) {
     const { message, options } = error as Error & { options?: { path?: ConfigPath } }
     const path = options?.path ?? []
-    const en = path.length > 0 ? message.replace(/^\$\S* /, '') : message
+    const value = path.reduce((parent, step) => (parent as Record<string, unknown> | undefined)?.[step], input)
+    const en = (path.length > 0 ? message.replace(/^\$\S* /, '') : message).replace(/(?<= but got ).*/s, (text) =>
+      typeof value === 'object' ? JSON.stringify(value) : text,
+    )
     const zh = en
-      .replace(/^expected (.*) but got /s, '应为 $1，实际是 ')
+      .replace(/^expected (.*?) but got /s, '应为 $1，实际是 ')
       .replace('missing required value', '缺少必填的值')
     throw new ConfigError(path, { en, zh })
   }

@@ -28,6 +28,12 @@ const COMMANDS: Record<string, { usage: string; load: () => Promise<{ run: Comma
       --json`,
     load: () => import('./check.ts'),
   },
+  doctor: {
+    usage: `doctor              Start the installed gates in your DSH, and check every config file
+      --profile <name>          Default: every profile
+      --dsh <program>           Default: dsh`,
+    load: () => import('./doctor.ts'),
+  },
   log: { usage: 'log <file>...       Summarise audit files by rule. Takes --json', load: () => import('./log.ts') },
   rules: { usage: 'rules [--json]      List the built-in rules', load: () => import('./rules.ts') },
   validate: {

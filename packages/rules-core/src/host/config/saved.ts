@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { ConfigError, type ConfigPath } from '../../config.ts'
-import { messageOf } from '../../text.ts'
+import { messageOf, type Words } from '../../text.ts'
 import { asRecord, type Json } from '../dsh/types.ts'
 import { isPackageOf, type GateRow, type PatchFile } from './patch-file.ts'
 import { positionText, type ConfigProblem } from './problem.ts'
@@ -18,6 +18,7 @@ export interface Installation {
 export interface SavedGate {
   config?: GateRow
   disabled?: GateRow
+  inserted?: boolean
 }
 
 export interface SavedConfig {
@@ -40,11 +41,14 @@ export function savedConfig(files: readonly PatchFile[], installation: Installat
   for (const row of applied) {
     const saved = gates.get(row.gate) ?? {}
     gates.set(row.gate, saved)
+    if (row.inserted && saved.inserted) report(row, new ConfigError([], insertedTwice(row.gate)))
+    saved.inserted ||= row.inserted
     if ('disabled' in row.fields) saved.disabled = row
     if ('config' in row.fields) saved.config = row
   }
   for (const row of applied) {
     const saved = gates.get(row.gate)!
+    if (row === saved.disabled) for (const error of syntaxErrors({ disabled: row.fields.disabled })) report(row, error)
     if (!('config' in row.fields) || isOff(saved)) continue
     try {
       if (row === saved.config) checkConfig(row, installation)
@@ -85,23 +89,30 @@ function whySkipped({ gate, fields, inserted }: GateRow, modules: Installation['
 
 function checkConfig({ gate, fields }: GateRow, installation: Installation): void {
   const config = fields.config ?? {}
-  for (const [key, value] of Object.entries(asRecord(config))) {
-    for (const source of expressionsIn(value)) checkSyntax(source, key)
-  }
   if (isComputed(config)) return
+  for (const error of syntaxErrors(asRecord(config))) throw error
   if (expressionsIn(config).length === 0) return installation.validate(gate, config)
   // The name of a computed setting can still be checked, and so can the other settings.
   const known = Object.entries(config).map(([key, value]) => [key, expressionsIn(value).length > 0 ? undefined : value])
   installation.validate(gate, Object.fromEntries(known))
 }
 
-/** Compiles the expression, and does not run it. */
-function checkSyntax(source: string, key: string): void {
-  try {
-    void new (process.getBuiltinModule('node:vm').Script)(source)
-  } catch (error) {
-    const cause = messageOf(error)
-    throw new ConfigError([key], { en: `not valid JavaScript: ${cause}`, zh: `不是有效的 JavaScript：${cause}` })
+/** Compiles each `!!js` value, and does not run it. */
+function* syntaxErrors(fields: Json): Generator<ConfigError> {
+  for (const [key, value] of Object.entries(fields)) {
+    try {
+      for (const source of expressionsIn(value)) void new (process.getBuiltinModule('node:vm').Script)(source)
+    } catch (error) {
+      const cause = messageOf(error)
+      yield new ConfigError([key], { en: `not valid JavaScript: ${cause}`, zh: `不是有效的 JavaScript：${cause}` })
+    }
+  }
+}
+
+function insertedTwice(gate: string): Words {
+  return {
+    en: `${gate} is inserted twice, which can stop DSH from starting; keep one`,
+    zh: `${gate} 被插入了两次，这可能导致 DSH 无法启动；请只保留一处`,
   }
 }
 
