@@ -36,6 +36,10 @@ const COMMANDS: Record<string, { usage: string; load: () => Promise<{ run: Comma
   },
   log: { usage: 'log <file>...       Summarise audit files by rule. Takes --json', load: () => import('./log.ts') },
   rules: { usage: 'rules [--json]      List the built-in rules', load: () => import('./rules.ts') },
+  undo: {
+    usage: 'undo [<id>|last]    List the safety copies, or restore one. Takes --json and --dsh-home <dir>',
+    load: () => import('./undo.ts'),
+  },
   validate: {
     usage: 'validate <file>...  Check a DSH patch file or a .dsh/gates.yml',
     load: () => import('./validate.ts'),

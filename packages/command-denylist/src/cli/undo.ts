@@ -1,0 +1,35 @@
+import { parseArgs } from 'node:util'
+import { followLinks } from '@dsh-gates/rules-core/facts'
+import { resolvePath } from '@dsh-gates/rules-core/shell'
+import { sceneOf } from '../engine/context.ts'
+import { undo } from '../undo/command.ts'
+import { listCopies, UndoError, type Copy } from '../undo/index.ts'
+
+/** `dsh-gates undo [<id> | last]`. */
+export async function run(args: string[]): Promise<number> {
+  const options = { json: { type: 'boolean' }, 'dsh-home': { type: 'string' } } as const
+  const { values, positionals } = parseArgs({ args, options, allowPositionals: true })
+  if (positionals.length > (values.json ? 0 : 1)) throw new Error('give one id or "last" to restore, or --json to list')
+  const { dshHome, home, cwd } = sceneOf({ dshHome: values['dsh-home'] ?? (process.env.DSH_HOME?.trim() || undefined) })
+  const store = dshHome.replace(`${cwd}/~`, () => home)
+  const copies = await listCopies(store)
+  if (values.json) return (console.log(JSON.stringify(copies)), 0)
+
+  const holdsUs = ({ workspace }: Copy): boolean => `${cwd}/`.startsWith(`${resolvePath(followLinks(workspace), cwd)}/`)
+  // Away from every workspace, `last` can only mean the newest of all.
+  const isHere = copies.some(holdsUs) ? holdsUs : () => true
+  try {
+    const lines = await undo(positionals[0] ?? '', {
+      dshHome: store,
+      command: 'dsh-gates undo',
+      isHere,
+      limit: Infinity,
+    })
+    console.log(lines.join('\n'))
+    return 0
+  } catch (error) {
+    if (!(error instanceof UndoError)) throw error
+    console.error(`dsh-gates: ${error.message}`)
+    return 1
+  }
+}

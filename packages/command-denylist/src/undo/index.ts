@@ -1,0 +1,3 @@
+export { restoreCopy, type Restored } from './restore.ts'
+export { listCopies, type Copy } from './store.ts'
+export { UndoError } from './words.ts'

@@ -1,0 +1,237 @@
+// Safety copies, as plain files. A copy is built under a temporary name and then renamed, and it is renamed again before
+// it is removed. So it is whole or absent at every moment, and hosts share the store without a lock.
+import { randomBytes } from 'node:crypto'
+import { chmod, lstat, mkdir, open, readFile, readlink, rename, rm, writeFile } from 'node:fs/promises'
+import { dirname, join, resolve } from 'node:path'
+import type { Words } from '@dsh-gates/rules-core'
+import { entryAt, followLinks, forEach, namesIn, piecesOf } from '@dsh-gates/rules-core/facts'
+import { UndoError } from './words.ts'
+
+export interface UndoLimits {
+  readonly days: number
+  readonly maxMb: number
+}
+
+export interface CopiedFile {
+  /** Absolute, with the links in its folders followed. */
+  readonly path: string
+  readonly mode: number
+  readonly size: number
+  /** When it was last changed, in milliseconds. */
+  readonly modified: number
+  /** For a symbolic link, where it points. Its bytes are not in the store. */
+  readonly link?: string
+}
+
+/** Something that git still has, although no ref leads to it. */
+export interface Revival {
+  readonly what: Words
+  /** The shell command that brings it back. */
+  readonly command: string
+}
+
+export interface Copy {
+  readonly version: 1
+  readonly id: string
+  /** ISO 8601, as are `expires` and `restored`. */
+  readonly time: string
+  readonly expires: string
+  readonly restored?: string
+  readonly workspace: string
+  /** The command or the tool that it was made for. */
+  readonly subject: string
+  /** It holds nothing but the agent's own work and build output. */
+  readonly own: boolean
+  readonly files: readonly CopiedFile[]
+  /** The folders around the files, and the empty ones among them. */
+  readonly folders: readonly { readonly path: string; readonly mode: number }[]
+  readonly commands: readonly Revival[]
+}
+
+export interface CopyRequest extends Pick<Copy, 'workspace' | 'subject' | 'own' | 'commands'> {
+  /** Files, links and folders. A folder's contents are copied only if they are listed too. */
+  readonly paths: readonly string[]
+}
+
+/** What a copy's folder name says, so that making room needs to open no copy. */
+interface Label {
+  readonly name: string
+  readonly expires: number
+  readonly id: string
+  readonly bytes: number
+  readonly own: boolean
+}
+
+const LABEL = /^(\d+)-([\da-f]{6})-(\d+)-(own|work)$/
+const UNFINISHED = /^partial-(\d+)-/
+const BLOCK = 4096
+const DAY = 86_400_000
+
+const storeIn = (dshHome: string): string => join(dshHome, 'gates', 'undo')
+const partialIn = (store: string): string => join(store, `partial-${process.pid}-${randomBytes(6).toString('hex')}`)
+const totalOf = (labels: readonly Label[]): number => labels.reduce((sum, { bytes }) => sum + bytes, 0)
+
+/** The disk space that a copy of files of these sizes takes. */
+export function spaceFor(sizes: readonly number[]): number {
+  return sizes.reduce((sum, size) => sum + Math.ceil(size / BLOCK) * BLOCK, BLOCK)
+}
+
+/** Throws if the copy cannot be made, and then leaves the store as it was. */
+export async function makeCopy(
+  dshHome: string,
+  { paths, ...request }: CopyRequest,
+  { days, maxMb }: UndoLimits,
+  signal?: AbortSignal,
+): Promise<Copy> {
+  const store = storeIn(dshHome)
+  const { files, folders } = await describe(paths)
+  const bytes = spaceFor(files.map(({ size }) => size))
+  const others = (await labelsIn(store)).filter(({ expires }) => expires > Date.now())
+  // The agent's own files never push the user's work out.
+  const taken = request.own ? totalOf(others.filter(({ own }) => !own)) : 0
+  if (bytes + taken > maxMb * 2 ** 20) throw tooLarge(maxMb)
+
+  let id: string
+  do id = randomBytes(3).toString('hex')
+  while (others.some((other) => other.id === id))
+  const now = Date.now()
+  const expires = Math.round(now + days * DAY)
+  const dates = { time: new Date(now).toISOString(), expires: new Date(expires).toISOString() }
+  const copy: Copy = { version: 1, id, ...dates, ...request, files, folders }
+
+  const partial = partialIn(store)
+  try {
+    await mkdir(partial, { recursive: true, mode: 0o700 })
+    await chmod(store, 0o700)
+    await forEach(files, async (file, at) => {
+      if (file.link === undefined) files[at] = { ...file, size: await save(file.path, join(partial, `${at}`), signal) }
+    })
+    await writeFile(join(partial, 'copy.json'), JSON.stringify(copy), { mode: 0o600, flush: true })
+    await flush(partial)
+    await rename(partial, join(store, `${expires}-${id}-${bytes}-${request.own ? 'own' : 'work'}`))
+  } catch (error) {
+    await rm(partial, { recursive: true, force: true }).catch(() => {})
+    throw error
+  }
+  await flush(store)
+  await tidy(dshHome, maxMb, id)
+  return copy
+}
+
+export function tooLarge(maxMb: number): UndoError {
+  return new UndoError({
+    en: `it does not fit in the ${maxMb} MB that are set aside for copies`,
+    zh: `超出了为副本预留的 ${maxMb} MB 空间`,
+  })
+}
+
+async function describe(paths: readonly string[]): Promise<{ files: CopiedFile[]; folders: Copy['folders'] }> {
+  const files: (CopiedFile | undefined)[] = paths.map(() => undefined)
+  const folders = new Set<string>()
+  await forEach(paths, async (given, at) => {
+    const path = resolve(given)
+    const stats = await entryAt(path)
+    if (stats?.isDirectory()) folders.add(path)
+    if (!stats?.isFile() && !stats?.isSymbolicLink()) return
+    const link = stats.isSymbolicLink() ? { link: await readlink(path), size: 0 } : undefined
+    files[at] = { path, mode: stats.mode & 0o7777, size: stats.size, modified: stats.mtimeMs, ...link }
+    folders.add(dirname(path))
+  })
+  for (const folder of folders) folders.add(dirname(folder))
+  const modes: { path: string; mode: number }[] = []
+  await forEach([...folders], async (path) => {
+    const stats = await lstat(path)
+    if (!stats.isDirectory()) throw new Error(`${path} is a link to ${followLinks(path)}`)
+    modes.push({ path, mode: stats.mode & 0o7777 })
+  })
+  return { files: files.filter((file) => file !== undefined), folders: modes }
+}
+
+/** Returns the size, which may have changed since it was looked at. */
+export async function save(from: string, to: string, signal?: AbortSignal): Promise<number> {
+  const file = await open(to, 'wx', 0o600)
+  try {
+    let size = 0
+    for await (const piece of piecesOf(from)) {
+      signal?.throwIfAborted()
+      await file.writeFile(piece)
+      size += piece.length
+    }
+    await file.datasync()
+    return size
+  } finally {
+    await file.close()
+  }
+}
+
+/** Makes a folder's entries outlast a power cut. Windows has no such call, and needs none. */
+async function flush(folder: string): Promise<void> {
+  if (process.platform === 'win32') return
+  const handle = await open(folder, 'r')
+  await handle.sync().finally(() => handle.close())
+}
+
+async function labelsIn(store: string): Promise<Label[]> {
+  return (await namesIn(store)).flatMap((name) => {
+    const [, expires, id, bytes, kind] = LABEL.exec(name) ?? []
+    return id === undefined ? [] : { name, id, expires: Number(expires), bytes: Number(bytes), own: kind === 'own' }
+  })
+}
+
+/** Removes expired copies and what crashed hosts left. Then it makes room: first the agent's own files, oldest first. */
+export async function tidy(dshHome: string, maxMb: number = Infinity, newest?: string): Promise<void> {
+  const store = storeIn(dshHome)
+  const labels = await labelsIn(store)
+  const doomed = labels.filter(({ expires }) => expires <= Date.now())
+  const live = labels.filter((label) => !doomed.includes(label))
+  let excess = totalOf(live) - maxMb * 2 ** 20
+  for (const label of live.toSorted((a, b) => Number(b.own) - Number(a.own) || a.expires - b.expires)) {
+    if (excess <= 0 || label.id === newest) continue
+    doomed.push(label)
+    excess -= label.bytes
+  }
+  const abandoned = (await namesIn(store)).filter((name) => UNFINISHED.test(name) && !isAlive(name))
+  for (const name of [...doomed.map((label) => label.name), ...abandoned]) {
+    const partial = partialIn(store)
+    // Another host may have been quicker.
+    await rename(join(store, name), partial).catch(() => {})
+    await rm(partial, { recursive: true, force: true })
+  }
+}
+
+function isAlive(partial: string): boolean {
+  try {
+    return process.kill(Number(UNFINISHED.exec(partial)![1]), 0)
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM'
+  }
+}
+
+/** The copies that can be restored, newest first. One that is damaged, or in a later format, is left out. */
+export async function listCopies(dshHome: string): Promise<Copy[]> {
+  const store = storeIn(dshHome)
+  const copies: Copy[] = []
+  await forEach(await labelsIn(store), async ({ name, expires }) => {
+    if (expires > Date.now()) await read(join(store, name)).then(copies.push.bind(copies), () => {})
+  })
+  return copies.sort((a, b) => Date.parse(b.time) - Date.parse(a.time))
+}
+
+/** A copy, and the folder where its file number `n` is kept under the name `n`. */
+export async function openCopy(dshHome: string, id: string): Promise<{ copy: Copy; folder: string } | undefined> {
+  const label = (await labelsIn(storeIn(dshHome))).find((other) => other.id === id && other.expires > Date.now())
+  const folder = label && join(storeIn(dshHome), label.name)
+  return folder === undefined ? undefined : { copy: await read(folder), folder }
+}
+
+async function read(folder: string): Promise<Copy> {
+  const copy = JSON.parse(await readFile(join(folder, 'copy.json'), 'utf8')) as Copy
+  if (copy.version !== 1) {
+    throw new UndoError({
+      en: 'A newer version of dsh-gates made this copy. Upgrade dsh-gates to restore it.',
+      zh: '此副本由更新版本的 dsh-gates 创建。请先升级 dsh-gates 再恢复。',
+    })
+  }
+  const restored = await entryAt(join(folder, 'restored'))
+  return restored ? { ...copy, restored: restored.mtime.toISOString() } : copy
+}

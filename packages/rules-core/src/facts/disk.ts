@@ -1,0 +1,96 @@
+// What is at a path now. Nothing here follows a link at the end of a path, or opens anything but a regular file.
+import type { Stats } from 'node:fs'
+import type { FileHandle } from 'node:fs/promises'
+
+const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
+
+const AT_ONCE = 16
+
+/** Undefined if nothing is there. Throws if that cannot be known. */
+export async function entryAt(path: string): Promise<Stats | undefined> {
+  return fs.promises.lstat(path).catch((error: NodeJS.ErrnoException) => {
+    // Node cannot spell a name that is not UTF-8, so such a file only seems to be missing.
+    if (path.includes('\uFFFD')) throw new Error(`the name of ${path} is not UTF-8`)
+    if (!isAbsence(error)) throw error
+    return undefined
+  })
+}
+
+/** For the path of an ordinary call, where a wait would cost more than the look. */
+export function entryNow(path: string): Stats | undefined {
+  try {
+    return fs.lstatSync(path, { throwIfNoEntry: false })
+  } catch {
+    return undefined // What this process cannot reach, a command cannot either.
+  }
+}
+
+/** Empty for a folder that this user cannot list, since no command of theirs can empty it. */
+export async function namesIn(folder: string): Promise<string[]> {
+  return fs.promises.readdir(folder).catch((error: NodeJS.ErrnoException) => {
+    if (!isAbsence(error)) throw error
+    return []
+  })
+}
+
+function isAbsence({ code = '' }: NodeJS.ErrnoException): boolean {
+  return /^(?:ENOENT|ENOTDIR|ELOOP|ENAMETOOLONG|EACCES|EPERM)$/.test(code)
+}
+
+/** Fails for a link, and does not wait for a FIFO that has taken the file's place. */
+async function openFile(path: string): Promise<FileHandle> {
+  const file = await fs.promises.open(path, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK)
+  if ((await file.stat()).isFile()) return file
+  await file.close()
+  throw new Error(`${path} is not a regular file`)
+}
+
+/** A regular file's bytes, a piece at a time. */
+export async function* piecesOf(path: string): AsyncGenerator<Buffer> {
+  const file = await openFile(path)
+  try {
+    for (let size = 16 << 10; ; size = 1 << 20) {
+      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(size), 0, size)
+      if (bytesRead === 0) return
+      yield buffer.subarray(0, bytesRead)
+    }
+  } finally {
+    await file.close()
+  }
+}
+
+/** The id that git gives to a file's bytes. Undefined if it is no regular file, or cannot be read. */
+export async function blobIdOf(path: string): Promise<string | undefined> {
+  try {
+    const { size } = await fs.promises.lstat(path)
+    const hash = process.getBuiltinModule('node:crypto').createHash('sha1').update(`blob ${size}\0`)
+    for await (const piece of piecesOf(path)) hash.update(piece)
+    return hash.digest('hex')
+  } catch {
+    return undefined
+  }
+}
+
+export async function haveSameBytes(one: string, other: string): Promise<boolean> {
+  const [first, second] = await Promise.all([entryAt(one), entryAt(other)])
+  if (!first || first.size !== second?.size) return false
+  const id = await blobIdOf(one)
+  return id !== undefined && id === (await blobIdOf(other))
+}
+
+/** Works through the items a few at a time, so that the host's own file work gets its turns. After an error it starts no more. */
+export async function forEach<Item>(
+  items: readonly Item[],
+  work: (item: Item, at: number) => Promise<unknown>,
+): Promise<void> {
+  let next = 0
+  const errors: unknown[] = []
+  async function worker(): Promise<void> {
+    while (next < items.length && errors.length === 0) {
+      const at = next++
+      await work(items[at]!, at).catch((error: unknown) => errors.push(error))
+    }
+  }
+  await Promise.all(Array.from({ length: Math.min(AT_ONCE, items.length) }, worker))
+  if (errors.length > 0) throw errors[0]
+}
