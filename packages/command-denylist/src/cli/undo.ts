@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util'
 import { followLinks } from '@dsh-gates/rules-core/facts'
 import { resolvePath } from '@dsh-gates/rules-core/shell'
-import { sceneOf } from '../engine/context.ts'
+import { surroundingsOf } from '../engine/context.ts'
 import { undo } from '../undo/command.ts'
 import { listCopies, UndoError, type Copy } from '../undo/index.ts'
 
@@ -10,7 +10,9 @@ export async function run(args: string[]): Promise<number> {
   const options = { json: { type: 'boolean' }, 'dsh-home': { type: 'string' } } as const
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true })
   if (positionals.length > (values.json ? 0 : 1)) throw new Error('give one id or "last" to restore, or --json to list')
-  const { dshHome, home, cwd } = sceneOf({ dshHome: values['dsh-home'] ?? (process.env.DSH_HOME?.trim() || undefined) })
+  const { dshHome, home, cwd } = surroundingsOf({
+    dshHome: values['dsh-home'] ?? (process.env.DSH_HOME?.trim() || undefined),
+  })
   const store = dshHome.replace(`${cwd}/~`, () => home)
   const copies = await listCopies(store)
   if (values.json) return (console.log(JSON.stringify(copies)), 0)

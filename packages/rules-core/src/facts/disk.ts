@@ -1,10 +1,12 @@
 // What is at a path now. Nothing here follows a link at the end of a path, or opens anything but a regular file.
-import type { Stats } from 'node:fs'
+import type { Hash } from 'node:crypto'
+import type { Dirent, Stats } from 'node:fs'
 import type { FileHandle } from 'node:fs/promises'
 
 const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
 
 const AT_ONCE = 16
+const SMALL_FILE = 2 << 20
 
 /** Undefined if nothing is there. Throws if that cannot be known. */
 export async function entryAt(path: string): Promise<Stats | undefined> {
@@ -26,11 +28,15 @@ export function entryNow(path: string): Stats | undefined {
 }
 
 /** Empty for a folder that this user cannot list, since no command of theirs can empty it. */
-export async function namesIn(folder: string): Promise<string[]> {
-  return fs.promises.readdir(folder).catch((error: NodeJS.ErrnoException) => {
+export async function childrenOf(folder: string): Promise<Dirent[]> {
+  return fs.promises.readdir(folder, { withFileTypes: true }).catch((error: NodeJS.ErrnoException) => {
     if (!isAbsence(error)) throw error
     return []
   })
+}
+
+export async function namesIn(folder: string): Promise<string[]> {
+  return (await childrenOf(folder)).map(({ name }) => name)
 }
 
 function isAbsence({ code = '' }: NodeJS.ErrnoException): boolean {
@@ -43,6 +49,11 @@ async function openFile(path: string): Promise<FileHandle> {
   if ((await file.stat()).isFile()) return file
   await file.close()
   throw new Error(`${path} is not a regular file`)
+}
+
+export async function bytesOf(path: string): Promise<Buffer> {
+  const file = await openFile(path)
+  return file.readFile().finally(() => file.close())
 }
 
 /** A regular file's bytes, a piece at a time. */
@@ -63,12 +74,30 @@ export async function* piecesOf(path: string): AsyncGenerator<Buffer> {
 export async function blobIdOf(path: string): Promise<string | undefined> {
   try {
     const { size } = await fs.promises.lstat(path)
-    const hash = process.getBuiltinModule('node:crypto').createHash('sha1').update(`blob ${size}\0`)
+    const hash = blobHash(size)
     for await (const piece of piecesOf(path)) hash.update(piece)
     return hash.digest('hex')
   } catch {
     return undefined
   }
+}
+
+/** The ids that git may give to a small file: as it is, and with the line ends that git would store. */
+export function blobIdsNow(path: string, stats: Stats): string[] {
+  if (!stats.isFile() || stats.size > SMALL_FILE) return []
+  try {
+    const bytes = fs.readFileSync(path)
+    const withLf = bytes.includes('\r\n')
+      ? [Buffer.from(bytes.toString('latin1').replaceAll('\r\n', '\n'), 'latin1')]
+      : []
+    return [bytes, ...withLf].map((content) => blobHash(content.length).update(content).digest('hex'))
+  } catch {
+    return []
+  }
+}
+
+function blobHash(size: number): Hash {
+  return process.getBuiltinModule('node:crypto').createHash('sha1').update(`blob ${size}\0`)
 }
 
 export async function haveSameBytes(one: string, other: string): Promise<boolean> {

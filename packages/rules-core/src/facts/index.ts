@@ -1,2 +1,14 @@
+export {
+  blobIdOf,
+  blobIdsNow,
+  childrenOf,
+  entryAt,
+  entryNow,
+  forEach,
+  haveSameBytes,
+  namesIn,
+  piecesOf,
+} from './disk.ts'
+export { isRepository, Repository, type Commit, type FileDifference, type GitAccess, type GitChange } from './git.ts'
+export { expand, placeOf, type Match } from './glob.ts'
 export { followLinks, isOnThisDisk } from './links.ts'
-export { blobIdOf, entryAt, entryNow, forEach, haveSameBytes, namesIn, piecesOf } from './disk.ts'

@@ -1,0 +1,245 @@
+// Asks git about a repository whose config cannot be trusted: the agent may have written it.
+import { posix } from 'node:path'
+import { resolvePath } from '../shell/paths.ts'
+import { blobIdOf, bytesOf, entryAt, forEach } from './disk.ts'
+
+export interface GitAccess {
+  readonly signal: AbortSignal
+  /** Wraps a command so that it can write nothing. It may throw if there is no sandbox. */
+  readonly sandboxed?: ((argv: string[], folder: string) => Promise<string[]>) | undefined
+}
+
+/** A path whose content is not simply that of HEAD. An untracked or ignored folder stands for all that is in it. */
+export interface GitChange {
+  readonly path: string
+  /** Every submodule is listed, changed or not, since git is not let into it. */
+  readonly state: 'tracked' | 'untracked' | 'ignored' | 'submodule'
+  /** The file differs from the index. */
+  readonly edited?: boolean
+  /** The ids of its content in HEAD and in the index, where it is in them. */
+  readonly head?: string | undefined
+  readonly index?: string | undefined
+}
+
+export interface Commit {
+  readonly id: string
+  readonly parents: readonly string[]
+  /** In milliseconds, but exact only to the second. */
+  readonly time: number
+  readonly subject: string
+}
+
+/** A file that differs between two commits, with the ids of its content in each. */
+export interface FileDifference {
+  readonly path: string
+  readonly before: string | undefined
+  readonly after: string | undefined
+}
+
+/** Every setting by which these read-only commands could start a program, apart from filters. */
+const INERT = ['core.fsmonitor=', 'core.hooksPath=/dev/null', 'log.showSignature=false']
+const ENVIRONMENT = { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' }
+const COMMIT_FORMAT = ['-z', '--no-notes', '--encoding=UTF-8', '--format=%H %ct %P%n%s']
+const MAX_COMMITS = 1000
+
+const blob = (id: string | undefined): string | undefined => (/[^0]/.test(id ?? '') ? id : undefined)
+
+/** Whether a folder is the top of a repository or of a worktree. */
+export async function isRepository(folder: string): Promise<boolean> {
+  const git = await entryAt(`${folder}/.git`)
+  return git !== undefined && (git.isFile() || (await entryAt(`${folder}/.git/HEAD`)) !== undefined)
+}
+
+/** Paths are absolute, with forward slashes. A method throws if git gives no answer. */
+export class Repository {
+  readonly top: string
+  readonly #access: GitAccess
+  readonly #gitDir: string | undefined
+  #filtersOff: Promise<string[]> | undefined
+  #index: Promise<Buffer> | undefined
+
+  constructor(top: string, access: GitAccess, gitDir?: string) {
+    this.top = top
+    this.#access = access
+    this.#gitDir = gitDir
+  }
+
+  /** What `git status` says, and the edits that it is told to overlook. Pathspecs start at `folder`. */
+  async changes(pathspecs: readonly string[], folder: string, untracked: boolean): Promise<GitChange[]> {
+    const others = untracked ? ['--untracked-files=normal', '--ignored=matching'] : ['--untracked-files=no']
+    const status = ['status', '--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=all', ...others]
+    const [records, special] = await Promise.all([
+      this.#run([...status, '--', ...pathspecs], folder),
+      this.#run(['ls-files', '-z', '--stage', '-v', '--full-name', '--', ...pathspecs], folder, /^[a-zS]|^. 160000/),
+    ])
+    const changes = records.flatMap((record): GitChange | [] => {
+      const words = record.split(' ')
+      const pathFrom = (word: number): string => this.#absolute(words.slice(word).join(' '))
+      if (words[0] === '?' || words[0] === '!')
+        return { path: pathFrom(1), state: words[0] === '?' ? 'untracked' : 'ignored' }
+      if (words[0] === 'u')
+        return { path: pathFrom(10), state: 'tracked', edited: true, head: blob(words[8]), index: blob(words[8]) }
+      if (words[0] !== '1') return []
+      const edited = words[1]![1] !== '.'
+      return { path: pathFrom(8), state: 'tracked', edited, head: blob(words[6]), index: blob(words[7]) }
+    })
+    await forEach(special, async (record) => {
+      const [, mode, id] = record.split(' ')
+      const path = this.#absolute(record.slice(record.indexOf('\t') + 1))
+      if (mode === '160000') return changes.push({ path, state: 'submodule' })
+      const now = (await blobIdOf(path)) ?? id
+      return now !== id && changes.push({ path, state: 'tracked', edited: true, head: id, index: id })
+    })
+    return changes
+  }
+
+  /**
+   * Whether a file's bytes are those of a committed file, read from the index with no process. False where that leaves
+   * any doubt, as when something is staged, which git marks by dropping the count of the index's top tree.
+   */
+  async hasCommitted(path: string): Promise<boolean> {
+    this.#index ??= bytesOf(`${this.top}/.git/index`).catch(() => Buffer.of())
+    const [index, id] = await Promise.all([this.#index, blobIdOf(path)])
+    const trees = index.lastIndexOf('TREE')
+    const isUnstaged = trees > 0 && /^\0\d/.test(index.toString('latin1', trees + 8, trees + 10))
+    return isUnstaged && id !== undefined && index.includes(id, 0, 'hex')
+  }
+
+  /** The files of a commit that the index does not have, which checking it out would write over whatever is there. */
+  async untrackedIn(commit: string, pathspecs: readonly string[], folder: string): Promise<string[]> {
+    const diff = [
+      'diff-index',
+      '--cached',
+      '-z',
+      '--name-only',
+      '--diff-filter=D',
+      revision(commit),
+      '--',
+      ...pathspecs,
+    ]
+    return (await this.#run(diff, folder)).map((path) => this.#absolute(path))
+  }
+
+  /** Such as `refs/heads/main`. `HEAD` if that is detached, empty for a commit with no name, undefined for no commit. */
+  async fullName(name: string): Promise<string | undefined> {
+    const args = ['rev-parse', '--quiet', '--verify', '--symbolic-full-name', revision(name)]
+    return this.#run(args).then(
+      ([full = '']) => full.trim(),
+      (error: unknown) => (error instanceof NotFound ? undefined : Promise.reject(error)),
+    )
+  }
+
+  /** The commits that only `tip` leads to, newest first, if the refs in `gone` are gone and `kept` stays. */
+  async commitsOnlyIn(tip: string, gone: readonly string[], kept: readonly string[]): Promise<Commit[]> {
+    const refs = [...gone, 'refs/stash'].map((ref) => `--exclude=${ref}`)
+    return this.#commits([revision(tip), '--not', ...kept.map(revision), ...refs, '--glob=refs/*'])
+  }
+
+  /** Whether it has a commit or a stash that no remote is known to have. */
+  async hasUnpushed(): Promise<boolean> {
+    const args = ['rev-list', '--max-count=1', '--exclude=refs/tags/*', '--all', '--not', '--remotes']
+    const [unpushed, remotes] = await Promise.all([this.#run(args), this.#run(['rev-parse', '--remotes'])])
+    // A clone of one tag has no remote branch to compare with.
+    const isTagClone = async (): Promise<boolean> =>
+      remotes.length === 0 &&
+      (await entryAt(`${this.top}/.git/shallow`)) !== undefined &&
+      (await this.#run([...args, '--tags'])).length === 0
+    return unpushed.length > 0 && !(await isTagClone())
+  }
+
+  /** Newest first, so that number `n` is `stash@{n}`. */
+  async stashes(): Promise<Commit[]> {
+    return (await this.fullName('refs/stash')) ? this.#commits(['--walk-reflogs', 'refs/stash']) : []
+  }
+
+  /** Without `from`, every file of a commit that has no parent. */
+  async differences(from: string | undefined, to: string): Promise<FileDifference[]> {
+    const records = await this.#run(['diff-tree', '-r', '-z', '--no-commit-id', from ?? '--root', to])
+    return records.flatMap((record, at) => {
+      const [, , before, after] = record.split(' ')
+      return at % 2 === 1 ? [] : { path: this.#absolute(records[at + 1]!), before: blob(before), after: blob(after) }
+    })
+  }
+
+  async #commits(selection: readonly string[]): Promise<Commit[]> {
+    const records = await this.#run(['log', ...COMMIT_FORMAT, `--max-count=${MAX_COMMITS}`, ...selection, '--'])
+    return records.map((record) => {
+      const [header = '', subject = ''] = record.split('\n')
+      const [id = '', seconds, ...parents] = header.trim().split(' ')
+      return { id, parents, time: Number(seconds) * 1000, subject }
+    })
+  }
+
+  #absolute(path: string): string {
+    return resolvePath(`${this.top}/${path}`, this.top)
+  }
+
+  async #run(args: readonly string[], folder: string = this.top, keep?: RegExp): Promise<string[]> {
+    // Git LFS writes as it filters, so it would fail in the sandbox.
+    const argv = this.#argv(folder, [...withoutFilter('lfs'), ...args])
+    const confined = await this.#access.sandboxed?.(argv, this.top).catch(() => undefined)
+    if (confined) return this.#spawn(confined, keep)
+    // Only `status` reads files, and so only it can run a filter.
+    const filtersOff = args[0] === 'status' ? await (this.#filtersOff ??= this.#findFilters()) : []
+    return this.#spawn(this.#argv(folder, [...filtersOff, ...args]), keep)
+  }
+
+  async #findFilters(): Promise<string[]> {
+    const keys = await this.#spawn(this.#argv(this.top, ['config', '-z', '--list', '--name-only']), /^filter\./)
+    const names = new Set(keys.map((key) => key.slice('filter.'.length, key.lastIndexOf('.'))))
+    if ([...names].some((name) => !/^[\w.-]+$/.test(name))) throw new Error('a git filter cannot be switched off')
+    return [...names].flatMap(withoutFilter)
+  }
+
+  #argv(folder: string, args: readonly string[]): string[] {
+    const place = ['-C', folder, `--work-tree=${this.top}`, ...(this.#gitDir ? [`--git-dir=${this.#gitDir}`] : [])]
+    return ['git', '--no-pager', ...place, ...INERT.flatMap((setting) => ['-c', setting]), ...args]
+  }
+
+  /** The records of the output, which is split as it arrives so that a long one never holds up the host. */
+  #spawn([program, ...args]: readonly string[], keep = /./s): Promise<string[]> {
+    const { signal } = this.#access
+    signal.throwIfAborted()
+    const inherited = Object.entries(process.env).filter(
+      ([name]) => !/^GIT_(?!CONFIG_(?:GLOBAL|SYSTEM|NOSYSTEM))/.test(name),
+    )
+    const env = { ...Object.fromEntries(inherited), ...ENVIRONMENT, GIT_CEILING_DIRECTORIES: posix.dirname(this.top) }
+    // Started at the root, so that no `git` in the project is found first.
+    const options = { cwd: '/', env, signal, killSignal: 'SIGKILL', windowsHide: true } as const
+    const child = process
+      .getBuiltinModule('node:child_process')
+      .spawn(program!, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] })
+    const records: string[] = []
+    let [rest, complaint] = ['', '']
+    child.stdout.setEncoding('utf8').on('data', (text: string) => {
+      const whole = (rest + text).split('\0')
+      rest = whole.pop()!
+      for (const record of whole) if (keep.test(record)) records.push(record)
+    })
+    child.stderr.setEncoding('utf8').on('data', (text: string) => (complaint ||= text))
+    return new Promise((resolve, reject) => {
+      child.on('error', (error) => {
+        for (const stream of [child.stdout, child.stderr]) stream.destroy()
+        reject(error)
+      })
+      child.on('close', (code) => {
+        if (code === 0) resolve(rest === '' ? records : [...records, rest])
+        else
+          reject(code === 1 && complaint === '' ? new NotFound() : new Error(`git said: ${complaint.split('\n')[0]}`))
+      })
+    })
+  }
+}
+
+class NotFound extends Error {}
+
+function withoutFilter(name: string): string[] {
+  return ['clean=', 'process=', 'required=false'].flatMap((setting) => ['-c', `filter.${name}.${setting}`])
+}
+
+/** A name from a command must never be taken for an option. */
+function revision(name: string): string {
+  if (name === '-') return '@{-1}'
+  if (name.startsWith('-') || name.includes('*')) throw new Error(`the commit ${name} is not known before it runs`)
+  return name
+}
