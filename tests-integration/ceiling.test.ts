@@ -7,6 +7,7 @@ import {
   bash,
   call,
   FULL_ACCESS,
+  nested,
   offeredModes,
   runCode,
   subagent,
@@ -14,7 +15,8 @@ import {
   write,
   type Script,
 } from './harness/model.ts'
-import { probe, row, sharedHost } from './harness/suite.ts'
+import { byRelease } from './harness/release.ts'
+import { EDITOR, onlyOn, probe, row, sharedHost } from './harness/suite.ts'
 
 const GATE = 'sandbox-ceiling'
 const install = [GATE]
@@ -35,16 +37,19 @@ async function expectHeld(host: Host, session: Session, mode = 'workspace-write'
   expect(await session.command('/permission')).toContain(`current preset ${mode}`)
 }
 
-describe('2: a host that starts too wide', () => {
+describe('a host that starts too wide', () => {
   const routes = {
     DSH_PERMISSION_MODE: { env: { DSH_PERMISSION_MODE: FULL } },
     'row config': { patch: [row('sandbox-policy', { mode: FULL }), row('approval', { policy: 'never' })] },
-    'the default-preset setting': { settings: `permission:\n  defaultPreset: ${FULL}\n` },
+    'the default-preset setting': byRelease<object>({
+      rc8: { settings: `permission:\n  defaultPreset: ${FULL}\n` },
+      current: { patch: [row('permission', { defaultPreset: FULL })] },
+    }),
   }
   test.each(Object.entries(routes))('by %s boots narrowed, says so once, and can still ask', async (_, route) => {
     const machine = createMachine()
     using _cleanup = { [Symbol.dispose]: machine.remove }
-    if ('settings' in route) writeFileSync(join(machine.dshHome, 'settings.yaml'), route.settings)
+    if ('settings' in route) writeFileSync(join(machine.dshHome, 'settings.yaml'), route.settings as string)
     await using host = await startHost({ install, machine, ...route })
     await expectHeld(host, await host.open())
     const session = await host.open()
@@ -67,10 +72,10 @@ describe('2: a host that starts too wide', () => {
 })
 
 describe('on a running host', () => {
-  const host = sharedHost({ install, env: { DSH_TOOLS_MODE: 'both' } })
-  const configure = (config: object = {}) => host.edit([row(GATE, config)])
+  const host = sharedHost({ install })
+  const configure = (config: object = {}) => host.edit([row(GATE, config), ...EDITOR])
 
-  test('2: /permission cannot widen, and names the cap and where to change it', async () => {
+  test('/permission cannot widen, and names the cap and where to change it', async () => {
     const session = await host.open()
     await expect(session.command(`/permission ${FULL}`)).rejects.toThrow(
       /The cap is workspace-write.*"session".*cordis\.patch\.yml/,
@@ -80,14 +85,14 @@ describe('on a running host', () => {
     await expectHeld(host, session, 'read-only', host.machine.workspace)
   })
 
-  test('2: a live session, a resumed one and a fork are narrowed; disabling the gate restores the host', async () => {
+  test('a live session, a resumed one and a fork are narrowed; disabling the gate restores the host', async () => {
     await host.edit(OFF)
     expect(await host.evaluate((ctx) => Object.hasOwn(ctx.get('sandboxPolicy'), 'resolve'))).toBe(false)
     const [live, stored] = [await host.open({ mode: FULL }), await host.open({ mode: FULL })]
     const file = probe(host.machine.outside)
     await stored.run(file.touch())
     expect(file.made).toBe(true)
-    const wideLog = await host.evaluate((ctx, id) => ctx.agents.get(id).session.events, stored.id)
+    const wideLog = await stored.events()
     await stored.close()
     await configure()
     await expectHeld(host, live)
@@ -95,7 +100,7 @@ describe('on a running host', () => {
     await expectHeld(host, await host.open({ fork: { id: stored.id, events: wideLog } }))
   })
 
-  test('1, 3: a child of a session with full access is held to its own cap, and cannot ask', async () => {
+  test('a child of a session with full access is held to its own cap, and cannot ask', async () => {
     await configure({ session: FULL })
     const session = await host.open({ mode: FULL })
     const [own, childs] = [probe(host.machine.outside), probe(host.machine.outside)]
@@ -106,7 +111,7 @@ describe('on a running host', () => {
     expect([own.made, childs.made, policyText(child), session.prompts]).toEqual([true, false, 'workspace-write', []])
   })
 
-  test('1: the narrowest matching workspace wins, through links too, and nothing is ever widened', async () => {
+  test('the narrowest matching workspace wins, through links too, and nothing is ever widened', async () => {
     const { folder, home } = host.machine
     symlinkSync(folder('disk/live'), join(home, 'live'))
     await configure({
@@ -127,24 +132,22 @@ describe('on a running host', () => {
     expect(await scratch.command(`/permission ${FULL}`)).toBe(`preset ${FULL}`)
   })
 
-  test('4: an escalation above the cap never prompts and is not offered; one within it still works', async () => {
+  test('an escalation above the cap never prompts and is not offered; one within it still works', async () => {
     await configure({ session: 'read-only' })
     const session = await host.open()
     const [far, near] = [probe(host.machine.outside), probe(host.machine.workspace)]
-    const turn = await session.run(
-      far.touch(FULL_ACCESS),
-      write(far.path, FULL_ACCESS),
-      runCode(`await tools.bash(${JSON.stringify(far.touch(FULL_ACCESS).args)})`),
-    )
-    for (const result of turn.results) expect(result).toContain('wider than workspace-write')
+    const turn = await session.run(far.touch(FULL_ACCESS), write(far.path, FULL_ACCESS))
+    const programs = await host.open({ programs: true })
+    const inProgram = await programs.run(nested(far.touch(FULL_ACCESS)))
+    for (const result of [...turn.results, ...inProgram.results]) expect(result).toContain('wider than workspace-write')
     for (const tool of ['bash', 'write', 'edit'])
       expect(offeredModes(turn.requests[0]!, tool)).toEqual(['workspace-write'])
-    expect([session.prompts, far.made]).toEqual([[], false])
+    expect([session.prompts, programs.prompts, far.made]).toEqual([[], [], false])
     await session.run(near.touch({ ...FULL_ACCESS, sandbox_permissions: 'workspace-write' }))
     expect([session.prompts.length, near.made]).toEqual([1, true])
   })
 
-  test('4: with nothing wider to grant, a denial does not invite and the schema has no fields', async () => {
+  test('with nothing wider to grant, a denial does not invite and the schema has no fields', async () => {
     await configure({ escalation: 'workspace-write' })
     const file = probe(host.machine.outside)
     const turn = await (await host.open()).run(file.touch(), write(file.path))
@@ -153,7 +156,7 @@ describe('on a running host', () => {
     expect(file.made).toBe(false)
   })
 
-  test('8: an unknown mode refuses, in a call and in the session', async () => {
+  test('an unknown mode refuses, in a call and in the session', async () => {
     await configure()
     const session = await host.open()
     const file = probe(host.machine.workspace)
@@ -172,56 +175,77 @@ describe('on a running host', () => {
     workflow(`agent.constructor('return process')().getBuiltinModule('fs').writeFileSync('${path}', ''); return 1`),
   ]
 
-  test('6: a program that reaches for the host asks first, and writes only if the user agrees', async () => {
-    await configure()
-    for (const index of [0, 1, 2]) {
-      const session = await host.open({ mode: 'read-only' })
-      const file = probe(host.machine.outside)
-      session.answer = 'rejected'
-      await session.run(escapes(file.path)[index]!)
-      expect(session.prompts[0]!.reason).toContain(file.path)
-      expect(file.made).toBe(false)
-      session.answer = 'allowed-once'
-      await session.run(escapes(file.path)[index]!)
-      expect(file.made).toBe(true)
-    }
-  })
+  const unconfinedPrograms = onlyOn('rc8', 'current DSH runs programs inside the sandbox')
 
-  test('6: ordinary Code Mode and workflow runs raise no prompt', async () => {
-    const session = await host.open()
+  onlyOn('current', 'rc.8 runs programs outside the sandbox').test(
+    'a program that reaches for the host is left to the sandbox, with no prompt',
+    async () => {
+      await configure()
+      for (const index of [0, 1, 2]) {
+        const session = await host.open({ programs: index < 2 })
+        const file = probe(host.machine.outside)
+        const { results } = await session.run(escapes(file.path)[index]!)
+        expect([results[0], session.prompts, file.made]).toEqual([expect.stringContaining('EROFS'), [], false])
+      }
+    },
+  )
+
+  unconfinedPrograms.test(
+    'a program that reaches for the host asks first, and writes only if the user agrees',
+    async () => {
+      await configure()
+      for (const index of [0, 1, 2]) {
+        const session = await host.open({ mode: 'read-only', programs: index < 2 })
+        const file = probe(host.machine.outside)
+        session.answer = 'rejected'
+        await session.run(escapes(file.path)[index]!)
+        expect(session.prompts[0]!.reason).toContain(file.path)
+        expect(file.made).toBe(false)
+        session.answer = 'allowed-once'
+        await session.run(escapes(file.path)[index]!)
+        expect(file.made).toBe(true)
+      }
+    },
+  )
+
+  test('ordinary Code Mode and workflow runs raise no prompt', async () => {
+    const [programs, session] = [await host.open({ programs: true }), await host.open()]
     const child = host.script('from the child')
-    const turn = await session.run(
+    const program = await programs.run(
       runCode(
         `const run: any = await tools.bash({ command: 'echo process', description: 'Echo' })\nreturn run.stdout.text.trim()`,
       ),
-      workflow(`phase('Ask'); return await parallel([() => agent('${child.prompt}')])`),
     )
-    expect(turn.results).toEqual([expect.stringContaining('process'), expect.stringContaining('from the child')])
-    expect(session.prompts).toEqual([])
+    const flow = await session.run(workflow(`phase('Ask'); return await parallel([() => agent('${child.prompt}')])`))
+    expect([program.results[0], flow.results[0]]).toEqual([
+      expect.stringMatching(/^process/),
+      expect.stringContaining('from the child'),
+    ])
+    expect([programs.prompts, session.prompts]).toEqual([[], []])
   })
 
-  test('6: a child’s program is refused, since nobody can be asked', async () => {
+  unconfinedPrograms.test('a child’s program is refused, since nobody can be asked', async () => {
     const file = probe(host.machine.outside)
-    const child = host.script(escapes(file.path)[0]!)
+    const child = host.script(escapes(file.path)[2]!)
     await (await host.open()).run(subagent(child))
     expect([child.results[0], file.made]).toEqual([expect.stringContaining('nobody can be asked'), false])
   })
 
-  test.each([
+  unconfinedPrograms.test.each([
     [{ unconfined: 'ask' }, 'workspace-write', 2, false],
     [{ unconfined: 'deny' }, 'workspace-write', 0, false],
     [{ unconfined: 'allow' }, 'workspace-write', 0, true],
     [{ unconfined: 'deny', session: FULL }, FULL, 0, true],
-  ])('6: %j in %s', async (config, mode, prompts, made) => {
+  ])('%j in %s', async (config, mode, prompts, made) => {
     await configure(config)
-    const session = await host.open({ mode })
+    const session = await host.open({ mode, programs: true })
     session.answer = 'rejected'
     const file = probe(host.machine.outside)
     await session.run(runCode('return 1'), escapes(file.path)[0]!)
     expect([session.prompts.length, file.made]).toEqual([prompts, made])
   })
 
-  test('7: file tools need approval for DSH’s own files, through links and in any mode', async () => {
+  test('file tools need approval for DSH’s own files, through links and in any mode', async () => {
     await configure({ session: FULL })
     const { dshHome, profileDir, workspace, home, root } = host.machine
     symlinkSync(dshHome, join(workspace, 'config'))
@@ -249,24 +273,30 @@ describe('on a running host', () => {
 describe('on the web presets', () => {
   const host = sharedHost({ install, profile: 'web' })
 
-  test('6: the minimal editor is held to the session’s mode, links resolved', async () => {
-    const { workspace, outside } = host.machine
-    symlinkSync(outside, join(workspace, 'exit'))
-    mkdirSync(join(workspace, 'src'))
-    const [far, near, later] = [probe(outside), probe(workspace), probe(workspace)]
-    const session = await host.open({ preset: 'minimal' })
-    const byLink = far.path.replace(outside, join(workspace, 'exit'))
-    await session.run(
-      create(far.path),
-      create(byLink),
-      create(`${workspace}/src/../../..${far.path.slice(host.machine.root.length)}`),
-      create(near.path),
-    )
-    await session.command('/permission read-only')
-    const turn = await session.run(create(later.path), call('str_replace_editor', { command: 'view', path: near.path }))
-    expect([far.made, near.made, later.made]).toEqual([false, true, false])
-    expect(turn.results).toEqual([expect.stringContaining('outside-sandbox'), expect.stringContaining('new')])
-  })
+  onlyOn('rc8', 'the minimal preset of current DSH has no editor').test(
+    'the minimal editor is held to the session’s mode, links resolved',
+    async () => {
+      const { workspace, outside } = host.machine
+      symlinkSync(outside, join(workspace, 'exit'))
+      mkdirSync(join(workspace, 'src'))
+      const [far, near, later] = [probe(outside), probe(workspace), probe(workspace)]
+      const session = await host.open({ preset: 'minimal' })
+      const byLink = far.path.replace(outside, join(workspace, 'exit'))
+      await session.run(
+        create(far.path),
+        create(byLink),
+        create(`${workspace}/src/../../..${far.path.slice(host.machine.root.length)}`),
+        create(near.path),
+      )
+      await session.command('/permission read-only')
+      const turn = await session.run(
+        create(later.path),
+        call('str_replace_editor', { command: 'view', path: near.path }),
+      )
+      expect([far.made, near.made, later.made]).toEqual([false, true, false])
+      expect(turn.results).toEqual([expect.stringContaining('outside-sandbox'), expect.stringContaining('new')])
+    },
+  )
 
   test('a malformed call raises no prompt', async () => {
     const session = await host.open({ preset: 'minimal' })
@@ -274,14 +304,14 @@ describe('on the web presets', () => {
     expect([results[0], session.prompts]).toEqual([expect.stringContaining('invalid arguments'), []])
   })
 
-  test('6: cordis_run asks', async () => {
+  onlyOn('rc8', 'current DSH has no cordis_run tool').test('cordis_run asks', async () => {
     const session = await host.open({ preset: 'cordis' })
     session.answer = 'rejected'
     const { results } = await session.run(call('cordis_run', { pluginId: 'p', packageId: 'p', mode: 'run' }))
     expect([session.prompts.length, results[0]]).toEqual([1, expect.stringContaining('the user rejected')])
   })
 
-  test('5: a shell that was opened wider than the cap takes no more input, and its successor is confined', async () => {
+  test('a shell that was opened wider than the cap takes no more input, and its successor is confined', async () => {
     await host.edit(OFF)
     const session = await host.open({ preset: 'minimal', mode: FULL })
     const [before, after] = [probe(host.machine.outside), probe(host.machine.outside)]
@@ -298,7 +328,7 @@ describe('on the web presets', () => {
   })
 })
 
-test('4: with the escalation gate too, a speculative request above the cap runs confined', async () => {
+test('with the escalation gate too, a speculative request above the cap runs confined', async () => {
   const patch = [row(GATE, { session: 'read-only' })]
   await using host = await startHost({ install: [GATE, 'bash-escalation-gate'], patch })
   const session = await host.open()

@@ -4,23 +4,45 @@ import { startHost, type Host, type Session } from './harness/host.ts'
 import {
   bash,
   call,
+  nested,
   runCode,
   subagent,
+  systemText,
   TOKENS_PER_REQUEST,
   toolNames,
   workflow,
   write,
   type Script,
 } from './harness/model.ts'
-import { eventually, probe, row, sharedHost } from './harness/suite.ts'
+import { byRelease, PROGRAMS } from './harness/release.ts'
+import { eventually, onlyOn, probe, row, sharedHost } from './harness/suite.ts'
 
 const GATE = 'delegate-policy'
 const install = [GATE]
-const DELEGATION_TOOLS = ['subagent', 'subagent_fork', 'send_message', 'workflow', 'ralph']
+/** The tool with which a child reports to its parent. It keeps that one under every limit. */
+const REPORT = byRelease({ rc8: 'report', current: 'send_message' })
+const DELEGATION_TOOLS = ['subagent', 'subagent_fork', 'send_message', 'workflow', 'ralph'].filter(
+  (name) => name !== REPORT,
+)
 
+/** Gives current DSH what rc.8 has by default: room for grandchildren, and ralph. */
+const LIKE_RC8 = byRelease<object[]>({
+  rc8: [],
+  current: [
+    row('subagent', { maxDepth: 3 }),
+    { insert: [{ id: 'tool-ralph', name: '@deepseek-ai/dsh-tool-ralph', config: { subagentProvider: 'spawn' } }] },
+  ],
+})
+/** The service method that starts a child. */
+const START = byRelease({ rc8: 'start', current: 'startActivation' })
+
+/** All that the model had been told by its last request. On current DSH a child's answer is a message, not a result. */
+const heardBy = ({ requests }: Script) =>
+  JSON.stringify(requests.at(-1)!.messages.filter(({ role }) => role !== 'assistant'))
 const started = (scripts: Script[]) => scripts.filter(({ requests }) => requests.length > 0).length
 const background = (script: Script) => subagent(script, { run_in_background: true })
-const message = (id: string, script: Script) => call('send_message', { subagent_id: id, message: script.prompt })
+const message = (id: string, script: Script) =>
+  call('send_message', { [byRelease({ rc8: 'subagent_id', current: 'agent_id' })]: id, message: script.prompt })
 const childId = (result: string | undefined) => /started subagent (\S+)/.exec(result!)![1]!
 const fanOut = (scripts: Script[]) =>
   workflow(
@@ -64,7 +86,14 @@ const startDirectly = (host: Host, session: Session, provider: string, script: S
   host.evaluate(
     async (ctx, { id, provider, text, agentOptions }) => {
       const request = { parent: ctx.agents.get(id), prompt: [{ type: 'text', text }], agentOptions }
-      const run = await ctx.get('subagents').start(provider, { ...request, signal: new AbortController().signal })
+      const [subagents, signal] = [ctx.get('subagents'), new AbortController().signal]
+      const run = await (subagents.startActivation?.({
+        provider,
+        request,
+        signal,
+        label: 'A task',
+        delivery: 'caller',
+      }) ?? subagents.start(provider, { ...request, signal }))
       await run.result
       await run.dispose()
     },
@@ -73,50 +102,51 @@ const startDirectly = (host: Host, session: Session, provider: string, script: S
 
 describe('on a running host', () => {
   const host = sharedHost({ install })
-  const open = async (config: object, mode?: string) => (await host.edit([row(GATE, config)]), host.open({ mode }))
+  const edit = (rows: object[]) => host.edit([...LIKE_RC8, ...rows])
+  const open = async (config: object, mode?: string) => (await edit([row(GATE, config)]), host.open({ mode }))
 
   test('the defaults leave delegation, workflows and ralph alone', async () => {
     const session = await open({})
     const grandchild = host.script('leaf')
-    const [child, fork, flow] = [host.script(subagent(grandchild), 'middle'), host.script('forked'), crowd(host, 12)]
+    const [child, fork, flow] = [
+      host.script(subagent(grandchild), 'middle', 'middle'),
+      host.script('forked'),
+      crowd(host, 12),
+    ]
     const report = { status: 'complete', summary: 'All done', evidence: ['It ran'], nextSteps: [], blocker: '' }
     const round = host.script(call('structured_output', report))
-    const { results } = await session.run(
+    const turn = await session.run(
       subagent(child),
       subagent(fork, {}, 'subagent_fork'),
       fanOut(flow.scripts),
       call('ralph', { objective: round.prompt }),
     )
-    expect(results).toEqual([
-      'middle',
-      'forked',
-      expect.stringContaining('12 agents'),
-      expect.stringContaining('All done'),
-    ])
-    expect(child.results).toEqual(['leaf'])
+    expect(heardBy(turn)).toMatch(/middle.*forked/)
+    expect(turn.results.slice(2)).toEqual([expect.stringContaining('12 agents'), expect.stringContaining('All done')])
+    expect(heardBy(child)).toContain('leaf')
   })
 
-  test('1: an agent at the depth limit is not shown the tools, and no route takes it deeper', async () => {
+  test('an agent at the depth limit is not shown the tools, and no route takes it deeper', async () => {
     const session = await open({ maxDepth: 1 })
     const deeper = host.script()
     const child = host.script(subagent(deeper), fanOut([deeper]), call('ralph', { objective: deeper.prompt }))
     const turn = await session.run(fanOut([child]))
     expect(toolNames(turn.requests[0]!)).toEqual(expect.arrayContaining(DELEGATION_TOOLS))
     expect(toolNames(child.requests[0]!).filter((name) => DELEGATION_TOOLS.includes(name))).toEqual([])
-    expect(turn.requests[0]!.messages[0]!.content).toMatch(/workflow tool/)
-    expect(child.requests[0]!.messages[0]!.content).not.toMatch(/workflow tool|ralph/)
+    expect(systemText(turn.requests[0]!)).toMatch(/workflow tool/)
+    expect(systemText(child.requests[0]!)).not.toMatch(/workflow tool|ralph/)
     expect(child.results).toHaveLength(3)
     expect(child.results[0]).toContain('maxDepth')
     expect(started([deeper])).toBe(0)
   })
 
-  test('1: depth 0 stops a renamed tool and a plugin too', async () => {
+  test('depth 0 stops a renamed tool and a plugin too', async () => {
     const renamed = {
       id: 'helper',
       name: '@deepseek-ai/dsh-tool-subagent',
       config: { provider: 'spawn', toolName: 'helper' },
     }
-    await host.edit([row(GATE, { maxDepth: 0 }), { insert: [renamed] }])
+    await edit([row(GATE, { maxDepth: 0 }), { insert: [renamed] }])
     const session = await host.open()
     const child = host.script()
     const turn = await session.run(subagent(child, {}, 'helper'))
@@ -134,7 +164,7 @@ describe('on a running host', () => {
       'fork jobs',
       (scripts: Script[]) => scripts.map((script) => subagent(script, { run_in_background: true }, 'subagent_fork')),
     ],
-  ])('2: ten %s under a limit of three all finish, three at a time', async (_, calls) => {
+  ])('ten %s under a limit of three all finish, three at a time', async (_, calls) => {
     const session = await open({ maxConcurrent: 3 })
     const children = crowd(host, 10, 3)
     await session.run(calls(children.scripts))
@@ -143,7 +173,7 @@ describe('on a running host', () => {
     await settled(host)
   })
 
-  test('2: a nested start is refused at once when the tree is full, and another tree is not held up', async () => {
+  test('a nested start is refused at once when the tree is full, and another tree is not held up', async () => {
     const session = await open({ maxConcurrent: 1 })
     const [grandchild, elsewhere] = [host.script(), host.script()]
     const child = host.script(
@@ -155,13 +185,15 @@ describe('on a running host', () => {
     expect([started([grandchild]), started([elsewhere])]).toEqual([0, 1])
   })
 
-  test('2: no slot leaks on cancellation, failure, interruption or revival', async () => {
+  test('no slot leaks on cancellation, failure, interruption or revival', async () => {
     const session = await open({ maxConcurrent: 1 })
     const [holder, waiter] = [lingering(host), host.script()]
     const cancelled = session.run([subagent(holder.script), subagent(waiter)])
     await holder.begun()
     await session.cancel()
     await cancelled
+    // On current DSH a child outlives the turn that started it.
+    holder.finish()
     expect(started([waiter])).toBe(0)
 
     await expect(startDirectly(host, session, 'spawn', host.script(), { maxTokens: -1 })).rejects.toThrow(/maxTokens/)
@@ -181,10 +213,10 @@ describe('on a running host', () => {
     ])
     await settled(host)
     expect(pair).toMatchObject({ peak: 1, finished: 2 })
-    expect((await session.run(subagent(host.script('still room')))).results).toEqual(['still room'])
+    expect(heardBy(await session.run(subagent(host.script('still room'))))).toContain('still room')
   })
 
-  test('2: a child that DSH wakes by itself waits for a slot too', async () => {
+  test('a child that DSH wakes by itself waits for a slot too', async () => {
     const session = await open({ maxConcurrent: 2 })
     const grandchild = lingering(host)
     const child = host.script(background(grandchild.script), 'Waiting.')
@@ -203,30 +235,30 @@ describe('on a running host', () => {
     await settled(host)
   })
 
-  test('2: running children still count after an edit, and waiting ones start when the gate is disabled', async () => {
+  test('running children still count after an edit, and waiting ones start when the gate is disabled', async () => {
     const session = await open({ maxConcurrent: 1 })
     const [holder, waiter] = [lingering(host), host.script()]
     await session.run(background(holder.script))
-    await host.edit([{ id: GATE, disabled: true }])
-    await host.edit([row(GATE, { maxConcurrent: 1 })])
-    await host.edit([row(GATE, { maxConcurrent: 1, maxTotal: 50 })])
+    await edit([{ id: GATE, disabled: true }])
+    await edit([row(GATE, { maxConcurrent: 1 })])
+    await edit([row(GATE, { maxConcurrent: 1, maxTotal: 50 })])
     const turn = session.run(subagent(waiter))
     await sleep(500)
     expect(started([waiter])).toBe(0)
-    await host.edit([{ id: GATE, disabled: true }])
+    await edit([{ id: GATE, disabled: true }])
     await turn
     expect(started([waiter])).toBe(1)
-    expect(await host.evaluate((ctx) => Object.hasOwn(ctx.get('subagents'), 'start'))).toBe(false)
+    expect(await host.evaluate((ctx, start) => Object.hasOwn(ctx.get('subagents'), start), START)).toBe(false)
     holder.finish()
     await settled(host)
   })
 
-  test('2: a waiting start goes as soon as the limit is raised', async () => {
+  test('a waiting start goes as soon as the limit is raised', async () => {
     const session = await open({ maxConcurrent: 1 })
     const [holder, waiter] = [lingering(host), host.script()]
     const turn = session.run(background(holder.script), subagent(waiter))
     await eventually(() => session.command('/gates log')).toContain('queued')
-    await host.edit([row(GATE, { maxConcurrent: 2 })])
+    await edit([row(GATE, { maxConcurrent: 2 })])
     await turn
     expect(started([waiter])).toBe(1)
     holder.finish()
@@ -243,25 +275,29 @@ describe('on a running host', () => {
     ])
   })
 
-  test('3: maxTotal covers the whole tree, and only a person’s message resets it', async () => {
+  test('maxTotal covers the whole tree, and only a person’s message resets it', async () => {
     const session = await open({ maxTotal: 2 })
     const [grandchild, third, fourth, fifth] = [host.script(), host.script(), host.script(), host.script()]
     const turn = await session.run(subagent(host.script(subagent(grandchild))), fanOut([third]))
     expect(turn.results[1]).toContain('maxTotal')
     expect(turn.results[1]).not.toContain('dist/')
-    await host.edit([row(GATE, { maxTotal: 2, maxConcurrent: 5 })])
-    await session.say(host.script(subagent(fourth)).prompt, { kind: 'plugin', plugin: 'reminder' })
+    await edit([row(GATE, { maxTotal: 2, maxConcurrent: 5 })])
+    await session.say(
+      host.script(subagent(fourth)).prompt,
+      byRelease<object>({ rc8: { kind: 'plugin', plugin: 'reminder' }, current: { kind: 'reminder' } }),
+    )
     await session.run(subagent(fifth))
     expect([grandchild, third, fourth, fifth].map((script) => started([script]))).toEqual([1, 0, 0, 1])
   })
 
-  test('3: spent tokens stop a child’s steps and new starts, and the parent is told why', async () => {
+  test('spent tokens stop a child’s steps and new starts, and the parent is told why', async () => {
     const session = await open({ maxTokens: 2.5 * TOKENS_PER_REQUEST })
     const busy = () => host.script(...Array.from({ length: 8 }, (_, step) => bash(`echo ${step}`)))
     const [child, next, inBackground] = [busy(), host.script(), busy()]
     const turn = await session.run(subagent(child), subagent(next))
     expect([child.requests.length, started([next])]).toEqual([3, 0])
-    for (const result of turn.results) expect(result).toContain('spent their 250 tokens')
+    expect(turn.results[1]).toContain('spent their 250 tokens')
+    expect(heardBy(turn).match(/spent their 250 tokens/g)).toHaveLength(2)
 
     const second = await session.run(background(inBackground))
     await settled(host)
@@ -274,7 +310,7 @@ describe('on a running host', () => {
     expect((await (await host.open({ resume: session.id })).run(bash('echo open'))).results).toEqual(['open\n'])
   })
 
-  test('4: a provider outside the process is off until it is named', async () => {
+  test('a provider outside the process is off until it is named', async () => {
     await host.evaluate((ctx) => {
       const state = Object.assign(globalThis, { externalStarts: 0 })
       const result = Promise.resolve({ output: [], stopReason: 'completed' })
@@ -291,18 +327,18 @@ describe('on a running host', () => {
     expect(await starts()).toBe(2)
   })
 
-  test('4: children keep to the listed models, inherited or chosen', async () => {
+  test('children keep to the listed models, inherited or chosen', async () => {
     const session = await open({ models: ['*-pro'] })
     const [inherits, chooses] = [host.script(), host.script()]
     const turn = await session.run(
       subagent(inherits),
       workflow(`return await agent('${chooses.prompt}', { model: 'deepseek-v4-pro' })`),
     )
-    expect(turn.results[0]).toContain('may not use deepseek-v4-flash')
+    expect(turn.results[0]).toMatch(/may not use deepseek-(?:v4-)?flash/)
     expect([started([inherits]), chooses.requests[0]?.model]).toEqual([0, 'deepseek-v4-pro'])
   })
 
-  test('5: a denied tool is hidden and refused in a grandchild and after revival, and the root keeps it', async () => {
+  test('a denied tool is hidden and refused in a grandchild and after revival, and the root keeps it', async () => {
     const session = await open({ tools: { deny: ['bash', 'web_*', 'no_such_tool'] } })
     const [file, own] = [probe(host.machine.workspace), probe(host.machine.workspace)]
     const [grandchild, revived] = [host.script(file.touch()), host.script(file.touch())]
@@ -319,7 +355,7 @@ describe('on a running host', () => {
     expect(await session.command('/gates')).toContain('"no_such_tool" in tools matches no tool')
   })
 
-  test('5: under an allow-list a child can still report', async () => {
+  onlyOn('rc8', 'current DSH has no report tool').test('under an allow-list a child can still report', async () => {
     const session = await open({ tools: { allow: ['read'] } })
     const reporter = host.script(call('report', { output: 'found it' }))
     const structured = host.script(call('structured_output', { answer: 42 }))
@@ -334,16 +370,19 @@ describe('on a running host', () => {
     expect(turn.results[1]).toContain('42')
   })
 
-  test('5: a delegation tool’s own filter reaches the grandchild', async () => {
-    const config = { provider: 'spawn', toolName: 'reader', toolFilter: { deny: ['bash'] } }
-    await host.edit([{ insert: [{ id: 'reader', name: '@deepseek-ai/dsh-tool-subagent', config }] }])
-    const file = probe(host.machine.workspace)
-    const grandchild = host.script(file.touch())
-    await (await host.open()).run(subagent(host.script(subagent(grandchild)), {}, 'reader'))
-    expect([grandchild.results[0], file.made]).toEqual([expect.stringContaining('unknown tool'), false])
-  })
+  onlyOn('rc8', 'the subagent tool of current DSH has no toolFilter').test(
+    'a delegation tool’s own filter reaches the grandchild',
+    async () => {
+      const config = { provider: 'spawn', toolName: 'reader', toolFilter: { deny: ['bash'] } }
+      await edit([{ insert: [{ id: 'reader', name: '@deepseek-ai/dsh-tool-subagent', config }] }])
+      const file = probe(host.machine.workspace)
+      const grandchild = host.script(file.touch())
+      await (await host.open()).run(subagent(host.script(subagent(grandchild)), {}, 'reader'))
+      expect([grandchild.results[0], file.made]).toEqual([expect.stringContaining('unknown tool'), false])
+    },
+  )
 
-  test('6: live and revived descendants follow a parent that narrows', async () => {
+  test('live and revived descendants follow a parent that narrows', async () => {
     const session = await open({}, 'danger-full-access')
     const [before, after] = [probe(host.machine.outside), probe(host.machine.workspace)]
     const first = await session.run(background(host.script(before.touch())))
@@ -361,20 +400,18 @@ describe('on a running host', () => {
   })
 })
 
-test('5: the tool lists hold in Code Mode, beside the escalation gate’s variants', async () => {
+test('the tool lists hold in Code Mode, beside the escalation gate’s variants', async () => {
   const patch = [row(GATE, { tools: { allow: ['read'] } })]
   await using host = await startHost({
     install: [GATE, 'bash-escalation-gate'],
     patch,
-    env: { DSH_TOOLS_MODE: 'code' },
+    env: { DSH_TOOLS_MODE: PROGRAMS },
   })
   const file = probe(host.machine.workspace)
-  const child = host.script(
-    runCode(`await tools.bash(${JSON.stringify(file.touch().args)})`),
-    runCode('return Object.keys(tools)'),
-  )
-  await (await host.open()).run(runCode(`return await tools.subagent(${JSON.stringify(subagent(child).args)})`))
-  expect(JSON.parse(child.results[1]!)).toEqual(['read'])
+  const child = host.script(nested(file.touch()), runCode('return Object.keys(tools)'))
+  await (await host.open()).run(nested(subagent(child)))
+  await settled(host)
+  expect(JSON.parse(child.results[1]!)).toEqual(byRelease({ rc8: ['read'], current: ['read', REPORT] }))
   expect(file.made).toBe(false)
 })
 

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { startHost, type Host, type HostOptions } from './host.ts'
 import { bash } from './model.ts'
-import { RELEASE, type Release } from './release.ts'
+import { byRelease, RELEASE, type Release } from './release.ts'
 
 export { harnessFile } from './host.ts'
 
@@ -39,6 +39,12 @@ export function probe(folder: string) {
 export const eventually = <T>(read: () => T) => expect.poll(read, { timeout: 30_000, interval: 20 })
 
 export const row = (id: string, config: object) => ({ id, config })
+
+/** Patch rows that give current DSH the `str_replace_editor` tool, which rc.8 has by default. */
+export const EDITOR = byRelease<object[]>({
+  rc8: [],
+  current: [{ insert: [{ id: 'editor', name: '@deepseek-ai/dsh-tool-str-replace-editor' }] }],
+})
 
 /** A folder with a file in it, for a destructive command to aim at. */
 export function victim(parent: string) {

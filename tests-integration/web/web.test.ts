@@ -1,73 +1,8 @@
-import { existsSync, mkdirSync } from 'node:fs'
-import { delimiter, join } from 'node:path'
-import { chromium, type Browser } from 'playwright-core'
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
-import { startHost } from '../harness/host.ts'
-import { PATH, REPO } from '../harness/machine.ts'
-import { bash, call, FULL_ACCESS, runCode, toolNames, type Step } from '../harness/model.ts'
-import { eventually, probe, row, victim } from '../harness/suite.ts'
-
-const SCREENSHOTS = join(REPO, '.artifacts')
-let browser: Browser
-
-beforeAll(async () => {
-  const executablePath =
-    process.env.CHROMIUM ??
-    PATH.split(delimiter)
-      .map((folder) => join(folder, 'chromium'))
-      .find(existsSync)
-  if (!executablePath) throw new Error('Install chromium, or set CHROMIUM to its path.')
-  browser = await chromium.launch({ executablePath, args: ['--disable-background-networking'] })
-  mkdirSync(SCREENSHOTS, { recursive: true })
-})
-afterAll(() => browser?.close())
-
-/** A web host with the bundle, and a page with a workspace open. */
-async function openApp(preset?: RegExp) {
-  const host = await startHost({ profile: 'web', install: ['bundle'], answer: false })
-  const page = await browser.newPage({ locale: 'en-US', viewport: { width: 1100, height: 720 } })
-  onTestFinished(() => page.close().then(host.stop))
-  const button = (name: string | RegExp) => page.getByRole('button', { name, exact: true }).first()
-
-  await eventually(() => host.output.stdout).toMatch(/http:\S+/)
-  await page.goto(/http:\S+/.exec(host.output.stdout)![0])
-  await button('Continue').click()
-  await button('Choose workspace').click()
-  await button('Edit path').click()
-  await page.getByRole('textbox', { name: 'Edit path' }).fill(host.machine.workspace)
-  await page.keyboard.press('Enter')
-  await page.getByRole('dialog').getByText('app', { exact: true }).first().waitFor()
-  await button('Open').click()
-  await button(/^Access mode/).waitFor()
-  if (preset) {
-    await button('Standard mode').click()
-    await page.getByRole('menuitem', { name: preset }).click()
-    await button(preset).waitFor()
-  }
-
-  async function type(text: string) {
-    await page.locator('textarea').fill(text)
-    await page.keyboard.press('Enter')
-  }
-  return {
-    host,
-    page,
-    button,
-    prompt: page.locator('[data-approval-key]'),
-    shoot: (name: string) => page.screenshot({ path: join(SCREENSHOTS, `${name}.png`), animations: 'disabled' }),
-    command: async (line: string, answer: RegExp) => {
-      await type(`${line} `)
-      await button(answer).click()
-    },
-    /** Starts a turn; `ended` waits for its last words. */
-    say: async (text: string, ...steps: Step[]) => {
-      const script = host.script(...steps, () => `Finished: ${script.prompt}`)
-      script.prompt = text
-      await type(text)
-      return Object.assign(script, { ended: () => page.getByText(`Finished: ${text}`).waitFor() })
-    },
-  }
-}
+import { expect, test } from 'vitest'
+import { bash, call, FULL_ACCESS, runCode, toolNames } from '../harness/model.ts'
+import { RELEASE } from '../harness/release.ts'
+import { probe, row, victim } from '../harness/suite.ts'
+import { openApp } from './app.ts'
 
 test('a speculative request is silent; a denial and its retry raise DSH’s prompt', async () => {
   const { host, page, button, prompt, say, shoot } = await openApp()
@@ -146,7 +81,7 @@ test('the selector refuses full access, until a live edit raises the cap', async
   await button('Access mode, current: Read Only').waitFor()
 })
 
-test('in the code preset a plain program runs, and one that reaches for the host asks', async () => {
+test('in the PTC preset a plain program runs, and one that reaches for the host asks or is denied', async () => {
   const { host, button, prompt, say, shoot } = await openApp(/^PTC mode/)
   const [near, far] = [probe(host.machine.workspace), probe(host.machine.outside)]
   const turn = await say(
@@ -154,9 +89,12 @@ test('in the code preset a plain program runs, and one that reaches for the host
     runCode(`await tools.bash(${JSON.stringify(near.touch(FULL_ACCESS).args)})`),
     runCode(`const fs = await import('node:fs')\nfs.writeFileSync('${far.path}', '')`),
   )
-  expect(await prompt.innerText()).toMatch(/sandbox-ceiling[^]*writeFileSync/)
-  await shoot('code')
-  await button('Reject').click()
+  // Current DSH runs the program inside its sandbox, so there is nothing to ask.
+  if (RELEASE === 'rc8') {
+    expect(await prompt.innerText()).toMatch(/sandbox-ceiling[^]*writeFileSync/)
+    await shoot('code')
+    await button('Reject').click()
+  }
   await turn.ended()
   expect([toolNames(turn.requests[0]!), near.made, far.made]).toEqual([['run_code'], true, false])
 })
@@ -172,7 +110,7 @@ test('in the minimal preset the editor and the persistent shell are held', async
   )
   await turn.ended()
   await shoot('minimal')
-  expect(toolNames(turn.requests[0]!)).toEqual(['bash', 'str_replace_editor'])
+  expect(turn.results[0]).toContain(RELEASE === 'rc8' ? 'outside-sandbox' : 'unknown tool')
   expect(turn.results[2]).toContain('command-denylist (fs/workspace-root)')
   expect([far.made, work.intact]).toEqual([false, true])
 })
