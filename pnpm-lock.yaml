@@ -241,6 +241,9 @@ importers:
 
   packages/bash-escalation-gate:
     dependencies:
+      brace-expansion:
+        specifier: ^5.1.6
+        version: 5.1.6
       js-yaml:
         specifier: ^4.3.2
         version: 4.3.3
@@ -257,6 +260,9 @@ importers:
       '@dsh-gates/rules-core':
         specifier: workspace:*
         version: link:../rules-core
+      unbash:
+        specifier: 6.0.6
+        version: 6.0.6
 
   packages/bundle:
     dependencies:
@@ -325,6 +331,9 @@ importers:
 
   packages/delegate-policy:
     dependencies:
+      brace-expansion:
+        specifier: ^5.1.6
+        version: 5.1.6
       js-yaml:
         specifier: ^4.3.2
         version: 4.3.3
@@ -341,6 +350,9 @@ importers:
       '@dsh-gates/rules-core':
         specifier: workspace:*
         version: link:../rules-core
+      unbash:
+        specifier: 6.0.6
+        version: 6.0.6
 
   packages/rules-core:
     dependencies:
@@ -372,6 +384,9 @@ importers:
       acorn:
         specifier: ^8.19.2
         version: 8.19.2
+      brace-expansion:
+        specifier: ^5.1.6
+        version: 5.1.6
       js-yaml:
         specifier: ^4.3.2
         version: 4.3.3
@@ -388,6 +403,9 @@ importers:
       '@dsh-gates/rules-core':
         specifier: workspace:*
         version: link:../rules-core
+      unbash:
+        specifier: 6.0.6
+        version: 6.0.6
 
   tests-integration:
     devDependencies:

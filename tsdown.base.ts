@@ -8,17 +8,16 @@ export function build(entry: UserConfig['entry']): UserConfig {
 
 const licenceOf = (name: string) => ({ from: `node_modules/${name}/LICENSE`, rename: `${basename(name)}.LICENSE` })
 
-/** A package that holds the bash parser, and its `src/cli.ts`. */
+/** Loading is most of a short run's time, and one file loads faster than the bash parser's twenty. */
+export function buildGate(entry: UserConfig['entry'], ...copy: (string | ReturnType<typeof licenceOf>)[]): UserConfig {
+  return { ...build(entry), deps: { onlyBundle: ['unbash'] }, copy: [licenceOf('unbash'), ...copy] }
+}
+
+/** A gate, and its `src/cli.ts`. */
 export function buildWithCli(entry: UserConfig['entry'], ...copy: string[]): UserConfig[] {
   const schemastery = '@deepseek-ai/schemastery'
   return [
-    // Loading is most of a short run's time, and one small file loads faster than the parser's twenty.
-    {
-      ...build(entry),
-      minify: true,
-      deps: { onlyBundle: ['unbash'] },
-      copy: [licenceOf('unbash'), licenceOf(schemastery), ...copy],
-    },
+    buildGate(entry, licenceOf(schemastery), ...copy),
     // The CLI runs with no DSH to supply its peers.
     {
       ...build('src/cli.ts'),

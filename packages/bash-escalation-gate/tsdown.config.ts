@@ -1,3 +1,3 @@
-import { build } from '../../tsdown.base.ts'
+import { buildGate } from '../../tsdown.base.ts'
 
-export default build({ index: 'src/index.ts' })
+export default buildGate({ index: 'src/index.ts' })

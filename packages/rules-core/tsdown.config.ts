@@ -5,5 +5,6 @@ export default build({
   shell: 'src/shell/index.ts',
   facts: 'src/facts/index.ts',
   host: 'src/host/index.ts',
+  testing: 'src/testing/index.ts',
   'host-config': 'src/host/config/index.ts',
 })

@@ -1,25 +1,25 @@
 import { deny, isMode, isWider, namePattern } from '@dsh-gates/rules-core'
 import type { Call, Gate, Session } from '@dsh-gates/rules-core/host'
 import { advance, NO_LEASES, usableLeases, type Lease, type LeaseEvent, type Leases } from './leases.ts'
+import * as say from './sentences.ts'
 
 export interface EscalationConfig {
   tools: string[]
+  evidence: 'denial' | 'failure'
   ttlMs: number
   maxLeases: number
   speculative: 'confine' | 'refuse'
   schema: 'reveal' | 'stable'
 }
 
-const IGNORED = 'Wider access request ignored; ran in the current sandbox.'
-const RUN_AGAIN = 'To ask for wider access, first run this call again by itself, in the present mode.'
-const RUN_PLAINLY =
-  'If the sandbox is in the way, run the command in the foreground without piping or redirecting its output, so that the denial is reported.'
-const NESTED = 'A call inside a program cannot get wider access; only a direct tool call can.'
-const FINAL = 'Work within the sandbox, or say what you need in your reply.'
+const SHELLS = new Set(['bash', 'pwsh'])
 
 /** DSH sees a denial only in the stderr and exit code of a foreground command. */
 const mayHideDenial = ({ background, shell }: Call): boolean =>
   background || /[|;\n]|[2&*]>|(?<!&)&(?!&)/.test(shell?.command.trim() ?? '')
+
+/** Where the model can call a tool directly, it has to: a program can repeat a call any number of times. */
+const canHoldLease = ({ nested, session }: Call): boolean => !nested || session.programsOnly
 
 export type SessionLeases = WeakMap<Session, Leases>
 
@@ -42,19 +42,18 @@ export function createGate(config: EscalationConfig, sessions: SessionLeases, no
 
   function kindOf(call: Call): 'plain' | 'noise' | 'leased' | 'speculative' {
     const { escalation, session } = call
-    if (!escalation || !covers(call.tool)) return 'plain'
+    if (escalation?.by !== 'model' || !covers(call.tool)) return 'plain'
     const { mode } = escalation
     if (mode === '' || (isMode(mode) && !isWider(mode, session.mode))) return 'noise'
-    const isLeased = !call.nested && leasesOf(session).some(({ fingerprint }) => fingerprint === call.fingerprint)
+    const isLeased = canHoldLease(call) && leasesOf(session).some(({ fingerprint }) => fingerprint === call.fingerprint)
     return isLeased && session.escalations.some((grantable) => grantable === mode) ? 'leased' : 'speculative'
   }
 
   /** Why no denial of this call could be escalated. */
   function obstacle(call: Call): string | undefined {
-    if (call.session.escalations.length === 0) return `No wider access can be granted in this session. ${FINAL}`
-    if (call.nested) return `${NESTED} ${FINAL}`
-    if (!stateOf(call.session).rejected.includes(call.fingerprint)) return undefined
-    return `Wider access for this call was already asked for and not granted. ${FINAL}`
+    if (call.session.escalations.length === 0) return say.NONE_TO_GRANT
+    if (!canHoldLease(call)) return say.CALL_DIRECTLY
+    return stateOf(call.session).rejected.includes(call.fingerprint) ? say.ALREADY_REJECTED : undefined
   }
 
   /** Without this, a model that asks for a mode above the cap would go on asking for it. */
@@ -63,14 +62,21 @@ export function createGate(config: EscalationConfig, sessions: SessionLeases, no
     return isGrantable ? undefined : `Only ${escalations.join(' or ')} can be granted here.`
   }
 
-  function earnLease(call: Call): boolean {
+  /** `witness` is the call whose result shows the evidence: the call itself, or the one that read its job. */
+  function earnLease(call: Call, witness: Call): boolean {
     const { session, tool, fingerprint } = call
-    const epoch = epochs.get(call)
+    const epoch = epochs.get(witness)
     // A run that was already widened says nothing about the session's own mode.
-    if (call.escalation || epoch === undefined || obstacle(call)) return false
+    if (call.escalation || !covers(tool) || epoch === undefined || obstacle(call)) return false
     const lease = { tool, fingerprint, scope: scopeOf(session), expires: now() + config.ttlMs }
     tell(session, { type: 'denied', lease, epoch, limit: config.maxLeases })
     return stateOf(session).earned.includes(lease)
+  }
+
+  /** What is left to try after a request was ignored. */
+  function wayOn(call: Call): string | undefined {
+    if (obstacle(call)) return undefined
+    return say.joined(mayHideDenial(call) && say.RUN_PLAINLY, call.session.hasCommands && say.ASK_FOR_PASS)
   }
 
   return {
@@ -80,31 +86,23 @@ export function createGate(config: EscalationConfig, sessions: SessionLeases, no
       return session.escalations.filter((mode) => modes.includes(mode))
     },
 
+    toolNote: (session, tool) => (SHELLS.has(tool) && covers(tool) ? say.hiddenMarker(session) : undefined),
+
     confine(call) {
       const kind = kindOf(call)
       if (kind === 'noise') return {}
       if (kind !== 'speculative' || config.speculative === 'refuse') return undefined
-      return {
-        rule: 'no-denial',
-        reason: outOfReach(call) ?? 'It asked for wider access with no denial to show for it.',
-      }
+      return { rule: 'no-denial', reason: outOfReach(call) ?? say.NO_DENIAL.en, display: say.NO_DENIAL }
     },
 
     decide(call) {
       const kind = kindOf(call)
       if (kind === 'speculative') {
-        const again = `Run it without sandbox_permissions first. ${mayHideDenial(call) ? RUN_PLAINLY : ''}`.trim()
-        return deny(
-          'no-denial',
-          obstacle(call) ??
-            `${outOfReach(call) ?? ''} Only a call that the sandbox has just denied may ask for more. ${again}`.trim(),
-        )
+        const advice = say.joined(outOfReach(call), say.RUN_WITHOUT, mayHideDenial(call) && say.RUN_PLAINLY)
+        return deny('no-denial', obstacle(call) ?? advice, say.NO_DENIAL)
       }
       if (kind !== 'leased' || call.escalation?.justification) return undefined
-      return deny(
-        'blank-justification',
-        'Its justification is blank, and the user needs a reason. Run the call again without sandbox_permissions, then retry with one sentence of justification.',
-      )
+      return deny('blank-justification', say.GIVE_REASON, say.NO_REASON)
     },
 
     admit(call) {
@@ -112,17 +110,22 @@ export function createGate(config: EscalationConfig, sessions: SessionLeases, no
       epochs.set(call, stateOf(call.session).epoch)
     },
 
-    settle(call, { denied, rejected, invitation }, confined) {
+    settle(call, outcome, confined) {
+      const { denied, failed, rejected, invitation, deniedEarlier } = outcome
       if (invitation !== 'job' && !covers(call.tool)) return undefined
       if (rejected) tell(call.session, { type: 'rejected', fingerprint: call.fingerprint })
-      const isLeased = denied && earnLease(call)
-      const isStuck = confined?.rule && !denied && mayHideDenial(call) && !obstacle(call)
-      const note = confined?.rule && [IGNORED, outOfReach(call), isStuck && RUN_PLAINLY].filter(Boolean).join(' ')
-      if (!invitation || isLeased) return { note }
-      // In the code-only preset there are no direct calls, and a pass is the one way to DSH's prompt.
-      const needsPass = denied && call.nested && !confined?.rule && call.session.escalations.length > 0
-      if (needsPass) return { passable: { rule: 'no-denial', reason: NESTED } }
-      return { note, insteadOfRetry: obstacle(call) ?? (invitation === 'job' ? RUN_PLAINLY : RUN_AGAIN) }
+      const evidence = deniedEarlier ?? (denied || (failed && config.evidence === 'failure') ? call : undefined)
+      const isLeased = evidence !== undefined && earnLease(evidence, call)
+      const ignored = confined?.rule && say.joined(say.IGNORED, outOfReach(call), !isLeased && wayOn(call))
+      if (!isLeased) {
+        const again = invitation === 'job' && !deniedEarlier ? say.AFTER_JOB : say.RUN_AGAIN
+        return { note: ignored, insteadOfRetry: invitation && (obstacle(deniedEarlier ?? call) ?? again) }
+      }
+      if (!invitation)
+        return { note: say.joined(ignored, `If the sandbox caused this failure: ${say.retry(evidence)}`) }
+      // DSH's own invitation is right only for a direct call that has just ended.
+      const isPlain = evidence === call && !call.nested && !call.program
+      return { note: ignored, insteadOfRetry: isPlain ? undefined : say.retry(evidence) }
     },
 
     observe(session, { type }) {

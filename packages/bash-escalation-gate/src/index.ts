@@ -7,7 +7,8 @@ type Plugin = GatePlugin<EscalationConfig>
 const plugin: Plugin = defineGate<EscalationConfig>({
   name: 'bash-escalation-gate',
   config: {
-    tools: Schema.array(String).default(['bash', 'pwsh', 'write', 'edit']),
+    tools: Schema.array(String).default(['bash', 'pwsh', 'write', 'edit', 'apply_patch', 'run_code']),
+    evidence: Schema.union(['denial', 'failure']).default('denial'),
     ttlMs: Schema.natural().min(1).default(600_000),
     maxLeases: Schema.natural().min(1).default(8),
     speculative: Schema.union(['confine', 'refuse']).default('confine'),

@@ -1,4 +1,5 @@
 import { deny, readConfig, type Stop, type Verdict } from '@dsh-gates/rules-core'
+import { readScript } from '@dsh-gates/rules-core/facts'
 import {
   fileEffect,
   NEW_TERMINAL,
@@ -12,7 +13,6 @@ import {
 } from '@dsh-gates/rules-core/shell'
 import { NO_CONFIG, schemas, type DenylistConfig } from './config/schema.ts'
 import { surroundingsOf, type Context, type Surroundings } from './engine/context.ts'
-import { readScript } from './engine/disk.ts'
 import { describe } from './engine/explain.ts'
 import { Judge } from './engine/judge.ts'
 import { placesOf, type Place } from './engine/places.ts'

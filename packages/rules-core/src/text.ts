@@ -4,6 +4,8 @@ export interface Words {
   readonly zh: string
 }
 
+export type Language = keyof Words
+
 /** One line of at most about `limit` characters that cannot move a cursor, hide itself or reorder its neighbours. */
 export function oneLine(text: string, limit = 2000): string {
   const short = text.length > limit ? `${text.slice(0, limit - 1)}…` : text

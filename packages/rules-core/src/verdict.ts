@@ -14,6 +14,8 @@ export interface Stop {
   readonly exemption?: string | undefined
   /** No pass lifts it. */
   readonly firm?: boolean | undefined
+  /** The rule is being tried out: the finding is logged, and stops nothing. */
+  readonly trial?: boolean | undefined
 }
 
 export type Verdict = Stop | { readonly action: 'allow'; readonly rule?: string; readonly reason?: string }

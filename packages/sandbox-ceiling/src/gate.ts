@@ -89,6 +89,12 @@ export function createGate(config: CeilingConfig, host: Host): Gate {
   }
 
   function judgeWrites(call: Call): Stop | undefined {
+    if (call.reconfigures) {
+      return ask('dsh-config', 'It changes DSH’s plugins and can switch the gates off. Tell the user what to change.', {
+        en: 'This would change DSH’s plugins, which can switch the gates off.',
+        zh: '这会更改 DSH 的插件，可能因此关闭关卡。',
+      })
+    }
     if (call.writes.length === 0) return undefined
     const roots = call.unconfined && config.unconfined !== 'allow' ? call.session.writableRoots : undefined
     if (roots && !targetsOf(call).every(isUnder(roots))) {

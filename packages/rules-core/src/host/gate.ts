@@ -1,5 +1,8 @@
 import type { Mode } from '../modes.ts'
+import type { Effect, Reading } from '../shell/index.ts'
+import type { Words } from '../text.ts'
 import type { Stop, Verdict } from '../verdict.ts'
+import type { ConfigProblem } from './config/problem.ts'
 
 /** A DSH session as it is now. The same object stands for it while it is open, so it can key a WeakMap. */
 export interface Session {
@@ -11,11 +14,16 @@ export interface Session {
   readonly root: Session
   /** The sandbox mode that holds, caps included. */
   readonly mode: Mode
-  /** False in a subagent and under approval policy `never`. */
+  /** False in a subagent, under approval policy `never`, and where nobody answers prompts. */
   readonly canAsk: boolean
+  /** False where nobody can type `/gates allow`: in a headless run, and behind the SDK or ACP. */
+  readonly hasCommands: boolean
+  /** The model can call tools only from inside a program. */
+  readonly programsOnly: boolean
   /** The wider modes that the user could grant to one call, narrowest first. */
   readonly escalations: readonly Mode[]
   readonly workspace: string
+  /** The folder that DSH would run its next call in. */
   readonly cwd: string
   /** Where the sandbox lets this session write, with links followed; undefined in full access. */
   readonly writableRoots: readonly string[] | undefined
@@ -40,6 +48,13 @@ export interface ShellInput {
   readonly typed?: boolean
 }
 
+export interface Escalation {
+  readonly mode: string
+  readonly justification: string
+  /** Who wants it: the model by its fields, the person by a pass or a yes, or the tool of its own accord. */
+  readonly by: 'model' | 'person' | 'tool'
+}
+
 export interface Call {
   readonly tool: string
   readonly role: Tool['role']
@@ -54,11 +69,17 @@ export interface Call {
   /** Made by a Code Mode program, not by the model. */
   readonly nested: boolean
   readonly background: boolean
-  /** The escalation fields that will reach the tool. Null and blank ones read as empty strings. */
-  readonly escalation: { readonly mode: string; readonly justification: string } | undefined
+  /** The wider access that DSH will be asked for. Null and blank fields read as empty strings. */
+  readonly escalation: Escalation | undefined
   readonly shell: ShellInput | undefined
   /** A `run_code` program or workflow script. */
   readonly program: { readonly source: string; readonly language: string } | undefined
+  /** What its shell text or program would run, in the state that its shell is in. It is read on first use. */
+  readonly reading: Reading | undefined
+  /** What it would do, in order, whether it is shell text, a program or a file tool. It is read on first use. */
+  readonly effects: readonly Effect[]
+  /** It would install, remove or switch DSH's plugins. */
+  readonly reconfigures: boolean
   /** Absolute paths that a file tool would change. Links in them are not followed. */
   readonly writes: readonly string[]
   /** It runs code or writes files, and DSH's sandbox is not known to confine it. */
@@ -69,23 +90,27 @@ export interface Call {
 export interface Outcome {
   /** The sandbox denied a finished foreground run in the session's present mode. */
   readonly denied: boolean
+  /** It ran in the foreground and failed, for whatever reason. */
+  readonly failed: boolean
   /** DSH asked for the call's escalation, and the user said no or was not there. */
   readonly rejected: boolean
   /** DSH may have put an invitation to escalate in the result: for this call, or for a job that it reports on. */
   readonly invitation: 'call' | 'job' | undefined
-  /** The persistent shell that is gone after this call, by its `terminal` name. */
-  readonly closedTerminal: string | undefined
+  /** This call read the end of a slow foreground call that had become a job, and the sandbox denied that one. */
+  readonly deniedEarlier: Call | undefined
 }
 
-/** Lines for the model. */
 export interface Advice {
-  /** Goes before the result. */
+  /** A line for the model, before the result. */
   readonly note?: string | undefined
   /** Replaces DSH's invitation to retry with an escalation, if the result has one. */
   readonly insteadOfRetry?: string | undefined
-  /** Does the same, and logs the call, so that `/gates allow` can lift that rule for its retry. */
-  readonly passable?: { readonly rule: string; readonly reason: string } | undefined
+  /** A safety copy that was made for the call, to be logged. `own` means that it holds only the agent's own work. */
+  readonly copy?: (Cause & { readonly id: string; readonly own: boolean }) | undefined
 }
+
+/** Why a gate acted. */
+export type Cause = Pick<Stop, 'rule' | 'reason' | 'display' | 'exemption'>
 
 export type SessionEvent =
   | { readonly type: 'step-end' | 'turn-end' | 'policy-change' | 'person-spoke' }
@@ -113,18 +138,27 @@ export interface Slot {
 }
 
 /** Every member is optional. With `enforce: false` they are still called, and what they would do is only logged. */
-export interface Gate {
-  /** Judges a call. It may run more than once for one call, so it must change nothing. */
-  decide?(call: Call): Verdict | undefined
+export interface Gate<Facts = unknown> {
+  /**
+   * Finds out what `decide` needs to know. It runs before the prompt and again after it, each time with a new `call`.
+   * Return a promise only when there is something to wait for.
+   */
+  gather?(call: Call, signal: AbortSignal): Facts | Promise<Facts>
+  /** Returns every finding. It may run more than once for one call, so it must change nothing. */
+  decide?(call: Call, facts: Facts): Verdict | readonly (Verdict | undefined)[] | undefined
+  /** Awaited after the last prompt, before the tool runs. It may still ask or refuse. Not called in a dry run. */
+  before?(call: Call, facts: Facts, signal: AbortSignal): Promise<Stop | undefined | void> | Stop | undefined | void
   /** The call has passed every gate, and its tool has not run yet. */
   admit?(call: Call): void
   /** An admitted call has ended. `confined` is this gate's own answer from `confine`, if it took effect. */
   settle?(call: Call, outcome: Outcome, confined: Confinement | undefined): Advice | undefined
   observe?(session: Session, event: SessionEvent): void
-  /** Drops the call's escalation fields before `decide`, where the host can. */
+  /** Drops the call's escalation fields before `decide`. */
   confine?(call: Call): Confinement | undefined
   /** Which of `modes` a tool's schema offers. With none, the fields and their prose are hidden. */
   offer?(session: Session, tool: string, modes: readonly Mode[]): readonly Mode[]
+  /** A sentence to add to the description of a tool that has the escalation fields. Keep it constant. */
+  toolNote?(session: Session, tool: string): string | undefined
   /** The widest standing mode. The host narrows the session to it and refuses to widen it. */
   cap?(session: Session): Cap | undefined
   /** The widest mode for one approved call. */
@@ -136,6 +170,10 @@ export interface Gate {
   step?(session: Session): Stop | undefined
   /** What `/gates` shows in place of the config's own values, where they depend on the session. */
   effective?(session: Session): object
+  /** The rules that are in force for a session, for `/gates` and the page. */
+  describe?(session: Session): Description
+  /** More `/gates` commands, by their first word. */
+  readonly commands?: Readonly<Record<string, GateCommand>>
   /** More lines for `/gates test`. */
   explain?(call: Call): readonly string[]
   /** `/gates allow` cannot lift this gate's denials. */
@@ -144,13 +182,23 @@ export interface Gate {
   readonly needs?: readonly Seam[]
 }
 
+export interface Description {
+  readonly ruleFiles: readonly string[]
+  readonly rules: readonly string[]
+  readonly problems: readonly ConfigProblem[]
+}
+
+export interface GateCommand {
+  readonly usage: string
+  readonly about: Words
+  /** The lines to show. A plain string serves both languages. */
+  run(argument: string, session: Session): Promise<readonly (string | Words)[]>
+}
+
 export type Seam = 'sandbox' | 'subagents'
 
 /** With a rule it is logged; without one there was nothing to drop but noise. */
-export interface Confinement {
-  readonly rule?: string
-  readonly reason?: string
-}
+export type Confinement = Partial<Cause>
 
 export interface Cap {
   readonly mode: Mode
@@ -169,6 +217,8 @@ export interface Host {
   realPath(path: string): string
   /** Prints a line once on stderr, and shows it in `/gates`. */
   warn(message: string): void
-  /** A value that outlives live edits of this gate's config. */
-  keep<T>(create: () => T): T
+  /** A value that outlives live edits of this gate's config. Without `name`, values are told apart by their order. */
+  keep<T>(create: () => T, name?: string): T
+  /** The command line that runs `argv` in DSH's read-only sandbox. Throws if there is no sandbox. */
+  sandboxed(argv: readonly string[], folder: string): Promise<string[]>
 }

@@ -1,11 +1,14 @@
-import { messageOf, oneLine } from '../text.ts'
+import type Schema from '@deepseek-ai/schemastery'
+import { messageOf, oneLine, type Words } from '../text.ts'
 import type { ConfigState } from './config/problem.ts'
-import type { DshContext, DshSession, Fiber } from './dsh/types.ts'
-import type { Gate, Seam, Session, SessionEvent } from './gate.ts'
 import { appendAudit } from './decisions/audit.ts'
-import { DecisionLog, type Action, type Entry } from './decisions/log.ts'
+import type { Decision, DecisionLog, Deed, LoggedFinding, Retry } from './decisions/log.ts'
 import { forLog } from './decisions/mask.ts'
+import { Passes } from './decisions/passes.ts'
+import type { DshContext, DshSession, Fiber } from './dsh/types.ts'
+import type { Cause, Gate, Seam, Session, SessionEvent } from './gate.ts'
 
+/** A gate in force. One that was built with an older `rules-core` has none of the optional members. */
 export interface Mounted {
   readonly name: string
   readonly gate: Gate
@@ -15,8 +18,11 @@ export interface Mounted {
   readonly settings: object | undefined
   readonly config?: ConfigState
   readonly warnings: Set<string>
+  readonly schema?: Schema
+  /** Throws a ConfigError for config that the gate would not take. */
+  readonly validate?: (config: unknown) => void
   /** Outlives a live edit of the config. */
-  readonly lasting: { readonly counts: Map<Action, number>; kept?: unknown }
+  readonly lasting: { readonly counts: Map<string, number>; values?: Map<string | number, unknown> }
 }
 
 /** What a decision is about. */
@@ -25,8 +31,13 @@ export interface Topic {
   readonly tool: string
   readonly subject: string
   /** Set if a pass could let the call through. */
-  readonly fingerprint?: string | undefined
+  readonly retry?: Retry | undefined
+  readonly copy?: { readonly id: string; readonly own: boolean } | undefined
+  /** The gates only watched, or the rule is on trial. */
+  readonly watched?: boolean | undefined
 }
+
+export type GateCause = Cause & { readonly mounted: Mounted }
 
 /** A part of the hub that listens to DSH. It runs while a gate wants it and its services are there. */
 export interface Feature {
@@ -37,27 +48,40 @@ export interface Feature {
 
 /** What all the gates in one host share, whichever copy of this package each was built with. */
 export class Hub {
+  /** Raised with every change of the host that gates could notice. The newest hub in a process serves them all. */
+  static readonly version: number = 2
+  readonly version: number = Hub.version
+  /** Set while an older hub is stopping. */
+  clearToStart: Promise<unknown> | undefined
   gates: readonly Mounted[] = []
   readonly root: DshContext
-  readonly log: DecisionLog = new DecisionLog()
+  readonly started: string = new Date().toISOString()
+  readonly log: DecisionLog
+  readonly passes: Passes = new Passes()
   readonly sessions: WeakMap<DshSession, Session> = new WeakMap()
   /** The seams that are in place. */
   readonly seams: Set<Seam | 'guard'> = new Set()
   /** Called after the set of gates has changed. */
   readonly watchers: Set<() => void> = new Set()
-  /** Whether each admitted call keeps its escalation fields, by its token. */
-  readonly keepsEscalation: WeakMap<symbol, boolean> = new WeakMap()
+  /** Called after anything that a person might be looking at has changed. */
+  readonly listeners: Set<() => void> = new Set()
+  /** The ids of the messages that the gates sent in a person's name, until DSH has logged them. */
+  readonly ownMessages: Set<unknown> = new Set()
+  /** Leaves a line for the person. The feature that can show it in the chat replaces this. */
+  tellPerson: (session: Session, words: Words) => void = () => {}
   /** Lines that a session's model has yet to be told. */
   readonly notices: WeakMap<Session, Set<string>> = new WeakMap()
   readonly #features: Map<Feature, Fiber | undefined>
 
-  constructor(root: DshContext, features: readonly Feature[]) {
+  constructor(root: DshContext, features: readonly Feature[], log: DecisionLog) {
     this.root = root
+    this.log = log
     this.#features = new Map(features.map((feature) => [feature, undefined]))
   }
 
   /** Replaces any gate of the same name in one move, so that no call falls between the two. */
-  mount(mounted: Mounted): Promise<unknown> {
+  async mount(mounted: Mounted): Promise<unknown> {
+    if (this.clearToStart) await this.clearToStart
     const others = this.gates.filter(({ name }) => name !== mounted.name)
     return this.#update([...others, mounted].sort((a, b) => (a.name < b.name ? -1 : 1)))
   }
@@ -78,7 +102,12 @@ export class Hub {
       changes.push(started ?? fiber?.dispose())
     }
     for (const watcher of this.watchers) watcher()
+    this.changed()
     return Promise.all(changes)
+  }
+
+  changed(): void {
+    for (const listener of this.listeners) listener()
   }
 
   /** Runs `watcher` now and after each change of gates, until `ctx` stops. */
@@ -111,6 +140,11 @@ export class Hub {
     for (const mounted of this.gates) this.safely(mounted, () => mounted.gate.observe?.(session, event), undefined)
   }
 
+  /** The model reads this with its next result or message. */
+  tellModel(session: Session, line: string): void {
+    this.notices.set(session, new Set(this.notices.get(session)).add(line))
+  }
+
   takeNotices(session: Session): string[] {
     const notices = [...(this.notices.get(session) ?? [])]
     this.notices.delete(session)
@@ -124,27 +158,48 @@ export class Hub {
     process.stderr.write(`${name}: ${oneLine(message)}\n`)
   }
 
-  record(mounted: Mounted, action: Action, why: { rule: string; reason: string }, topic: Topic): Entry {
-    const entry = this.log.add({
-      gate: mounted.name,
+  record(mounted: Mounted, action: Deed, cause: Cause, topic: Topic): Decision {
+    return this.recordAll([{ ...cause, mounted }], action, { watched: !mounted.enforce, ...topic })
+  }
+
+  /** Logs one decision with all its findings. */
+  recordAll(causes: readonly GateCause[], action: Deed, { session, watched, ...topic }: Topic): Decision {
+    const findings = causes.map(toLogged)
+    const about = {
       action,
-      enforced: mounted.enforce,
-      rule: why.rule,
-      reason: forLog(why.reason),
-      session: topic.session.id,
+      enforced: !watched,
+      session: session.id,
       tool: oneLine(topic.tool, 100),
       subject: forLog(topic.subject),
-      root: topic.session.root.id,
-      fingerprint: mounted.enforce ? topic.fingerprint : undefined,
-    })
-    const { counts } = mounted.lasting
-    counts.set(action, (counts.get(action) ?? 0) + 1)
-    try {
-      const { root: _root, fingerprint: _fingerprint, ...line } = entry
-      if (mounted.auditFile) appendAudit(mounted.auditFile, { ...line, workspace: topic.session.workspace })
-    } catch (error) {
-      this.warn(mounted, `cannot write the audit file: ${messageOf(error)}`)
+      workspace: session.workspace,
     }
-    return entry
+    const decision = this.log.add({ ...about, root: session.root.id, findings, retry: topic.retry, copy: topic.copy })
+    const { id, time } = decision
+    for (const [index, { mounted }] of causes.entries()) {
+      const { gate, rule, reason } = findings[index]!
+      try {
+        if (mounted.auditFile)
+          appendAudit(mounted.auditFile, { id, time, gate, rule, reason, ...about, ref: topic.copy?.id })
+      } catch (error) {
+        this.warn(mounted, `cannot write the audit file: ${messageOf(error)}`)
+      }
+    }
+    for (const mounted of new Set(causes.map((cause) => cause.mounted))) {
+      const kind = watched ? 'watched' : action
+      mounted.lasting.counts.set(kind, (mounted.lasting.counts.get(kind) ?? 0) + 1)
+      if (this.log.problem) this.warn(mounted, `the log is kept only until DSH stops: ${this.log.problem}`)
+    }
+    this.changed()
+    return decision
+  }
+}
+
+function toLogged({ mounted, rule, reason, display, exemption }: GateCause): LoggedFinding {
+  return {
+    gate: mounted.name,
+    rule: oneLine(rule, 100),
+    reason: forLog(reason),
+    display: display && { en: forLog(display.en), zh: forLog(display.zh) },
+    exemption: exemption && forLog(exemption),
   }
 }

@@ -1,21 +1,15 @@
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
-import type { Context } from '@deepseek-ai/cordis'
 import Schema from '@deepseek-ai/schemastery'
 import { readConfig } from '../config.ts'
-import { deny, type Stop } from '../verdict.ts'
-import { caps } from './sandbox/caps.ts'
-import { command } from './control/command.ts'
-import { delegation } from './subagents/delegation.ts'
-import { rootOf, type DshContext } from './dsh/types.ts'
-import type { Gate, Host } from './gate.ts'
-import { Hub, type Mounted } from './hub.ts'
-import { configPaths, dshHome, expandHome, patchedSince } from './config/paths.ts'
 import { followLinks } from '../facts/links.ts'
-import { pipeline } from './calls/pipeline.ts'
-import { sessionEvents } from './sessions.ts'
+import { deny, type Stop } from '../verdict.ts'
+import { configPaths, dshHome, expandHome, patchedSince } from './config/paths.ts'
+import type { DshContext } from './dsh/types.ts'
+import type { Gate, Host } from './gate.ts'
+import type { Hub, Mounted } from './hub.ts'
+import { hubOf } from './shared-hub.ts'
 import { messageOf } from '../text.ts'
-import { variants } from './calls/variants.ts'
 
 export interface CommonConfig {
   enforce: boolean
@@ -27,31 +21,24 @@ export interface GatePlugin<Config = object> {
   readonly name: string
   readonly inject: string[]
   readonly Config: Schema<unknown, Config & CommonConfig>
-  readonly apply: (ctx: Context, config: unknown) => Promise<void>
+  readonly apply: (ctx: object, config: unknown) => Promise<void>
   /** Throws a ConfigError for config that `apply` would not take. It needs no DSH. */
   readonly validate: (config: unknown) => void
 }
 
-export interface GateDefinition<Config> {
+export interface GateDefinition<Config, Facts = unknown> {
   /** The row id, which refusals and `/gates` show. */
   readonly name: string
   /** Schemastery fields. `enforce` and `auditFile` are added. */
   readonly config?: { [Key in keyof Config]-?: Schemastery<never, Config[Key]> | Schema<Config[Key]> }
   /** May throw a ConfigError for what the schema cannot check. */
-  create(config: Config, host: Host): Gate
+  create(config: Config, host: Host): Gate<Facts>
 }
 
-/** Copies of this package that differ in what they expect of the hub must differ here too. */
-const HUB = Symbol.for('dsh-gates.hub.v1')
+/** The key under which a plugin's `apply` holds the function that builds its gate, for `rules-core/testing`. */
+export const BUILD: unique symbol = Symbol.for('dsh-gates.build')
 
-function hubOf(ctx: DshContext): Hub {
-  const root = rootOf(ctx)
-  if (!Reflect.get(root, HUB)) {
-    const value = new Hub(root, [pipeline, sessionEvents, variants, caps, delegation, command])
-    Object.defineProperty(root, HUB, { value, configurable: true })
-  }
-  return Reflect.get(root, HUB) as Hub
-}
+export type Build = (config: unknown, hub?: Hub) => Mounted
 
 /**
  * Refuses every call in place of a gate that could not start. Where the throw stops the boot or rolls the edit back,
@@ -76,7 +63,32 @@ function standIn(
   return mounted
 }
 
-export function defineGate<Config extends object = object>(definition: GateDefinition<Config>): GatePlugin<Config> {
+/** Without a hub, the config is only being checked. */
+function hostFor(base: Pick<Mounted, 'name' | 'warnings' | 'lasting'>, hub: Hub | undefined): Host {
+  const values = (base.lasting.values ??= new Map())
+  let unnamed = 0
+  return {
+    home: homedir(),
+    dshHome: dshHome(),
+    realPath: followLinks,
+    configPaths: () => (hub ? configPaths(hub.root) : []),
+    warn: (message) => hub?.warn(base, message),
+    keep<T>(create: () => T, name?: string): T {
+      const key = name ?? unnamed++
+      if (!values.has(key)) values.set(key, create())
+      return values.get(key) as T
+    },
+    async sandboxed(argv, workspaceRoot) {
+      const sandbox = hub?.root.get('sandbox')
+      if (!sandbox) throw new Error('this DSH has no sandbox')
+      return (await sandbox.confine(argv, { mode: 'read-only', workspaceRoot })).argv
+    },
+  }
+}
+
+export function defineGate<Config extends object = object, Facts = unknown>(
+  definition: GateDefinition<Config, Facts>,
+): GatePlugin<Config> {
   const { name } = definition
   const Config = Schema.object({
     enforce: Schema.boolean().default(true),
@@ -87,33 +99,32 @@ export function defineGate<Config extends object = object>(definition: GateDefin
   const standard = { ...Config['~standard'], validate: (value: unknown) => ({ value }) }
   Object.defineProperty(Config, '~standard', { value: standard })
 
-  function build(input: unknown, services: Pick<Host, 'configPaths' | 'warn' | 'keep'>) {
+  const validate = (input: unknown): void => void build(input)
+
+  const baseOf = (hub: Hub | undefined) => ({
+    name,
+    schema: Config as Schema,
+    validate,
+    warnings: new Set<string>(),
+    lasting: hub?.gates.find((other) => other.name === name)?.lasting ?? { counts: new Map() },
+  })
+
+  const build: Build = (input, hub) => {
+    const base = baseOf(hub)
     const settings = readConfig<Config & CommonConfig>(Config, input)
-    const gate = definition.create(settings, {
-      home: homedir(),
-      dshHome: dshHome(),
-      realPath: followLinks,
-      ...services,
-    })
+    const gate = definition.create(settings, hostFor(base, hub)) as Gate
     const auditFile = settings.auditFile ? resolve(dshHome(), expandHome(settings.auditFile)) : undefined
-    return { gate, settings, enforce: settings.enforce, auditFile }
+    return { ...base, gate, settings, enforce: settings.enforce, auditFile }
   }
 
-  async function apply(context: Context, input: unknown): Promise<void> {
-    const ctx = context as unknown as DshContext
+  async function apply(context: object, input: unknown): Promise<void> {
+    const ctx = context as DshContext
     const hub = hubOf(ctx)
-    const lasting: Mounted['lasting'] = hub.gates.find((other) => other.name === name)?.lasting ?? { counts: new Map() }
-    const base = { name, lasting, warnings: new Set<string>() }
     let mounted: Mounted
     try {
-      const built = build(input, {
-        configPaths: () => configPaths(hub.root),
-        warn: (message) => hub.warn(base, message),
-        keep: <T>(create: () => T) => (lasting.kept ??= create()) as T,
-      })
-      mounted = { ...base, ...built }
+      mounted = build(input, hub)
     } catch (error) {
-      await hub.mount(standIn(ctx, hub, base, `bad config: ${messageOf(error)}`))
+      await hub.mount(standIn(ctx, hub, baseOf(hub), `bad config: ${messageOf(error)}`))
       throw error
     }
     // A restart mounts the next config within this tick. Until then the old one stays in force.
@@ -122,10 +133,7 @@ export function defineGate<Config extends object = object>(definition: GateDefin
     await hub.mount(mounted)
   }
 
-  const validate = (input: unknown): void =>
-    void build(input, { configPaths: () => [], warn: () => {}, keep: (create) => create() })
-
   // Nothing is injected: a plugin that waits for a missing service never gets to refuse anything, and one that a
   // service restarts comes back with the config that it booted with.
-  return { name, inject: [], Config, apply, validate }
+  return { name, inject: [], Config, apply: Object.assign(apply, { [BUILD]: build }), validate }
 }

@@ -1,7 +1,12 @@
+import { statSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { isWider, narrowest, widerModes, type Mode } from '../modes.ts'
+import type { Terminal } from '../shell/index.ts'
+import type { Language } from '../text.ts'
+import { chosenLanguage, hasCommands, hasNoAnswerer, languageOf } from './dsh/audience.ts'
 import { asRecord, modelNames, type Agent, type DshEvent, type DshSession, type Policy } from './dsh/types.ts'
-import type { Session, SessionEvent, Tool } from './gate.ts'
+import type { Call, Session, SessionEvent, Tool } from './gate.ts'
+import type { Retry } from './decisions/log.ts'
 import type { Feature, Hub } from './hub.ts'
 import { followLinks } from '../facts/links.ts'
 
@@ -13,14 +18,25 @@ export class LiveSession implements Session {
   tools: ReadonlySet<string> = new Set()
   /** The tools that a gate hides from it, which DSH then no longer describes. */
   hidden: ReadonlyMap<string, Tool> = new Map()
-  /** The tools whose escalation fields can be dropped. */
-  confinable: ReadonlySet<string> = new Set()
-  /** The directory that each of its terminals was opened in. */
-  readonly terminals: Map<string, string> = new Map()
+  /** Its open shells, by name: the folder that each was opened in, and what it has been sent since. */
+  readonly terminals: Map<string, { readonly cwd: string; readonly state?: Terminal | undefined }> = new Map()
+  /** Its slow foreground calls that became jobs, by job id. */
+  readonly promoted: Map<string, Call> = new Map()
+  /** The calls that the person has said no to in this turn, by identity. */
+  readonly rejected: Set<string> = new Set()
+  /** What a bare `/gates allow` takes: the id of the last stopped call, or the last call that failed. */
+  lastStop: number | { readonly tool: string; readonly subject: string; readonly retry: Retry } | undefined
+  /** How many subagents of its tree are waiting for a slot. */
+  waiting = 0
+  /** When the person last wrote, and in which language. */
+  spoke: { readonly time: string; readonly language: Language } | undefined
   readonly #hub: Hub
+  readonly #folder: string | undefined
   #parent: LiveSession | undefined
 
-  constructor(hub: Hub, raw: DshSession | undefined) {
+  /** `folder` is the workspace of one that stands for no session of DSH's. */
+  constructor(hub: Hub, raw: DshSession | undefined, folder?: string) {
+    this.#folder = folder
     this.#hub = hub
     this.raw = raw
     this.id = raw?.id ?? ''
@@ -56,8 +72,24 @@ export class LiveSession implements Session {
 
   get canAsk(): boolean {
     const approval = this.#hub.root.get('approval')
-    if (!approval || !this.raw || this.depth > 0) return false
+    if (!approval || !this.raw || this.depth > 0 || hasNoAnswerer(this.#hub.root)) return false
     return (approval.overrideOf(this.raw) ?? approval.config?.policy ?? 'ask') !== 'never'
+  }
+
+  get hasCommands(): boolean {
+    return hasCommands(this.#hub.root)
+  }
+
+  get programsOnly(): boolean {
+    const { agent } = this
+    // Only the older releases offer direct calls beside programs.
+    const mode = agent && this.#hub.root.get('tools')?.modeFor?.(agent)
+    return mode !== 'both' && mode !== 'native'
+  }
+
+  /** For text that DSH does not translate itself. */
+  get language(): Language {
+    return chosenLanguage(this.#hub.root) ?? this.root.spoke?.language ?? 'en'
   }
 
   get escalationCap(): Mode {
@@ -73,11 +105,15 @@ export class LiveSession implements Session {
 
   get workspace(): string {
     // Naming a mode spares DSH a scan of the whole session log.
-    return this.#policy('read-only')?.workspaceRoot ?? this.raw?.header.cwd ?? process.cwd()
+    return this.#folder ?? this.#policy('read-only')?.workspaceRoot ?? this.raw?.header.cwd ?? process.cwd()
   }
 
   get cwd(): string {
-    return (this.raw && this.#hub.root.get('workingDirectory')?.get(this.raw)) ?? this.workspace
+    const current = this.raw && this.#hub.root.get('workingDirectory')?.get(this.raw)
+    if (current === undefined) return this.workspace
+    // When the folder that a session moved to is gone, DSH goes back to the one that it began in.
+    const first = this.raw?.header.cwd ?? process.cwd()
+    return current === first || isFolder(current) ? current : first
   }
 
   get writableRoots(): string[] | undefined {
@@ -101,8 +137,16 @@ export class LiveSession implements Session {
   }
 }
 
-export function sessionOf(hub: Hub, raw: DshSession | undefined): LiveSession {
-  const session = (raw && (hub.sessions.get(raw) as LiveSession | undefined)) ?? new LiveSession(hub, raw)
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory()
+  } catch {
+    return false
+  }
+}
+
+export function sessionOf(hub: Hub, raw: DshSession | undefined, folder?: string): LiveSession {
+  const session = (raw && (hub.sessions.get(raw) as LiveSession | undefined)) ?? new LiveSession(hub, raw, folder)
   if (raw) hub.sessions.set(raw, session)
   return session
 }
@@ -129,13 +173,25 @@ function translate({ header }: DshSession, { type, data }: DshEvent): SessionEve
   return PLAIN_EVENTS.get(type)
 }
 
+function notePerson(hub: Hub, session: LiveSession, { type, data }: DshEvent): void {
+  // A pass sends a message in the person's name, which says nothing of what they have seen or of how they write.
+  if (type !== 'user/message' || asRecord(data.source).kind !== 'user' || hub.ownMessages.delete(data.id)) return
+  const text = (Array.isArray(data.content) ? data.content : []).map((block) => asRecord(block).text).join('')
+  session.spoke = { time: new Date().toISOString(), language: languageOf(text) ?? session.spoke?.language ?? 'en' }
+  hub.changed()
+}
+
 export const sessionEvents: Feature = {
   services: [],
-  wanted: ({ gate }) => gate.observe !== undefined,
+  wanted: () => true,
   install(ctx, hub) {
     ctx.on('session/event', (raw: DshSession, dshEvent: DshEvent) => {
       const event = translate(raw, dshEvent)
-      if (event) hub.tell(sessionOf(hub, raw), event)
+      if (!event) return
+      const session = sessionOf(hub, raw)
+      if (event.type === 'person-spoke') notePerson(hub, session, dshEvent)
+      if (event.type === 'person-spoke' || event.type === 'turn-end') session.rejected.clear()
+      hub.tell(session, event)
     })
   },
 }

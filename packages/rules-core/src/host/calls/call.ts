@@ -1,53 +1,58 @@
 import { hash } from 'node:crypto'
 import { resolve } from 'node:path'
+import { fileEffect, type Effect, type Reading, type Terminal } from '../../shell/index.ts'
+import { fileAccesses, type FileAccess } from '../dsh/file-tools.ts'
+import { parameterOf, roleOf, stockDefinition, withoutEscalation } from '../dsh/tools.ts'
 import { asRecord, type Definition, type Execution, type Json } from '../dsh/types.ts'
-import type { Call, ShellInput, Tool } from '../gate.ts'
+import type { Call, Escalation, ShellInput, Tool } from '../gate.ts'
 import type { Hub } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
-import { parameterOf, roleOf, stockDefinition, withoutEscalation } from '../dsh/tools.ts'
+import { readCall } from './reading.ts'
 
 type Request = Pick<Execution, 'name' | 'arguments' | 'agent' | 'parent' | 'definition'>
 
 export const NATIVE_SHELL: ShellInput['dialect'] = process.platform === 'win32' ? 'pwsh' : 'bash'
 const DSH_SHELLS = new Set(['bash', 'pwsh'])
-const PATCHED_FILE = /^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)$/gm
 
 const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined)
 const field = (value: unknown): string => (text(value) ?? JSON.stringify(value ?? undefined) ?? '').trim()
 
-/** A tool call in the gates' terms. */
+/** A tool call in the gates' terms, as things stand now. What it has found out is kept, so a later look needs a new one. */
 export class ToolCall implements Call {
   readonly tool: string
   readonly args: Json
   readonly session: LiveSession
   readonly nested: boolean
   readonly background: boolean
-  /** The fields as the model wrote them. `escalation` loses them if a gate confines the call. */
-  readonly requested: Call['escalation']
-  escalation: Call['escalation']
+  /** As it was asked for. `escalation` differs if a gate confines the call, or a pass widens it. */
+  readonly requested: Escalation | undefined
+  escalation: Escalation | undefined
   readonly shell: ShellInput | undefined
   readonly program: Call['program']
   readonly writes: string[]
   readonly #hub: Hub
   readonly #exec: Request
+  readonly #files: readonly FileAccess[]
+  #effects: readonly Effect[] | undefined
   #definition: Definition | undefined
   #fingerprint: string | undefined
+  #identity: string | undefined
+  #cwd: string | undefined
+  #read: ReturnType<typeof readCall> | undefined
 
-  constructor(hub: Hub, exec: Request) {
+  constructor(hub: Hub, exec: Request, session: LiveSession = sessionOf(hub, exec.agent?.session)) {
     this.#hub = hub
     this.#exec = exec
     this.tool = exec.name
     this.args = asRecord(exec.arguments)
-    this.session = sessionOf(hub, exec.agent?.session)
+    this.session = session
     this.nested = exec.parent !== undefined
     this.background = this.args.run_in_background === true
-    this.requested = this.escalation =
-      withoutEscalation(this.args) === this.args
-        ? undefined
-        : { mode: field(this.args.sandbox_permissions), justification: field(this.args.justification) }
+    this.requested = this.escalation = this.#readEscalation()
     this.program = this.#readProgram()
-    this.writes = this.#readWrites().map((path) => resolve(this.session.cwd, path))
-    this.shell = this.program || this.writes.length > 0 ? undefined : this.#readShell()
+    this.#files = fileAccesses(this.tool, this.args)
+    this.writes = this.#files.flatMap(({ op, path }) => (op === 'read' ? [] : resolve(this.cwd, path)))
+    this.shell = this.program || this.#files.length > 0 ? undefined : this.#readShell()
   }
 
   get definition(): Definition | undefined {
@@ -56,12 +61,25 @@ export class ToolCall implements Call {
   }
 
   get cwd(): string {
-    const { args, session, shell } = this
-    if (shell?.terminal !== undefined) return session.terminals.get(shell.terminal) ?? session.workspace
-    // DSH's own tools ignore an argument that they do not declare, so a stray one must not move the judgement.
-    if (this.program || this.writes.length > 0) return session.cwd
-    const folder = text(args.workdir) ?? (DSH_SHELLS.has(this.tool) ? undefined : text(args.cwd))
-    return folder === undefined ? session.cwd : resolve(session.cwd, folder)
+    return (this.#cwd ??= this.#findCwd())
+  }
+
+  get reading(): Reading | undefined {
+    return (this.#read ??= readCall(this)).reading
+  }
+
+  get effects(): readonly Effect[] {
+    return (this.#effects ??=
+      this.reading?.effects ?? this.#files.map(({ op, path }) => fileEffect(op, path, this.cwd)))
+  }
+
+  /** What its persistent shell will hold once this has run. */
+  get terminalAfter(): Terminal | undefined {
+    return (this.#read ??= readCall(this)).terminal
+  }
+
+  get reconfigures(): boolean {
+    return this.tool === 'plugin_manager' && !field(this.args.action).startsWith('list_')
   }
 
   get role(): Tool['role'] {
@@ -69,7 +87,22 @@ export class ToolCall implements Call {
   }
 
   get fingerprint(): string {
-    return (this.#fingerprint ??= fingerprintOf(this.tool, this.args))
+    const { description: _description, ...effective } = withoutEscalation(this.args)
+    return (this.#fingerprint ??= digest([this.tool, effective]))
+  }
+
+  /** Equal for calls that a person would take for the same: a timeout may differ, and so may the way to name the folder. */
+  get identity(): string {
+    const { description: _description, timeoutMs: _timeout, workdir: _folder, ...rest } = withoutEscalation(this.args)
+    return (this.#identity ??= digest([this.tool, this.cwd, { ...rest, run_in_background: this.background }]))
+  }
+
+  /** The arguments that carry `escalation` to the tool. The same object if nothing has to change. */
+  get finalArguments(): unknown {
+    const { escalation, requested } = this
+    if (escalation === requested || escalation?.by === 'tool') return this.#exec.arguments
+    const fields = escalation && { sandbox_permissions: escalation.mode, justification: escalation.justification }
+    return { ...withoutEscalation(this.args), ...fields }
   }
 
   /** DSH gives a tool the escalation fields exactly when a sandbox confines it. */
@@ -86,7 +119,24 @@ export class ToolCall implements Call {
 
   /** What a person would recognise the call by. */
   get subject(): string {
-    return this.shell?.command ?? this.program?.source ?? (this.writes.join(' ') || JSON.stringify(this.args))
+    const paths = this.#files.map(({ path }) => resolve(this.cwd, path))
+    return this.shell?.command ?? this.program?.source ?? (paths.join(' ') || JSON.stringify(this.args))
+  }
+
+  #findCwd(): string {
+    const { args, session, shell } = this
+    if (shell?.terminal !== undefined) return session.terminals.get(shell.terminal)?.cwd ?? session.cwd
+    // DSH's own tools ignore an argument that they do not declare, so a stray one must not move the judgement.
+    if (this.program || this.#files.length > 0) return session.cwd
+    const folder = text(args.workdir) ?? (DSH_SHELLS.has(this.tool) ? undefined : text(args.cwd))
+    return folder === undefined ? session.cwd : resolve(session.cwd, folder)
+  }
+
+  #readEscalation(): Escalation | undefined {
+    const { args } = this
+    if (this.tool === 'plugin_manager') return { mode: 'danger-full-access', justification: this.tool, by: 'tool' }
+    if (withoutEscalation(args) === args) return undefined
+    return { mode: field(args.sandbox_permissions), justification: field(args.justification), by: 'model' }
   }
 
   #readShell(): ShellInput | undefined {
@@ -118,23 +168,14 @@ export class ToolCall implements Call {
     const isWorkflow = typeof script === 'string' && (this.tool === 'workflow' || this.role === 'delegate')
     return isWorkflow ? { source: script, language: 'javascript' } : undefined
   }
-
-  #readWrites(): string[] {
-    const { file_path, path, command, input } = this.args
-    if ((this.tool === 'write' || this.tool === 'edit') && typeof file_path === 'string') return [file_path]
-    if (this.tool === 'str_replace_editor' && command !== 'view' && typeof path === 'string') return [path]
-    if (this.tool !== 'apply_patch' || typeof input !== 'string') return []
-    return Array.from(input.matchAll(PATCHED_FILE), (match) => match[1]!.trim())
-  }
 }
 
 function quote(word: unknown): string {
   return `'${String(word).replaceAll("'", `'\\''`)}'`
 }
 
-function fingerprintOf(tool: string, args: Json): string {
-  const { description: _description, ...effective } = withoutEscalation(args)
-  return hash('sha256', JSON.stringify([tool, effective], sortKeys))
+export function digest(value: unknown): string {
+  return hash('sha256', JSON.stringify(value, sortKeys))
 }
 
 function sortKeys(_key: string, value: unknown): unknown {

@@ -1,28 +1,38 @@
-import { deny, type Stop, type Verdict } from '../../verdict.ts'
-import type { ToolCall } from './call.ts'
-import { wideShell } from '../sandbox/caps.ts'
-import type { Confinement, Seam } from '../gate.ts'
-import type { Hub, Mounted } from '../hub.ts'
-import type { Entry } from '../decisions/log.ts'
+// Asking every gate about one call, and applying the person's passes to what they find.
 import { messageOf } from '../../text.ts'
+import { deny, worstFirst, type Stop, type Verdict } from '../../verdict.ts'
+import type { Pass } from '../decisions/passes.ts'
+import type { Confinement, Escalation, Seam } from '../gate.ts'
+import type { Hub, Mounted } from '../hub.ts'
+import { wideShell } from '../sandbox/caps.ts'
+import { digest, type ToolCall } from './call.ts'
 
 export interface Finding extends Stop {
   readonly mounted: Mounted
-  /** A person's pass can lift it. */
-  readonly passable: boolean
+}
+
+/** A call at one moment, with what the gates have found out about it. */
+export interface Look {
+  readonly call: ToolCall
+  /** The open passes that may apply to it. */
+  readonly passes: readonly Pass[]
+  readonly confinements: Map<Mounted, Confinement>
+  readonly facts: Map<Mounted, unknown>
+  /** The gates that threw. */
+  readonly failures: Map<Mounted, Stop>
 }
 
 export interface Judgement {
-  /** The enforced denials, or failing those the enforced questions. What a pass lifts is left out. */
+  /** What stops the call, worst first. */
   readonly stops: readonly Finding[]
-  /** What the gates that only watch would have stopped. */
+  /** What would stop it but for a pass. */
+  readonly lifted: readonly Finding[]
+  /** What the gates that only watch, and the rules on trial, would have stopped. */
   readonly watched: readonly Finding[]
-  readonly confinements: ReadonlyMap<Mounted, Confinement>
-  /** The passes that it needs. */
-  readonly passes: ReadonlyMap<Entry, Mounted>
 }
 
 const SEAMS: Record<Seam, string> = { sandbox: 'sandbox policy service', subagents: 'known way to start subagents' }
+const NEVER_ABORTED = new AbortController().signal
 
 export function missingSeams(hub: Hub, { gate }: Mounted): string[] {
   const wanted = (seam: Seam): boolean => seam !== 'subagents' || hub.root.get('subagents') !== undefined
@@ -31,63 +41,118 @@ export function missingSeams(hub: Hub, { gate }: Mounted): string[] {
 }
 
 export function failure(error: unknown): Stop {
-  return deny('gate-error', `The gate failed, so it cannot let this through: ${messageOf(error)}. Tell the user.`)
+  const cause = messageOf(error)
+  const display = {
+    en: `A gate failed, so the call is refused: ${cause}`,
+    zh: `关卡出错，因此拒绝了这次调用：${cause}`,
+  }
+  const reason = `The gate failed, so it cannot let this through: ${cause}. Tell the user.`
+  return { ...deny('gate-error', reason, display), firm: true }
 }
 
-/** Asks every gate about a call. It changes nothing but `call.escalation`. */
-export function judge(hub: Hub, call: ToolCall): Judgement {
-  const open = hub.log.passes(call.session.id, call.tool).filter(({ fingerprint }) => fingerprint === call.fingerprint)
-  const passes = new Map<Entry, Mounted>()
-  /** A pass lifts only what the person saw: one rule of one gate. */
-  const isLifted = (mounted: Mounted, rule: string | undefined): boolean => {
-    const pass = open.find((entry) => entry.gate === mounted.name && entry.rule === rule)
-    if (pass) passes.set(pass, mounted)
-    return pass !== undefined
-  }
-  const confinements = new Map<Mounted, Confinement>()
-  const findings: Finding[] = []
-  const attempt = (mounted: Mounted, hook: () => void): void => {
+/** Equal only for a finding that reads the same, so that a yes or a pass lifts no more than was shown. */
+export function keyOf({ mounted, rule, reason }: Finding): string {
+  return digest([mounted.name, rule, reason])
+}
+
+/** Equal whenever the same rule asks about the same command in the same folder. */
+export function questionOf({ mounted, rule, exemption }: Finding, call: ToolCall): string {
+  return digest([mounted.name, rule, call.cwd, exemption ?? call.identity])
+}
+
+export function isPassable({ action, firm, mounted }: Finding): boolean {
+  return !firm && (action === 'ask' || !mounted.gate.firm)
+}
+
+/** Settles which wider access the call goes on to ask for. `settled` is one that the gates are too late to drop. */
+export function lookAt(hub: Hub, call: ToolCall, settled?: Escalation): Look {
+  const open = hub.passes.isEmpty ? [] : hub.passes.open(call.session.root.id)
+  const passes = open.filter(({ scope, decision }) => scope === 'session' || decision.retry.call === call.identity)
+  const look: Look = { call, passes, confinements: new Map(), facts: new Map(), failures: new Map() }
+  call.escalation = settled ?? widenedBy(passes, call) ?? call.requested
+  for (const mounted of call.escalation?.by === 'model' ? hub.gates : []) {
     try {
-      hook()
+      const confinement = mounted.gate.confine?.(call)
+      if (confinement) look.confinements.set(mounted, confinement)
     } catch (error) {
-      findings.push({ ...failure(error), mounted, passable: false })
+      look.failures.set(mounted, failure(error))
     }
   }
+  if (look.confinements.keys().some(({ enforce }) => enforce)) call.escalation = undefined
+  return look
+}
 
-  call.escalation = call.requested
-  const confinable = call.session.confinable.has(call.tool)
-  for (const mounted of call.requested ? hub.gates : []) {
-    attempt(mounted, () => {
-      const confinement = confinable || !mounted.enforce ? mounted.gate.confine?.(call) : undefined
-      if (confinement && !isLifted(mounted, confinement.rule)) confinements.set(mounted, confinement)
-    })
-  }
-  if (confinements.keys().some(({ enforce }) => enforce)) call.escalation = undefined
+function widenedBy(passes: readonly Pass[], call: ToolCall): Escalation | undefined {
+  const retry = passes.find(({ decision: { retry } }) => retry.widen && retry.call === call.identity)?.decision.retry
+  if (!retry || !call.escalatable) return undefined
+  const { requested, session } = call
+  const mode = [requested?.mode, retry.widen].find((one) => session.escalations.some((grantable) => grantable === one))
+  const allowed = session.language === 'zh' ? '你已放行这次调用。' : 'You allowed this call to ask for it.'
+  return mode === undefined ? undefined : { mode, justification: requested?.justification || allowed, by: 'person' }
+}
 
+/** Has each gate gather the facts that the look lacks. Undefined if there is nothing to wait for. */
+export function gather(hub: Hub, look: Look, signal: AbortSignal = NEVER_ABORTED): Promise<unknown> | undefined {
+  const waits: Promise<unknown>[] = []
   for (const mounted of hub.gates) {
-    attempt(mounted, () => {
-      const [missing] = missingSeams(hub, mounted)
-      if (missing) {
-        hub.warn(mounted, `this DSH has no ${missing}, so tool calls are refused`)
-        throw new Error(`this DSH has no ${missing}`)
-      }
-      if (!mounted.enforce && confinements.has(mounted)) return
-      const wide = wideShell(mounted, call)
-      const verdict = wide ?? checked(mounted.gate.decide?.(call))
-      if (!verdict || verdict.action === 'allow') return
-      const passable = !wide && (verdict.action === 'ask' || !mounted.gate.firm)
-      if (!(passable && isLifted(mounted, verdict.rule))) findings.push({ ...verdict, mounted, passable })
-    })
+    if (!mounted.gate.gather || look.facts.has(mounted) || look.failures.has(mounted)) continue
+    const keep = (facts: unknown): unknown => look.facts.set(mounted, facts)
+    const fail = (error: unknown): unknown => look.failures.set(mounted, failure(error))
+    try {
+      const facts = mounted.gate.gather(look.call, signal)
+      if (facts instanceof Promise) waits.push(facts.then(keep, fail))
+      else keep(facts)
+    } catch (error) {
+      fail(error)
+    }
   }
-  const enforced = findings.filter(({ mounted }) => mounted.enforce)
-  const denials = enforced.filter(({ action }) => action === 'deny')
-  const watched = findings.filter(({ mounted }) => !mounted.enforce)
-  return { stops: denials.length > 0 ? denials : enforced, watched, confinements, passes }
+  return waits.length > 0 ? Promise.all(waits) : undefined
+}
+
+function findingsOf(hub: Hub, mounted: Mounted, { call, facts, failures, confinements }: Look): Stop[] {
+  try {
+    const [missing] = missingSeams(hub, mounted)
+    if (missing) {
+      hub.warn(mounted, `this DSH has no ${missing}, so tool calls are refused`)
+      throw new Error(`this DSH has no ${missing}`)
+    }
+    if (failures.has(mounted)) return [failures.get(mounted)!]
+    if (mounted.gate.gather && !facts.has(mounted))
+      throw new Error('it had no time to look at what the call would touch')
+    // Had it been enforced, the call would have lost its request before it was judged.
+    if (!mounted.enforce && confinements.has(mounted)) return []
+    const wide = wideShell(mounted, call)
+    if (wide) return [{ ...wide, firm: true }]
+    const verdicts = mounted.gate.decide?.(call, facts.get(mounted))
+    return verdicts ? worstFirst([verdicts].flat().map(checked)) : []
+  } catch (error) {
+    return [failure(error)]
+  }
+}
+
+export function isLifted(finding: Finding, { call, passes }: Look): boolean {
+  if (passes.length === 0 || !isPassable(finding)) return false
+  return passes.some(({ scope, onlyWider, decision: { retry } }) =>
+    scope === 'session'
+      ? retry.questions.includes(questionOf(finding, call))
+      : retry.findings.includes(keyOf(finding)) && (!onlyWider || call.escalation !== undefined),
+  )
+}
+
+/** Changes nothing. */
+export function judge(hub: Hub, look: Look): Judgement {
+  const judgement = { stops: [] as Finding[], lifted: [] as Finding[], watched: [] as Finding[] }
+  const found = hub.gates.flatMap((mounted) => findingsOf(hub, mounted, look).map((stop) => ({ ...stop, mounted })))
+  for (const finding of found.length > 1 ? worstFirst(found) : found) {
+    if (!finding.mounted.enforce || finding.trial) judgement.watched.push(finding)
+    else judgement[isLifted(finding, look) ? 'lifted' : 'stops'].push(finding)
+  }
+  return judgement
 }
 
 /** An async `decide` would otherwise pass every call in silence. */
 function checked(verdict: Verdict | undefined): Verdict | undefined {
   if (!verdict || verdict.action === 'allow') return verdict
   if (['ask', 'deny'].includes(verdict.action) && verdict.rule && verdict.reason) return verdict
-  throw new Error('decide() must return allow, ask(rule, reason), deny(rule, reason) or undefined')
+  throw new Error('decide() must return allow, ask(rule, reason), deny(rule, reason), a list of those, or undefined')
 }

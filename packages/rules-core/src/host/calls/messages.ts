@@ -1,31 +1,68 @@
-// What the user and the model are told of a stop.
-import { oneLine } from '../../text.ts'
+// What the person and the model are told of the findings.
+import { oneLine, type Language, type Words } from '../../text.ts'
 import type { ToolCall } from './call.ts'
-import type { ApprovalOutcome } from '../dsh/types.ts'
-import type { Finding } from './judge.ts'
+import { isPassable, type Finding } from './judge.ts'
 
-export function label({ mounted, rule }: Finding): string {
-  return `${mounted.name} (${oneLine(rule, 100)})`
+/** Why a call with findings did not run. */
+export type Refusal = 'denied' | 'unasked' | 'rejected' | 'rejected-before' | 'cancelled' | 'unavailable' | 'changed'
+
+/** More would bury a prompt. A yes or a pass lifts only what is shown, so a call with more is refused. */
+export const MAX_SHOWN = 20
+
+const label = ({ mounted, rule }: Finding): string => `${mounted.name} (${oneLine(rule, 100)})`
+
+/** `askedBefore` is the id of an earlier decision about the same questions. */
+export function promptWords(call: ToolCall, questions: readonly Finding[], askedBefore: number | undefined): Words {
+  const inLanguage = (language: Language): string => {
+    const texts = questions.map(({ display, reason }) => oneLine(display?.[language] ?? reason))
+    const parts = texts.length === 1 ? texts : texts.map((text, index) => `(${index + 1}) ${text}`)
+    // The web prompt shows a command itself, but only that of a top-level call.
+    if (call.nested || typeof call.args.command !== 'string' || !call.shell) {
+      parts.push(`${language === 'zh' ? '调用：' : 'The call: '}${call.tool} ${oneLine(call.subject, 1000)}`)
+    }
+    if (askedBefore !== undefined) {
+      const command = `/gates allow ${askedBefore} session`
+      parts.push(
+        language === 'zh'
+          ? `若不想在本会话中再被问到，回答后输入 ${command}。`
+          : `To stop this question for the rest of the session, answer it and then type ${command}.`,
+      )
+    }
+    const rules = new Set(questions.map(({ mounted, rule }) => `${mounted.name}: ${oneLine(rule, 100)}`))
+    return `${parts.join(' ')} [${[...rules].join('; ')}]`
+  }
+  return { en: inLanguage('en'), zh: inLanguage('zh') }
 }
 
-export function passHint(id: number): string {
-  return `the user can type "/gates allow ${id}" to lift this once.`
+const OPENINGS: Record<Refusal, (gate: string) => string> = {
+  denied: (gate) => `${gate} refused this call`,
+  unasked: (gate) => `${gate} refused this call, since nobody can be asked here to approve it`,
+  unavailable: (gate) => `${gate} refused this call, since nobody can be asked here to approve it`,
+  rejected: (gate) => `the user rejected this call; do not retry it or reach the same end another way. ${gate} asked`,
+  'rejected-before': (gate) => `the user has already rejected this call in this turn; do not retry it. ${gate} asked`,
+  cancelled: (gate) => `${gate} asked the user, and the prompt was cancelled`,
+  changed: (gate) => `things changed since this call was first judged; make it again to ask the user afresh. ${gate}`,
 }
 
-export function promptText(call: ToolCall, questions: readonly Finding[]): string {
-  const reasons = questions.map((question) => `${label(question)}: ${oneLine(question.reason)}`).join(' ')
-  // The web prompt shows a command itself, but only that of a top-level call.
-  const isShown = !call.nested && typeof call.args.command === 'string' && call.shell
-  return isShown ? reasons : `${reasons} The call: ${call.tool} ${oneLine(call.subject, 1000)}`
+export function refusalText(call: ToolCall, stops: readonly Finding[], id: number, why: Refusal): string {
+  const lines = stops
+    .slice(0, MAX_SHOWN)
+    .map(
+      (stop, index) => `${index === 0 ? OPENINGS[why](label(stop)) : `Also ${label(stop)}`}: ${oneLine(stop.reason)}`,
+    )
+  if (stops.length > MAX_SHOWN) {
+    return [...lines, `And ${stops.length - MAX_SHOWN} more, too many to ask about at once. Split the call.`].join('\n')
+  }
+  const isOnlyQuestions = why === 'unasked' || why === 'unavailable'
+  return [...lines, ...(isOnlyQuestions && stops.every(isPassable) ? wayOn(call, stops, id, why) : [])].join('\n')
 }
 
-/** `answer` is undefined if nobody was asked. */
-export function refusalText(stop: Finding, id: number, answer: ApprovalOutcome | undefined): string {
-  const reason = oneLine(stop.reason)
-  if (answer === 'cancelled') return `${label(stop)} asked the user, and the prompt was cancelled: ${reason}`
-  if (answer === 'rejected') return `the user rejected this call; do not retry it. ${label(stop)} asked: ${reason}`
-  if (stop.action === 'deny') return `${label(stop)} refused this call: ${reason}`
-  const refusal = `${label(stop)} refused this call, since nobody can be asked here to approve it: ${reason}`
+function wayOn(call: ToolCall, stops: readonly Finding[], id: number, why: Refusal): string[] {
   // Where nobody answers a prompt, nobody types a command either.
-  return answer === 'unavailable' ? refusal : `${refusal} If it is needed, ${passHint(id)}`
+  if (call.session.hasCommands && why !== 'unavailable') {
+    return [`If it is needed, the user can type "/gates allow ${id}" to lift this once.`]
+  }
+  if (!stops.every(({ exemption }) => exemption)) return ['If it is needed, ask the user to do it themselves.']
+  const rows = new Set(stops.map(({ mounted, exemption }) => `${oneLine(exemption!)} in the config of ${mounted.name}`))
+  return [`If it is needed, the user can do it themselves, or allow it in DSH's patch file: ${[...rows].join('; ')}.`]
 }

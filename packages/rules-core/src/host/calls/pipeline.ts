@@ -1,186 +1,134 @@
-import { isMode, isWider } from '../../modes.ts'
-import { ToolCall } from './call.ts'
-import {
-  wrap,
-  type ApprovalOutcome,
-  type ApprovalRequest,
-  type DshContext,
-  type Execution,
-  type Result,
-} from '../dsh/types.ts'
-import type { Feature, Hub, Topic } from '../hub.ts'
-import { failure, judge, type Finding, type Judgement } from './judge.ts'
-import type { Action } from '../decisions/log.ts'
-import { label, passHint, promptText, refusalText } from './messages.ts'
-import { advise, noteTerminal, readOutcome, type PostDecision } from './results.ts'
+// Joins each call's passage to the stages of DSH's tool pipeline.
 import { messageOf } from '../../text.ts'
+import { wrap, type ApprovalOutcome, type ApprovalRequest, type DshContext } from '../dsh/types.ts'
+import type { Execution, Result } from '../dsh/types.ts'
+import type { Feature, Hub } from '../hub.ts'
+import { deedOf, Passage, type Ask } from './passage.ts'
+import { rewordJobNotices, settle, type PostDecision } from './results.ts'
 
-type PreDecision = { kind: string; reason?: string }
+type PreDecision = Pick<ApprovalRequest, 'reason' | 'displayReason'> & { kind: string }
 
-/** One call on its way through DSH. */
-interface Passage {
-  readonly call: ToolCall
-  /** What the user has said yes to. */
-  approved?: readonly Finding[]
-  /** The judgement that let it run. */
-  admitted?: Judgement
-  /** DSH's prompt for its escalation got a no, or no answer. */
-  rejected?: boolean
-}
-
-const ANSWERS: Record<ApprovalOutcome, Action> = {
-  'allowed-once': 'approved',
-  rejected: 'rejected',
-  cancelled: 'cancelled',
-  unavailable: 'refused',
-}
-
-function topicOf(call: ToolCall, passable: boolean): Topic {
-  const { session, tool, subject } = call
-  return { session, tool, subject, fingerprint: passable ? call.fingerprint : undefined }
-}
-
-/** DSH is about to ask for this call's escalation, so the gates' question can ride on that prompt. */
-function dshWillAsk(call: ToolCall): boolean {
-  const { escalation } = call
-  if (!escalation?.justification || !call.escalatable) return false
-  return call.session.escalations.some((mode) => mode === call.args.sandbox_permissions)
-}
-
-function unanswered(questions: readonly Finding[], { approved = [] }: Passage): Finding[] {
-  return questions.filter((question) => !approved.some((yes) => label(yes) === label(question)))
-}
+/** How DSH words every request for wider access, whichever tool makes it. */
+const ESCALATION = /^escalate sandbox to (\S+): (.*)/s
 
 function install(ctx: DshContext, hub: Hub): void {
   const passages = new WeakMap<symbol, Passage>()
-  /** Admitted calls that DSH has yet to ask about, by call id within each agent. */
-  const escalating = new WeakMap<object, Map<string, Passage>>()
+  /** A prompt names its call only by agent and call id. */
+  const underWay = new WeakMap<object, Map<string, Passage>>()
+  const ownRequests = new WeakSet<ApprovalRequest>()
 
   function passageOf(exec: Execution): Passage {
-    const passage = passages.get(exec.token) ?? { call: new ToolCall(hub, exec) }
+    const passage = passages.get(exec.token) ?? new Passage(hub, exec)
     passages.set(exec.token, passage)
+    if (exec.agent) underWay.set(exec.agent, (underWay.get(exec.agent) ?? new Map()).set(exec.callId, passage))
     return passage
   }
 
-  /** Logs the stops and words them for the model. */
-  function refuse(call: ToolCall, stops: readonly Finding[], answer?: ApprovalOutcome): string {
-    const log = (stop: Finding): number =>
-      hub.record(stop.mounted, answer ? ANSWERS[answer] : 'refused', stop, topicOf(call, stop.passable)).id
-    return stops.map((stop) => refusalText(stop, log(stop), answer)).join('\n')
+  const ask: Ask = (request) => {
+    ownRequests.add(request)
+    return hub.root.get('approval')!.request(request)
   }
 
-  /** Asks where a gate wants to, and refuses early so that nobody asks about a call that the guard would refuse. */
+  /** Asks where a gate wants to, and refuses early so that nobody is asked about a call that the guard would refuse. */
   async function beforePrompt(exec: Execution, next: () => Promise<PreDecision>): Promise<PreDecision> {
     const passage = passageOf(exec)
-    const { call } = passage
-    const { stops } = judge(hub, call)
+    await passage.gather()
+    const stops = passage.openFindings()
     if (stops.length === 0) return next()
-    if (stops[0]!.action === 'deny' || !call.session.canAsk) return { kind: 'deny', reason: refuse(call, stops) }
+    const why = passage.obstacle(stops)
+    if (why) return { kind: 'deny', reason: passage.refuse(stops, why) }
 
-    const others = await next()
-    if ((others.kind !== 'allow' && others.kind !== 'ask') || dshWillAsk(call)) return others
-    const answer = await hub.root.get('approval')!.request({
-      agent: exec.agent!,
-      toolName: exec.name,
-      callId: exec.callId,
-      reason: [promptText(call, stops), others.reason].filter(Boolean).join(' '),
-      signal: exec.signal,
-    })
-    if (answer !== 'allowed-once') return { kind: 'deny', reason: refuse(call, stops, answer) }
-    passage.approved = stops
-    for (const stop of stops) hub.record(stop.mounted, 'approved', stop, topicOf(call, false))
+    const { kind, ...theirs } = await next()
+    if ((kind !== 'allow' && kind !== 'ask') || passage.dshWillAsk) return { kind, ...theirs }
+    const { refusal } = await passage.put(stops, ask, { agent: exec.agent!, toolName: exec.name, ...theirs })
+    if (refusal) return { kind: 'deny', reason: refusal }
+    passage.asked = true
+    await passage.lookAgain()
     return { kind: 'allow' }
   }
 
-  /** The enforcement. It judges afresh: the listener above can be skipped, and a prompt can stay open for long. */
   function guard(exec: Execution): string | undefined {
-    const passage = passageOf(exec)
-    const { call } = passage
-    const judgement = judge(hub, call)
-    const { stops, watched, confinements, passes } = judgement
-    if (stops[0]?.action === 'deny') return refuse(call, stops)
-    const questions = unanswered(stops, passage)
-    if (questions.length > 0 && !dshWillAsk(call)) return refuse(call, questions)
-
-    for (const mounted of hub.gates) {
-      try {
-        mounted.gate.admit?.(call)
-      } catch (error) {
-        if (mounted.enforce) return refuse(call, [{ ...failure(error), mounted, passable: false }])
-      }
+    try {
+      return passageOf(exec).guard()
+    } catch (error) {
+      return `dsh-gates could not judge this call, so it is refused: ${messageOf(error)}. Tell the user.`
     }
-    for (const [pass, mounted] of passes) {
-      hub.log.spend(pass)
-      hub.record(mounted, 'passed', pass, topicOf(call, false))
-    }
-    for (const finding of watched) {
-      hub.record(finding.mounted, finding.action === 'ask' ? 'asked' : 'refused', finding, topicOf(call, false))
-    }
-    for (const [mounted, { rule, reason = '' }] of confinements) {
-      if (rule) hub.record(mounted, 'confined', { rule, reason }, topicOf(call, true))
-    }
-    passage.admitted = judgement
-    hub.keepsEscalation.set(exec.token, call.escalation !== undefined)
-    if (call.escalation && exec.agent) {
-      escalating.set(exec.agent, (escalating.get(exec.agent) ?? new Map<string, Passage>()).set(exec.callId, passage))
-    }
-    return undefined
   }
 
-  /** DSH's own prompt for an escalation. It is only watched, unless another question rides on it. */
+  /** No plugin can skip this and still run the tool, so here the call gets the escalation that the gates left it. */
+  async function aroundTool(exec: Execution, next: () => Promise<Result>): Promise<Result> {
+    const passage = passages.get(exec.token)
+    if (!passage?.admitted) return next()
+    const refusal = passage.dshWillAsk ? undefined : await passage.prepare(ask)
+    if (refusal) throw new Error(refusal)
+    passage.noteInput()
+    const [written, final] = [exec.arguments, passage.call.finalArguments]
+    if (final === written) return next()
+    exec.arguments = final
+    return next().finally(() => (exec.arguments = written))
+  }
+
+  /** A prompt that is not ours: another plugin's before the guard, or DSH's for wider access after it. */
+  async function onPrompt(show: Ask, request: ApprovalRequest): Promise<ApprovalOutcome> {
+    const passage = ownRequests.has(request) ? undefined : underWay.get(request.agent)?.get(request.callId ?? '')
+    if (!passage) return show(request)
+    const [, mode, justification = ''] = ESCALATION.exec(request.reason ?? '') ?? []
+    if (passage.admitted) return mode ? onEscalation(passage, show, request, mode, justification) : show(request)
+    const answer = await show(request)
+    passage.asked = true
+    if (answer === 'allowed-once') await passage.lookAgain()
+    return answer
+  }
+
   async function onEscalation(
-    ask: (request: ApprovalRequest) => Promise<ApprovalOutcome>,
+    passage: Passage,
+    show: Ask,
     request: ApprovalRequest,
+    mode: string,
+    justification: string,
   ): Promise<ApprovalOutcome> {
-    const passage = escalating.get(request.agent)?.get(request.callId ?? '')
-    if (!passage?.admitted) return ask(request)
-    const { call } = passage
-    const questions = unanswered(passage.admitted.stops, passage)
-    const { displayReason: _displayReason, ...plain } = request
-    const answer = await ask(
-      questions.length > 0 ? { ...plain, reason: `${promptText(call, questions)} Also: ${request.reason}` } : request,
-    )
+    const stopWith = (refusal: string): ApprovalOutcome => ((passage.lateRefusal = refusal), 'cancelled')
+    const wasForeseen = passage.dshWillAsk
+    const by = passage.call.escalation?.by === 'tool' || !passage.call.escalation ? 'tool' : 'person'
+    await passage.lookAgain({ mode, justification, by })
+    const questions = passage.openFindings()
+    const why = questions.length > 0 && passage.obstacle(questions)
+    if (why) return stopWith(passage.refuse(questions, why))
+
+    const put = questions.length > 0 ? await passage.put(questions, show, request) : undefined
+    const answer = put?.answer ?? (await show(request))
     passage.rejected = answer === 'rejected' || answer === 'unavailable'
-    for (const question of questions) hub.record(question.mounted, ANSWERS[answer], question, topicOf(call, false))
-    // The guard is behind it, and a cap may have been lowered while the prompt was open.
-    const mode = call.args.sandbox_permissions
-    const isOverCap = isMode(mode) && isWider(mode, call.session.escalationCap) && isWider(mode, call.session.mode)
-    return answer === 'allowed-once' && isOverCap ? 'cancelled' : answer
+    const mounted = hub.gates.find(({ gate }) => gate.confine) ?? hub.gates.find(({ gate }) => gate.escalationCap)
+    const display = { en: `It asked for ${mode}: ${justification}`, zh: `它请求 ${mode} 权限：${justification}` }
+    if (mounted) passage.record([{ mounted, rule: 'escalation', reason: request.reason!, display }], deedOf(answer))
+    if (answer !== 'allowed-once') return answer
+
+    await passage.lookAgain({ mode, justification, by })
+    const fresh = passage.openFindings()
+    if (fresh.length > 0) return stopWith(passage.refuse(fresh, passage.obstacle(fresh) ?? 'changed'))
+    const refusal = wasForeseen ? await passage.prepare(ask) : undefined
+    return refusal ? stopWith(refusal) : answer
   }
 
   async function afterRun(exec: Execution, result: Result, next: () => Promise<PostDecision>): Promise<PostDecision> {
     const decision = await next()
-    const { call, admitted, rejected = false } = passages.get(exec.token) ?? {}
-    if (!call || !admitted) return decision
-    const outcome = readOutcome(call, result, decision, rejected)
-    noteTerminal(call, result, outcome)
-    const advice = hub.gates.flatMap((mounted) => {
-      const settle = () => mounted.gate.settle?.(call, outcome, admitted.confinements.get(mounted))
-      const said = hub.safely(mounted, settle, undefined)
-      if (!said || !mounted.enforce) return []
-      const entry = said.passable && hub.record(mounted, 'confined', said.passable, topicOf(call, true))
-      const insteadOfRetry = entry
-        ? `${said.passable.reason} If it is needed, ${passHint(entry.id)}`
-        : said.insteadOfRetry
-      return [{ gate: mounted.name, note: said.note, insteadOfRetry }]
-    })
-    return advise(call, result, decision, advice, call.nested ? [] : hub.takeNotices(call.session))
+    const passage = passages.get(exec.token)
+    if (passage?.lateRefusal)
+      return { kind: 'block', feedback: [{ type: 'text', text: `Error: ${passage.lateRefusal}` }] }
+    return passage?.admitted
+      ? settle(hub, passage, result, decision, exec.parent && passages.get(exec.parent))
+      : decision
   }
 
   ctx.on('tools/pre-execute', beforePrompt, { prepend: true })
+  ctx.on('tools/execute', aroundTool, { prepend: true })
   ctx.on('tools/post-execute', afterRun, { prepend: true })
   ctx.on('tools/result', (exec: Execution) => {
-    if (exec.agent) escalating.get(exec.agent)?.delete(exec.callId)
+    if (exec.agent) underWay.get(exec.agent)?.delete(exec.callId)
   })
-  const isGuarded = ctx.get('tools')!.guard?.((exec) => {
-    try {
-      return guard(exec)
-    } catch (error) {
-      return `dsh-gates could not judge this call, so it is refused: ${messageOf(error)}. Tell the user.`
-    }
-  })
-  if (isGuarded) hub.provide(ctx, 'guard')
-  ctx.inject(['approval'], (inner) => void wrap(inner, inner.get('approval')!, 'request', onEscalation))
+  ctx.on('agent/pre-step', rewordJobNotices(hub))
+  if (ctx.get('tools')!.guard?.(guard)) hub.provide(ctx, 'guard')
+  ctx.inject(['approval'], (inner) => void wrap(inner, inner.get('approval')!, 'request', onPrompt))
 }
 
 export const pipeline: Feature = { services: ['tools'], wanted: () => true, install }

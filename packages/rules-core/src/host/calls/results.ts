@@ -1,77 +1,105 @@
-import type { ToolCall } from './call.ts'
-import { asRecord, type Block, type Result } from '../dsh/types.ts'
-import type { Advice, Outcome } from '../gate.ts'
+// After a call has run: what the session has to remember of it, and what the gates add to its result.
+import { isMode, isWider, MODES } from '../../modes.ts'
+import { closedTerminal, deniedJob, hasFailed, invitationIn, replaceInvitation, wasDenied } from '../dsh/outcomes.ts'
+import { asRecord, type Agent, type Block, type Result } from '../dsh/types.ts'
+import type { Outcome } from '../gate.ts'
+import type { Hub } from '../hub.ts'
+import { sessionOf } from '../sessions.ts'
+import type { Passage } from './passage.ts'
+import { offeredModes } from './variants.ts'
 
 export type PostDecision = { kind: string; content?: Block[]; feedback?: Block[]; value?: unknown }
+type StepDecision = { messages?: { content: Block[]; source?: { kind?: string } }[] }
 
-const FILE_DENIAL = 'FS_SANDBOX_DENIED'
-/** The last one, since a command may print such a line itself. */
-const INVITATION = /^\[sandbox: escalation available .*\]$(?![^]*?^\[sandbox: escalation available )/m
-const NEVER_SENT = new Set(['ABORTED_BEFORE_DISPATCH', 'INVALID_ARGS'])
-const SHELL_RESET = /The persistent \w+ shell was reset;[^\n]*$/
+const MAX_JOBS = 32
+const MAX_NOTES = 12
 
-export function readOutcome(call: ToolCall, result: Result, decision: PostDecision, rejected: boolean): Outcome {
-  return {
-    denied: decision.kind === 'accept' && !call.background && wasDenied(call, result),
-    rejected,
-    invitation: invitationIn(call, result),
-    closedTerminal: terminalClosedBy(call, result),
-  }
-}
-
-function terminalClosedBy({ tool, args, shell }: ToolCall, { isError, value, error }: Result): string | undefined {
-  if (tool === 'terminal_close') return isError ? undefined : String(args.sessionId)
-  if (shell?.terminal !== tool) return undefined
-  // A failure in the shell resets it; a call that never got there does not.
-  const wasReset = isError
-    ? !NEVER_SENT.has(error?.info?.code ?? '') && shell.command.trim() !== ''
-    : SHELL_RESET.test(String(value).slice(-200))
-  return wasReset ? tool : undefined
-}
-
-/** Keeps track of where terminals were opened, which later calls do not say. */
-export function noteTerminal(call: ToolCall, result: Result, { closedTerminal }: Outcome): void {
-  const { terminals } = call.session
-  if (call.tool === 'terminal_open' && !result.isError)
-    terminals.set(String(asRecord(result.value).sessionId), call.cwd)
-  if (closedTerminal !== undefined) terminals.delete(closedTerminal)
-}
-
-function wasDenied(call: ToolCall, result: Result): boolean {
-  if (result.isError) return result.error?.info?.code === FILE_DENIAL
-  const { sandbox, timedOut, aborted, stopped, signal, operations } = asRecord(result.value)
-  if (Array.isArray(operations)) return operations.some((operation) => asRecord(operation).code === FILE_DENIAL)
-  const { denied, runnerFailed, mode } = asRecord(sandbox)
-  return denied === true && !runnerFailed && !timedOut && !aborted && !stopped && !signal && mode === call.session.mode
-}
-
-/** Anywhere else, the same words are just the text of some file. */
-function invitationIn(call: ToolCall, result: Result): Outcome['invitation'] {
-  const { sandbox, kind } = asRecord(result.value)
-  if (call.tool === 'job_output' || kind === 'promoted') return 'job'
-  return asRecord(sandbox).denied === true || result.error?.info?.code === FILE_DENIAL ? 'call' : undefined
-}
-
-/** Works the gates' lines into what the model reads of a result. */
-export function advise(
-  call: ToolCall,
+/** `program` is the call whose program made this one. */
+export function settle(
+  hub: Hub,
+  passage: Passage,
   result: Result,
   decision: PostDecision,
-  advice: readonly (Advice & { gate: string })[],
-  notices: readonly string[],
+  program: Passage | undefined,
 ): PostDecision {
-  const notes = [...notices, ...advice.flatMap(({ gate, note }) => (note ? `[${gate}: ${note}]` : []))]
-  const instead = invitationIn(call, result) ? advice.findLast(({ insteadOfRetry }) => insteadOfRetry) : undefined
-  if ((notes.length === 0 && !instead) || decision.kind !== 'accept' || 'value' in decision) return decision
+  const { call, rejected } = passage
+  const isAccepted = decision.kind === 'accept'
+  const outcome: Outcome = {
+    denied: isAccepted && wasDenied(call, result),
+    failed: isAccepted && !rejected && hasFailed(call, result),
+    rejected,
+    invitation: invitationIn(call, result),
+    deniedEarlier: call.session.promoted.get(deniedJob(call, result) ?? ''),
+  }
+  noteShells(passage, result)
+  noteFailure(hub, passage, outcome, program)
+
+  const notes = [...(program ? [] : hub.takeNotices(call.session)), ...passage.notes]
+  let instead: string | undefined
+  for (const mounted of hub.gates) {
+    const advise = () => mounted.gate.settle?.(call, outcome, passage.look.confinements.get(mounted))
+    const { note, insteadOfRetry, copy } = hub.safely(mounted, advise, undefined) ?? {}
+    if (!mounted.enforce) continue
+    if (note) notes.push(`[${mounted.name}: ${note}]`)
+    if (insteadOfRetry && outcome.invitation) instead = `[${mounted.name}: ${insteadOfRetry}]`
+    if (!copy) continue
+    const { session, tool, subject } = call
+    hub.record(mounted, 'copied', copy, { session, tool, subject, copy: { id: copy.id, own: copy.own } })
+  }
+  // A program gets only the value of a call that succeeds, so the model reads these with the program's own result.
+  for (const line of program && !result.isError ? [...notes, ...(instead && outcome.denied ? [instead] : [])] : []) {
+    if (program!.notes.size < MAX_NOTES) program!.notes.add(line)
+  }
+  if ((notes.length === 0 && !instead) || !isAccepted || 'value' in decision) return decision
 
   const blocks = (decision.content ?? result.content).map((block) =>
-    instead && block.text
-      ? { ...block, text: block.text.replace(INVITATION, () => `[${instead.gate}: ${instead.insteadOfRetry}]`) }
-      : block,
+    instead && block.text ? { ...block, text: replaceInvitation(block.text, instead) } : block,
   )
   // Notes go first and in the same block: the web card wants one block that ends with the exit code.
   const lead = blocks[0]?.type === 'text' ? [blocks.shift()!.text] : []
   const content = [{ type: 'text', text: [...notes, ...lead].join('\n') }, ...blocks]
   // A program sees only the message of a failure, and blocking is the one way to reword that.
   return call.nested && result.isError ? { ...decision, kind: 'block', feedback: content } : { ...decision, content }
+}
+
+/** Later calls do not say where a terminal was opened, nor which call a job came from. */
+function noteShells({ call }: Passage, result: Result): void {
+  const { terminals, promoted } = call.session
+  const { sessionId, kind, jobId } = asRecord(result.value)
+  if (call.tool === 'terminal_open' && !result.isError) terminals.set(String(sessionId), { cwd: call.cwd })
+  const closed = closedTerminal(call, result)
+  if (closed !== undefined) terminals.delete(closed)
+  if (kind === 'promoted') promoted.set(String(jobId), call)
+  if (promoted.size > MAX_JOBS) promoted.delete(promoted.keys().next().value!)
+}
+
+/** DSH misses some denials, so a person can send any failed command to its prompt for wider access. */
+function noteFailure(hub: Hub, passage: Passage, { denied, failed }: Outcome, program: Passage | undefined): void {
+  const { call } = passage
+  if (denied) for (const pass of call.escalation ? [] : passage.spent) hub.passes.keepForWider(pass)
+  // A file tool's denial is never missed, and a program that fails after one of its calls did is not the cause.
+  const mayBeSandbox = denied || (failed && (call.shell || call.program))
+  if (!mayBeSandbox || passage.hadFailure || !call.escalatable) return
+  if (program) program.hadFailure = true
+  const ranIn = call.escalation?.mode
+  const widen = call.session.escalations.find((mode) => !isMode(ranIn) || isWider(mode, ranIn))
+  const retry = { ...passage.retryOf(passage.lifted), widen }
+  if (widen) call.session.root.lastStop = { tool: call.tool, subject: call.subject, retry }
+}
+
+/** A job's end is announced with DSH's invitation to retry, at a time when the model cannot see the fields for it. */
+export function rewordJobNotices(hub: Hub) {
+  const advice = '[read the job with job_output before you retry it]'
+  return async ({ agent }: { agent: Agent }, next: () => Promise<StepDecision>): Promise<StepDecision> => {
+    const decision = await next()
+    const isNotice = ({ source }: NonNullable<StepDecision['messages']>[number]) => source?.kind === 'tool-jobs'
+    if (!decision.messages?.some(isNotice)) return decision
+    if (offeredModes(hub, sessionOf(hub, agent.session), 'bash', MODES).length === MODES.length) return decision
+    const reword = (block: Block): Block =>
+      block.text ? { ...block, text: replaceInvitation(block.text, advice) } : block
+    const messages = decision.messages.map((one) =>
+      isNotice(one) ? { ...one, content: one.content.map(reword) } : one,
+    )
+    return { ...decision, messages }
+  }
 }

@@ -15,28 +15,29 @@ import {
 
 const offers = ({ gate, enforce }: Mounted): boolean => enforce && gate.offer !== undefined
 
+/** Which of `modes` the gates let a tool's schema show. */
+export function offeredModes(hub: Hub, session: LiveSession, tool: string, modes: readonly Mode[]): readonly Mode[] {
+  return hub.gates
+    .filter(offers)
+    .reduce((left, mounted) => hub.safely(mounted, () => mounted.gate.offer!(session, tool, left), []), modes)
+}
+
 function variantOf(hub: Hub, session: LiveSession, inherited: Definition): Definition {
   const { name } = inherited
   const stock = parameterOf(inherited, 'sandbox_permissions')?.enum?.filter(isMode) ?? []
 
-  function offered(): readonly Mode[] {
-    // A retry that a pass would let through has to be able to name its mode.
-    const hasPass = (mounted: Mounted): boolean =>
-      !mounted.gate.firm && hub.log.passes(session.id, name).some(({ gate }) => gate === mounted.name)
-    return hub.gates
-      .filter((mounted) => offers(mounted) && !hasPass(mounted))
-      .reduce<readonly Mode[]>(
-        (modes, mounted) => hub.safely(mounted, () => mounted.gate.offer!(session, name, modes), []),
-        stock,
-      )
-  }
+  const offered = (): readonly Mode[] => offeredModes(hub, session, name, stock)
+  const notes = hub.gates.flatMap(
+    (mounted) => (mounted.enforce && hub.safely(mounted, () => mounted.gate.toolNote?.(session, name), '')) || [],
+  )
 
   // Getters, since registering again would fail the calls that are under way on newer releases.
   const variant: Definition & { [INHERITED]: Definition } = {
     ...inherited,
     [INHERITED]: inherited,
     get description() {
-      return offered().length > 0 ? inherited.description : withoutEscalationProse(inherited.description)
+      const { description } = inherited
+      return [offered().length > 0 ? description : withoutEscalationProse(description), ...notes].join(' ')
     },
     get parameters() {
       const modes = offered()
@@ -45,8 +46,6 @@ function variantOf(hub: Hub, session: LiveSession, inherited: Definition): Defin
       const shown = modes.length > 0 ? { ...properties, sandbox_permissions } : withoutEscalation(properties)
       return { ...inherited.parameters, properties: shown as typeof properties }
     },
-    execute: (args, exec) =>
-      inherited.execute(hub.keepsEscalation.get(exec.token) ? args : withoutEscalation(args), exec),
   }
   // These validate their arguments, and give up on a null or unknown field.
   if (inherited.presentCall) variant.presentCall = (args) => inherited.presentCall!(withoutEscalation(args))
@@ -69,7 +68,6 @@ function install(ctx: DshContext, hub: Hub): void {
   function restore(agent: Agent): void {
     for (const undo of shaped.get(agent)?.undo ?? []) undo()
     shaped.delete(agent)
-    sessionOf(hub, agent.session).confinable = new Set()
   }
 
   function shape(agent: Agent): void {
@@ -89,20 +87,17 @@ function install(ctx: DshContext, hub: Hub): void {
         return (mounted.enforce && names) || []
       }),
     )
-    const confinable = new Set<string>()
     for (const definition of definitions) {
       try {
         if (hidden.has(definition.name)) undo.push(tools.restrict({ deny: [definition.name] }))
         else if (hub.gates.some(offers) && parameterOf(definition, 'sandbox_permissions')) {
           undo.push(tools.register(variantOf(hub, session, definition)))
-          confinable.add(definition.name)
         }
       } catch {
         // `run_code`, and tools that another plugin gave this one agent, cannot be shaped. The guard still holds.
         hidden.delete(definition.name)
       }
     }
-    session.confinable = confinable
     session.hidden = new Map(listed.filter(({ name }) => hidden.has(name)).map((tool) => [tool.name, tool]))
     session.tools = new Set(listed.map(({ name }) => name).filter((name) => !hidden.has(name)))
     // An empty section of the same name hides the tool's paragraph in the system prompt.

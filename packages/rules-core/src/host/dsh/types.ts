@@ -1,5 +1,6 @@
 // The parts of DSH that the gates touch, typed loosely enough to fit every release. Optional members come and go.
 import type { Mode } from '../../modes.ts'
+import type { Words } from '../../text.ts'
 
 export type Json = Record<string, unknown>
 export type Block = { type: string; text?: string }
@@ -9,6 +10,8 @@ export interface DshSession {
   readonly id: string
   readonly header: { cwd?: string; origin?: string; parentSession?: string; delegationDepth?: number }
   append(type: string, data: Json): unknown
+  /** Undefined until the model has been asked something. */
+  requestHeader(): { config?: ModelChoice } | undefined
 }
 
 export interface DshEvent {
@@ -28,6 +31,8 @@ export interface Agent {
   readonly status: 'idle' | 'running'
   readonly options: ModelChoice
   readonly model?: { current(): ModelChoice | undefined }
+  /** Sends a message for its next step, and wakes it if it is idle. */
+  steer(message: Json): void
 }
 
 export interface Definition {
@@ -45,7 +50,7 @@ export interface Execution {
   readonly token: symbol
   readonly callId: string
   readonly name: string
-  readonly arguments: unknown
+  arguments: unknown
   readonly signal: AbortSignal
   readonly agent?: Agent | undefined
   readonly parent?: symbol
@@ -56,7 +61,7 @@ export interface Result {
   readonly isError: boolean
   readonly content: Block[]
   readonly value?: unknown
-  readonly error?: { info?: { code?: string } }
+  readonly error?: { message?: string; info?: { code?: string } }
 }
 
 interface Registry {
@@ -68,6 +73,7 @@ export interface Tools extends Registry {
   guard?(guard: (exec: Execution) => string | undefined): () => void
   register(definition: Definition): () => void
   restrict(filter: { deny: string[] }): () => void
+  modeFor?(agent: Agent): string
   schemas?(agent: Agent): { name: string }[]
   /** Under PTC the newest releases list only `run_code`; the tools behind it are here. */
   readonly registrations?: Registry
@@ -84,7 +90,7 @@ export interface ApprovalRequest {
   toolName: string
   callId?: string
   reason?: string
-  displayReason?: unknown
+  displayReason?: Partial<Words>
   signal?: AbortSignal
 }
 
@@ -103,7 +109,15 @@ export interface Services {
   }
   permissionPresets: { resolve(name: string): { sandbox: Mode } }
   subagents: { getProvider(name: string): { prepareContinuable?: unknown } | undefined }
-  commands: { register(definition: Json): () => void }
+  sandbox: { confine(argv: readonly string[], policy: Policy): { argv: string[] } | Promise<{ argv: string[] }> }
+  commands: {
+    register(definition: Json): () => void
+    execute(agent: Agent, line: string, attachments: [], signal: AbortSignal): Promise<unknown>
+  }
+  settings: { get?(namespace: string): unknown }
+  headlessStartup: object
+  sdkAppStartup: object
+  acpAppStartup: object
   systemPrompt: { section(section: { name: string; order: number; text: string }): () => void }
   loader: { entries(): Iterable<LoaderEntry> }
   workingDirectory: { get(session: DshSession): string }
@@ -133,6 +147,7 @@ export interface Fiber {
 export interface DshContext {
   readonly root: DshContext
   readonly fiber: Fiber
+  readonly events?: { _hooks?: Record<string, unknown[] | undefined> }
   get<Name extends keyof Services>(name: Name): Services[Name] | undefined
   on(event: string, listener: (...args: never[]) => unknown, options?: { prepend?: boolean; global?: boolean }): unknown
   effect(start: () => () => unknown): unknown

@@ -1,0 +1,223 @@
+// One call on its way through DSH: looked at, asked about, admitted and prepared for.
+import { isMode, isWider, type Mode } from '../../modes.ts'
+import type { Words } from '../../text.ts'
+import { withoutClientLines } from '../../shell/index.ts'
+import type { Deed, Retry } from '../decisions/log.ts'
+import type { Pass } from '../decisions/passes.ts'
+import type { ApprovalOutcome, ApprovalRequest, Execution } from '../dsh/types.ts'
+import type { Escalation } from '../gate.ts'
+import type { GateCause, Hub } from '../hub.ts'
+import { ToolCall } from './call.ts'
+import { failure, gather, isLifted, isPassable, judge, keyOf, lookAt, questionOf } from './judge.ts'
+import type { Finding, Look } from './judge.ts'
+import { MAX_SHOWN, promptWords, refusalText, type Refusal } from './messages.ts'
+
+export type Ask = (request: ApprovalRequest) => Promise<ApprovalOutcome>
+
+const DEEDS: Partial<Record<Refusal | ApprovalOutcome, Deed>> = {
+  'allowed-once': 'approved',
+  rejected: 'rejected',
+  cancelled: 'cancelled',
+}
+
+export const deedOf = (answer: Refusal | ApprovalOutcome): Deed => DEEDS[answer] ?? 'refused'
+
+export class Passage {
+  look: Look
+  /** It got past the guard. */
+  admitted = false
+  /** The person has answered a prompt about it. */
+  asked = false
+  /** DSH's prompt for its escalation got a no, or no answer. */
+  rejected = false
+  /** The gates stopped it inside DSH's prompt, and this is what the model should read. */
+  lateRefusal: string | undefined
+  /** One of the calls that this program made has failed. */
+  hadFailure = false
+  /** What its passes lifted, and the passes that it used up. */
+  lifted: readonly Finding[] = []
+  spent: readonly Pass[] = []
+  /** Lines from the calls that this program made, whose own results the model does not see. */
+  readonly notes: Set<string> = new Set()
+  readonly exec: Execution
+  readonly #hub: Hub
+  readonly #approved = new Set<string>()
+
+  constructor(hub: Hub, exec: Execution) {
+    this.#hub = hub
+    this.exec = exec
+    this.look = lookAt(hub, new ToolCall(hub, exec))
+  }
+
+  get call(): ToolCall {
+    return this.look.call
+  }
+
+  /** DSH is about to ask for this call's escalation, so the gates' questions can share that prompt. */
+  get dshWillAsk(): boolean {
+    const { escalation, escalatable, session } = this.call
+    if (!escalation?.justification || !(escalatable || escalation.by === 'tool')) return false
+    const mode = escalation.by === 'model' ? this.call.args.sandbox_permissions : escalation.mode
+    return session.escalations.some((grantable) => grantable === mode)
+  }
+
+  gather(): Promise<unknown> | undefined {
+    return gather(this.#hub, this.look, this.exec.signal)
+  }
+
+  /** A prompt can stay open for long, and meanwhile a script, a rule or the folder may change. */
+  async lookAgain(settled?: Escalation): Promise<void> {
+    const { confinements, passes } = this.look
+    const look = lookAt(this.#hub, new ToolCall(this.#hub, this.exec), settled)
+    this.look = this.admitted ? { ...look, confinements, passes } : look
+    await this.gather()
+  }
+
+  /** The findings that neither a yes nor a pass has lifted, worst first. */
+  openFindings(): Finding[] {
+    return this.#unapproved(judge(this.#hub, this.look).stops)
+  }
+
+  /** Why these findings cannot be put to the person, if they cannot. */
+  obstacle(stops: readonly Finding[]): Refusal | undefined {
+    if (stops[0]!.action === 'deny' || stops.length > MAX_SHOWN) return 'denied'
+    if (!this.call.session.canAsk) return 'unasked'
+    return this.call.session.rejected.has(this.call.identity) ? 'rejected-before' : undefined
+  }
+
+  /** Logs the refusal, and words it for the model. */
+  refuse(stops: readonly Finding[], why: Refusal): string {
+    const { call } = this
+    const canPass = stops.length <= MAX_SHOWN && stops.every(isPassable)
+    const { id } = this.record(stops.slice(0, MAX_SHOWN), deedOf(why), canPass ? this.retryOf(stops) : undefined)
+    call.session.root.lastStop = id
+    return refusalText(call, stops, id, why)
+  }
+
+  /** Shows the questions, before whatever else the request asks. Returns the refusal unless the answer is yes. */
+  async put(questions: readonly Finding[], ask: Ask, request?: ApprovalRequest) {
+    const { call, exec } = this
+    const ours = promptWords(call, questions, this.#askedBefore(questions))
+    const joined = (language: keyof Words, theirs: string | undefined): string =>
+      theirs ? `${ours[language]} ${language === 'zh' ? '另外：' : 'Also: '}${theirs}` : ours[language]
+    const { reason, displayReason } = request ?? {}
+    const answer = await ask({
+      agent: exec.agent!,
+      toolName: exec.name,
+      callId: exec.callId,
+      signal: exec.signal,
+      ...request,
+      // Older releases show `reason`, whatever the reader's language.
+      reason: joined(call.session.language, reason),
+      displayReason: { en: joined('en', displayReason?.en ?? reason), zh: joined('zh', displayReason?.zh ?? reason) },
+    })
+    if (answer === 'rejected') call.session.rejected.add(call.identity)
+    if (answer !== 'allowed-once') return { answer, refusal: this.refuse(questions, answer) }
+    for (const question of questions) this.#approved.add(keyOf(question))
+    this.record(questions, 'approved', questions.every(isPassable) ? this.retryOf(questions, false) : undefined)
+    return { answer, refusal: undefined }
+  }
+
+  /** The enforcement. It judges again, since another plugin can skip the listener that asks. */
+  guard(): string | undefined {
+    void this.gather()
+    const { call, confinements, passes } = this.look
+    const { stops, lifted, watched } = judge(this.#hub, this.look)
+    const open = this.#unapproved(stops)
+    const why = open.length > 0 && (this.obstacle(open) ?? (this.dshWillAsk ? undefined : 'changed'))
+    if (why) return this.refuse(open, why === 'changed' && !this.asked ? 'unasked' : why)
+
+    for (const mounted of this.#hub.gates) {
+      try {
+        mounted.gate.admit?.(call)
+      } catch (error) {
+        if (mounted.enforce) return this.refuse([{ ...failure(error), mounted }], 'denied')
+      }
+    }
+    const once = passes.filter(({ scope, onlyWider }) => scope === 'once' && (!onlyWider || call.escalation))
+    this.spent = once.filter(({ decision }) => this.#hub.passes.withdraw(decision.id))
+    // A twin of this call, judged at the same moment, was quicker.
+    if (this.spent.length < once.length) return 'the pass for this call has just been used. Do not repeat the call.'
+    this.lifted = lifted
+    if (lifted.length > 0) this.record(lifted, 'passed')
+    else if (once.length > 0) this.#hub.changed()
+    if (watched.length > 0) {
+      const deed = watched[0]!.action === 'ask' ? 'asked' : 'refused'
+      this.#hub.recordAll(watched.slice(0, MAX_SHOWN), deed, { ...this.#topic(), watched: true })
+    }
+    for (const [mounted, { rule, reason = '', display }] of confinements) {
+      if (!rule) continue
+      const retry = mounted.enforce ? this.retryOf(lifted) : undefined
+      const topic = { ...this.#topic(), retry: retry?.widen && retry }
+      const { id } = this.#hub.record(mounted, 'confined', { rule, reason, display }, topic)
+      if (topic.retry) call.session.root.lastStop = id
+    }
+    this.admitted = true
+    return undefined
+  }
+
+  /** Runs the gates' last step before the tool. Returns the refusal, if one of them stops the call after all. */
+  async prepare(ask: Ask): Promise<string | undefined> {
+    const { call, facts } = this.look
+    for (const mounted of this.#hub.gates.filter(({ gate, enforce }) => enforce && gate.before)) {
+      // A gate that was started again since the guard has yet to look.
+      if (mounted.gate.gather && !facts.has(mounted)) await this.gather()
+      const before = async () => mounted.gate.before!(call, facts.get(mounted), this.exec.signal)
+      const stop = await before().catch(failure)
+      const open = stop ? this.#unapproved([{ ...stop, mounted }]).filter((one) => !isLifted(one, this.look)) : []
+      if (open.length === 0) continue
+      const why = this.obstacle(open)
+      const refusal = why ? this.refuse(open, why) : (await this.put(open, ask)).refusal
+      if (refusal) return refusal
+    }
+    return undefined
+  }
+
+  /** The text is about to reach its persistent shell. */
+  noteInput(): void {
+    const { shell, session, cwd } = this.call
+    if (shell?.terminal === undefined) return
+    const state = this.call.terminalAfter
+    // A statement that was stopped once, and let through, is not to be judged again with the next line.
+    const wasStopped = this.#approved.size > 0 || this.lifted.length > 0
+    session.terminals.set(shell.terminal, { cwd, state: state && wasStopped ? withoutClientLines(state) : state })
+  }
+
+  record(causes: readonly GateCause[], deed: Deed, retry?: Retry) {
+    return this.#hub.recordAll(causes, deed, { ...this.#topic(), retry })
+  }
+
+  /** What a pass for this call would lift. If the model wanted wider access, the pass goes on to ask for that. */
+  retryOf(findings: readonly Finding[], mayWiden = true): Retry {
+    const { call } = this
+    const asked = call.requested?.by === 'model' && call.escalatable ? call.requested.mode : ''
+    const wantsMore = mayWiden && asked !== '' && (!isMode(asked) || isWider(asked, call.session.mode))
+    const { escalations } = call.session
+    const widen: Mode | undefined = escalations.find((mode) => mode === asked) ?? escalations.at(-1)
+    return {
+      call: call.identity,
+      findings: findings.map(keyOf),
+      questions: findings.map((finding) => questionOf(finding, call)),
+      widen: wantsMore ? widen : undefined,
+    }
+  }
+
+  #topic() {
+    const { session, tool, subject } = this.call
+    return { session, tool, subject }
+  }
+
+  #unapproved(stops: readonly Finding[]): Finding[] {
+    if (this.#approved.size === 0) return [...stops]
+    return stops.filter((stop) => stop.action === 'deny' || !this.#approved.has(keyOf(stop)))
+  }
+
+  #askedBefore(questions: readonly Finding[]): number | undefined {
+    const { session } = this.call
+    if (!session.hasCommands) return undefined
+    const keys = questions.map((question) => questionOf(question, this.call))
+    const isSame = (retry: Retry | undefined): boolean =>
+      retry?.questions.length === keys.length && keys.every((key) => retry.questions.includes(key))
+    return this.#hub.log.all().find(({ root, retry }) => root === session.root.id && isSame(retry))?.id
+  }
+}

@@ -1,0 +1,221 @@
+// What a person can see and do. `/gates` and the bundle's page are both views of this.
+import type Schema from '@deepseek-ai/schemastery'
+import { oneLine, type Words } from '../../text.ts'
+import { NATIVE_SHELL, ToolCall } from '../calls/call.ts'
+import { gather, judge, lookAt } from '../calls/judge.ts'
+import type { Decision, LoggedFinding } from '../decisions/log.ts'
+import { PASS_MINUTES, type Pass, type Scope } from '../decisions/passes.ts'
+import type { GateCommand } from '../gate.ts'
+import type { Hub } from '../hub.ts'
+import { sessionOf, type LiveSession } from '../sessions.ts'
+import { statusOf, type Status } from './status.ts'
+
+/** Something that the person asked for cannot be done. */
+export class ControlError extends Error {
+  readonly words: Words
+
+  constructor(en: string, zh: string) {
+    super(en)
+    this.words = { en, zh }
+  }
+}
+
+export interface ShownDecision extends Omit<Decision, 'retry'> {
+  readonly passable: boolean
+  /** The pass that is open for it. */
+  readonly allowed: Scope | undefined
+}
+
+export interface ShownPass extends Pick<Decision, 'id' | 'tool' | 'subject' | 'root'> {
+  readonly scope: Scope
+  readonly expires: string | undefined
+}
+
+export interface TestResult {
+  /** Worst first. */
+  readonly findings: readonly (LoggedFinding & { readonly action: 'ask' | 'deny'; readonly enforced: boolean })[]
+  /** How the command was read. */
+  readonly lines: readonly string[]
+}
+
+export class Control {
+  readonly #hub: Hub
+
+  constructor(hub: Hub) {
+    this.#hub = hub
+  }
+
+  /** With no session, it covers all that are open. */
+  status(sessionId?: string): Status {
+    const everyone = (this.#hub.root.get('agents')?.list() ?? []).map(({ session }) => sessionOf(this.#hub, session))
+    const session = this.#live(sessionId)
+    return statusOf(this.#hub, session ?? sessionOf(this.#hub, undefined), session ? [session] : everyone)
+  }
+
+  schemas(): Record<string, Schema> {
+    return Object.fromEntries(this.#hub.gates.flatMap(({ name, schema }) => (schema ? [[name, schema]] : [])))
+  }
+
+  /** Throws a ConfigError for config that the gate would not take. */
+  validate(gate: string, config: unknown): void {
+    this.#hub.gates.find(({ name }) => name === gate)?.validate?.(config)
+  }
+
+  /** Newest first: those of a session and its subagents, or all. */
+  decisions(sessionId?: string): ShownDecision[] {
+    const root = this.#rootOf(sessionId)
+    const scopes = new Map(this.#hub.passes.open().map(({ decision, scope }) => [decision.id, scope]))
+    return this.#hub.log
+      .all()
+      .filter((decision) => root === undefined || decision.root === root)
+      .map(({ retry, ...decision }) => ({
+        ...decision,
+        passable: retry !== undefined,
+        allowed: scopes.get(decision.id),
+      }))
+  }
+
+  passes(sessionId?: string): ShownPass[] {
+    return this.#hub.passes.open(this.#rootOf(sessionId)).map(({ decision, scope, expires }) => {
+      const { id, tool, subject, root } = decision
+      return { id, tool, subject, root, scope, expires: expires ? new Date(expires).toISOString() : undefined }
+    })
+  }
+
+  /** Gives a pass, and sets the agent going. With `sessionId`, the decision has to be that session's. */
+  allow(id: number, scope: Scope, sessionId?: string): Words {
+    const decision = this.#hub.log.get(id)
+    if (!decision || (sessionId !== undefined && decision.root !== this.#rootOf(sessionId))) {
+      throw new ControlError(
+        `This session has no decision #${id}. /gates log lists those that it has.`,
+        `本会话没有 #${id} 这条记录。/gates log 会列出已有的记录。`,
+      )
+    }
+    const { retry, action, enforced, findings } = decision
+    if (!retry && enforced && action === 'refused') {
+      const gates = [...new Set(findings.map(({ gate }) => gate))].join(', ')
+      throw new ControlError(
+        `No pass for #${id}: only a change to the config of ${gates} lifts it.`,
+        `无法放行 #${id}：只有修改 ${gates} 的配置才能解除。`,
+      )
+    }
+    if (!retry || (action === 'approved' && scope === 'once')) {
+      throw new ControlError(`No pass for #${id}: it stopped no call.`, `无法放行 #${id}：它没有拦下任何调用。`)
+    }
+    this.#hub.passes.grant({ ...decision, retry }, scope)
+    const session = this.#live(decision.root)
+    session?.rejected.delete(retry.call)
+    // The call that was approved has already run.
+    const isResumed = action !== 'approved' && this.#resume({ ...decision, retry }, session)
+    this.#hub.changed()
+    return grantedWords({ ...decision, retry }, scope, isResumed)
+  }
+
+  /** The id of the session's last stopped or failed call. A failed one is logged now, so that it has an id. */
+  lastStop(sessionId: string): number {
+    const session = this.#live(sessionId)?.root
+    const last =
+      session?.lastStop ?? this.decisions(sessionId).find((one) => one.passable && one.action !== 'approved')?.id
+    if (typeof last === 'number') return last
+    if (!session || !last) {
+      throw new ControlError(
+        'No call has been stopped or has failed in this session.',
+        '本会话中没有被拦下或失败的调用。',
+      )
+    }
+    const { id } = this.#hub.recordAll([], 'failed', { session, ...last })
+    return (session.lastStop = id)
+  }
+
+  withdraw(id: number, sessionId?: string): Words {
+    if (!this.passes(sessionId).some((pass) => pass.id === id)) {
+      throw new ControlError(
+        `There is no open pass #${id}. It was used, or has run out.`,
+        `#${id} 没有有效的放行：已用过或已过期。`,
+      )
+    }
+    this.#hub.passes.withdraw(id)
+    this.#hub.changed()
+    return { en: `The pass #${id} is withdrawn.`, zh: `已撤回 #${id} 的放行。` }
+  }
+
+  /** Judges a command as a call would be judged. It runs nothing and logs nothing. */
+  async test(
+    command: string,
+    where: { sessionId?: string | undefined; cwd?: string | undefined } = {},
+  ): Promise<TestResult> {
+    const hub = this.#hub
+    const live = this.#live(where.sessionId)
+    const session = live ?? sessionOf(hub, undefined, where.cwd)
+    const request = { name: NATIVE_SHELL, arguments: { command, workdir: where.cwd }, agent: live?.agent }
+    const look = lookAt(hub, new ToolCall(hub, request, session))
+    await gather(hub, look)
+    const { stops, watched } = judge(hub, look)
+    const findings = [...stops, ...watched].map((finding) => {
+      const { mounted, action, rule, reason, display, exemption } = finding
+      return { gate: mounted.name, action, rule, reason, display, exemption, enforced: stops.includes(finding) }
+    })
+    const lines = hub.gates.flatMap((mounted) => hub.safely(mounted, () => mounted.gate.explain?.(look.call), []) ?? [])
+    return { findings, lines: lines.map((line) => oneLine(line)) }
+  }
+
+  /** The commands that the gates add to `/gates`, by their first word. */
+  commands(): Map<string, GateCommand> {
+    return new Map(this.#hub.gates.flatMap(({ gate }) => Object.entries(gate.commands ?? {})))
+  }
+
+  onChange(listener: () => void): () => void {
+    this.#hub.listeners.add(listener)
+    return () => void this.#hub.listeners.delete(listener)
+  }
+
+  #live(sessionId: string | undefined): LiveSession | undefined {
+    const agent = sessionId === undefined ? undefined : this.#hub.root.get('agents')?.get(sessionId)
+    return agent && sessionOf(this.#hub, agent.session)
+  }
+
+  #rootOf(sessionId: string | undefined): string | undefined {
+    return this.#live(sessionId)?.root.id ?? sessionId
+  }
+
+  /** Tells the agent to repeat the call, in a message of the kind that every DSH stores and shows. */
+  #resume({ id, tool, subject, session, root, retry }: Pass['decision'], live: LiveSession | undefined): boolean {
+    if (!live?.agent) return false
+    const text = [
+      `I allowed #${id}.`,
+      session === root
+        ? `Make that ${tool} call again, exactly as before:`
+        : `Make this ${tool} call of your subagent:`,
+      JSON.stringify(subject),
+      subject.includes('***') && 'Here *** stands for a masked value.',
+      retry.widen && 'It needs no more arguments: I will be asked to give it wider access.',
+    ]
+    const message = { id: crypto.randomUUID(), role: 'user', source: { kind: 'user' } }
+    this.#hub.ownMessages.add(message.id)
+    live.agent.steer({ ...message, content: [{ type: 'text', text: text.filter(Boolean).join(' ') }] })
+    return true
+  }
+}
+
+function grantedWords({ id, findings, retry, action }: Pass['decision'], scope: Scope, isResumed: boolean): Words {
+  const lines = findings.flatMap(({ gate, exemption }) => (exemption ? `${gate}: ${exemption}` : []))
+  const lasting = scope === 'session' && lines.length > 0 && [...new Set(lines)].join('; ')
+  const needsMessage = !isResumed && action !== 'approved'
+  const en = [
+    scope === 'once'
+      ? `#${id} may run once in the next ${PASS_MINUTES} minutes.`
+      : `#${id} is allowed for this session.`,
+    isResumed && 'The agent is repeating it.',
+    needsMessage && 'Open its session and ask the agent to repeat it.',
+    retry.widen && `DSH will ask you before it gets ${retry.widen}.`,
+    lasting && `To allow it always, add this to the gate's config. ${lasting}`,
+  ]
+  const zh = [
+    scope === 'once' ? `#${id} 可在 ${PASS_MINUTES} 分钟内运行一次。` : `已在本会话中放行 #${id}。`,
+    isResumed && '智能体正在重试。',
+    needsMessage && '请打开该会话，让智能体重试。',
+    retry.widen && `在它获得 ${retry.widen} 权限之前，DSH 会先询问你。`,
+    lasting && `若要始终放行，请在该关卡的配置中加入 ${lasting}`,
+  ]
+  return { en: en.filter(Boolean).join(' '), zh: zh.filter(Boolean).join('') }
+}
