@@ -24,7 +24,7 @@ test('under any order of events, no escalation is admitted without an unused lea
       const clock = { now: 0, step: 0, era: 0 }
       const session: any = { mode: 'read-only' as Mode, canAsk: true, cwd: '/a', escalations: widerModes('read-only') }
       const gate = createGate(
-        { tools: ['bash'], ttlMs: TTL, maxLeases: 2, speculative, schema: 'reveal' },
+        { tools: ['bash'], evidence: 'denial', ttlMs: TTL, maxLeases: 2, speculative, schema: 'reveal' },
         new WeakMap(),
         () => clock.now,
       )
@@ -35,7 +35,7 @@ test('under any order of events, no escalation is admitted without an unused lea
 
       for (const event of list) {
         if (event.type === 'call') {
-          const escalation = event.escalates ? { mode: 'danger-full-access', justification: 'Why' } : undefined
+          const escalation = event.escalates ? { mode: 'danger-full-access', justification: 'Why', by: 'model' } : undefined
           const call: any = {
             tool: 'bash',
             args: {},

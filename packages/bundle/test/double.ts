@@ -1,5 +1,9 @@
 // A stand-in for DSH 0.2, which cannot be installed to test against. It has the shapes of upstream's source, on real cordis.
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { Context } from '@deepseek-ai/cordis'
+import { onTestFinished, vi } from 'vitest'
 
 export interface Shape {
   /** After 0.2.3-alpha.2: no `schemas()`, `exec.definition`, and only `run_code` listed under PTC. */
@@ -10,6 +14,9 @@ export interface Shape {
 const ESCALATION = { sandbox_permissions: { enum: ['workspace-write', 'danger-full-access'] }, justification: {} }
 
 export async function newerHost({ registry = false, without = [] }: Shape = {}) {
+  const dshHome = mkdtempSync(join(tmpdir(), 'dsh-home-'))
+  vi.stubEnv('DSH_HOME', dshHome)
+  onTestFinished(() => rmSync(dshHome, { recursive: true }))
   const root: any = new Context()
   root[Symbol.for('cordis.root')] = root
   const [guards, agents, ran] = [new Set<any>(), new Map<string, any>(), [] as any[]]
@@ -108,7 +115,7 @@ export async function newerHost({ registry = false, without = [] }: Shape = {}) 
     const decision = await root.waterfall('tools/pre-execute', exec, async () => ({ kind: 'allow' }))
     const refusal = decision.reason ?? [...guards].map((guard) => guard(exec)).find(Boolean)
     if (refusal) return refusal
-    const value = await find(name, agent).execute(args, exec)
+    const value = await root.waterfall('tools/execute', exec, () => find(name, agent).execute(exec.arguments, exec))
     const result = { isError: false, value, content: [{ type: 'text', text: value.output ?? 'ran' }] }
     const { content = result.content } = await root.waterfall('tools/post-execute', exec, result, async () => ({
       kind: 'accept',

@@ -42,9 +42,9 @@ describe.each([{ registry: false }, { registry: true }])('on %j', (shape) => {
     const host = await newerHost(shape)
     await host.load(denylist)
     const { agent } = await host.open('root')
-    agent.session.cwd = '/home/dev'
-    expect(await host.call(agent, 'bash', { command: 'rm -rf app' })).toContain('command-denylist')
-    const input = '*** Begin Patch\n*** Update File: a\n*** Move to: app/.dsh/gates.yml\r\n*** End Patch'
+    agent.session.cwd = '/'
+    expect(await host.call(agent, 'bash', { command: 'rm -rf home/dev/app' })).toContain('command-denylist')
+    const input = '*** Begin Patch\n*** Update File: a\n*** Move to: home/dev/app/.dsh/gates.yml\r\n*** End Patch'
     expect(await host.call(agent, 'apply_patch', { input })).toContain('command-denylist')
     expect(host.ran).toEqual([])
   })
@@ -66,13 +66,13 @@ test.each([
   expect(host.ran[1]).toEqual({ command: 'ls' })
 })
 
-test('a gate that arrives in mid-step leaves the tools alone until the step ends, and refuses meanwhile', async () => {
+test('a gate that arrives in mid-step leaves the tools alone until the step ends, and confines meanwhile', async () => {
   const host = await newerHost()
   const { agent } = await host.open('root')
   agent.status = 'running'
   await host.load(escalation)
-  expect(await host.call(agent, 'bash', { command: 'ls', ...WIDER })).toContain('no-denial')
-  expect([host.state.registrations, host.ran]).toEqual([0, []])
+  expect(await host.call(agent, 'bash', { command: 'ls', ...WIDER })).toContain('request ignored')
+  expect([host.state.registrations, host.ran]).toEqual([0, [{ command: 'ls' }]])
   agent.session.append('step/end')
   expect(await host.call(agent, 'bash', { command: 'ls', ...WIDER })).toContain('ignored')
 })
@@ -96,7 +96,7 @@ test('bad config refuses every call although the failed plugin only warns, until
   const { agent } = await host.open('root')
   expect(await host.call(agent, 'bash', { command: 'ls' })).toMatch(/bad-config.*deny: expected array/)
   expect(stderr).toContain('command-denylist: bad config: deny: expected array')
-  expect(host.services.commands.gates({ agent, rawInput: '' }).text).toContain('command-denylist: refusing every call')
+  expect((await host.services.commands.gates({ agent, rawInput: '' })).text).toContain('command-denylist: refusing every call')
   expect(host.ran).toEqual([])
   await host.load(denylist)
   expect(await host.call(agent, 'bash', { command: 'ls' })).toBe('ran')
@@ -112,17 +112,17 @@ test.each([
   await host.load(plugin)
   const { agent } = await host.open('root')
   const refusal = await host.call(agent, 'bash', { command: 'ls' })
-  for (const text of [refusal, stderr, host.services.commands.gates({ agent, rawInput: '' }).text])
+  for (const text of [refusal, stderr, (await host.services.commands.gates({ agent, rawInput: '' })).text])
     expect(text).toContain(words)
   expect(host.ran).toEqual([])
 })
 
-test('where tools cannot be listed, that is said, and the guard still refuses', async () => {
+test('where tools cannot be listed, that is said, and a call is still confined', async () => {
   const host = await newerHost({ registry: true })
   delete host.services.tools.registrations.getAll
   await host.load(escalation)
   const { agent } = await host.open('root')
-  expect(await host.call(agent, 'bash', { command: 'ls', ...WIDER })).toContain('no-denial')
+  expect(await host.call(agent, 'bash', { command: 'ls', ...WIDER })).toContain('request ignored')
   expect(stderr).toContain('tool schemas cannot be changed on this DSH')
 })
 

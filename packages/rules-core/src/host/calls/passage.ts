@@ -2,7 +2,7 @@
 import { isMode, isWider, type Mode } from '../../modes.ts'
 import type { Words } from '../../text.ts'
 import { withoutClientLines } from '../../shell/index.ts'
-import type { Deed, Retry } from '../decisions/log.ts'
+import type { Decision, Deed, Retry } from '../decisions/log.ts'
 import type { Pass } from '../decisions/passes.ts'
 import type { ApprovalOutcome, ApprovalRequest, Execution } from '../dsh/types.ts'
 import type { Escalation } from '../gate.ts'
@@ -95,7 +95,7 @@ export class Passage {
   }
 
   /** Shows the questions, before whatever else the request asks. Returns the refusal unless the answer is yes. */
-  async put(questions: readonly Finding[], ask: Ask, request?: ApprovalRequest) {
+  async put(questions: readonly Finding[], ask: Ask, request?: ApprovalRequest): Promise<{ answer: ApprovalOutcome; refusal: string | undefined }> {
     const { call, exec } = this
     const ours = promptWords(call, questions, this.#askedBefore(questions))
     const joined = (language: keyof Words, theirs: string | undefined): string =>
@@ -183,7 +183,7 @@ export class Passage {
     session.terminals.set(shell.terminal, { cwd, state: state && wasStopped ? withoutClientLines(state) : state })
   }
 
-  record(causes: readonly GateCause[], deed: Deed, retry?: Retry) {
+  record(causes: readonly GateCause[], deed: Deed, retry?: Retry): Decision {
     return this.#hub.recordAll(causes, deed, { ...this.#topic(), retry })
   }
 
