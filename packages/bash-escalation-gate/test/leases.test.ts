@@ -35,7 +35,9 @@ test('under any order of events, no escalation is admitted without an unused lea
 
       for (const event of list) {
         if (event.type === 'call') {
-          const escalation = event.escalates ? { mode: 'danger-full-access', justification: 'Why', by: 'model' } : undefined
+          const escalation = event.escalates
+            ? { mode: 'danger-full-access', justification: 'Why', by: 'model' }
+            : undefined
           const call: any = {
             tool: 'bash',
             args: {},

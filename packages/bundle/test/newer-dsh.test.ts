@@ -96,7 +96,9 @@ test('bad config refuses every call although the failed plugin only warns, until
   const { agent } = await host.open('root')
   expect(await host.call(agent, 'bash', { command: 'ls' })).toMatch(/bad-config.*deny: expected array/)
   expect(stderr).toContain('command-denylist: bad config: deny: expected array')
-  expect((await host.services.commands.gates({ agent, rawInput: '' })).text).toContain('command-denylist: refusing every call')
+  expect((await host.services.commands.gates({ agent, rawInput: '' })).text).toContain(
+    'command-denylist: refusing every call',
+  )
   expect(host.ran).toEqual([])
   await host.load(denylist)
   expect(await host.call(agent, 'bash', { command: 'ls' })).toBe('ran')

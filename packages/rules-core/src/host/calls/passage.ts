@@ -95,7 +95,11 @@ export class Passage {
   }
 
   /** Shows the questions, before whatever else the request asks. Returns the refusal unless the answer is yes. */
-  async put(questions: readonly Finding[], ask: Ask, request?: ApprovalRequest): Promise<{ answer: ApprovalOutcome; refusal: string | undefined }> {
+  async put(
+    questions: readonly Finding[],
+    ask: Ask,
+    request?: ApprovalRequest,
+  ): Promise<{ answer: ApprovalOutcome; refusal: string | undefined }> {
     const { call, exec } = this
     const ours = promptWords(call, questions, this.#askedBefore(questions))
     const joined = (language: keyof Words, theirs: string | undefined): string =>

@@ -98,7 +98,7 @@ function install(ctx: DshContext, hub: Hub): void {
     const put = questions.length > 0 ? await passage.put(questions, show, request) : undefined
     const answer = put?.answer ?? (await show(request))
     passage.rejected = answer === 'rejected' || answer === 'unavailable'
-    const mounted = hub.gates.find(({ gate }) => gate.confine) ?? hub.gates.find(({ gate }) => gate.escalationCap)
+    const mounted = hub.gates.find(({ gate, enforce }) => enforce && (gate.confine ?? gate.escalationCap))
     const display = { en: `It asked for ${mode}: ${justification}`, zh: `它请求 ${mode} 权限：${justification}` }
     if (mounted) passage.record([{ mounted, rule: 'escalation', reason: request.reason!, display }], deedOf(answer))
     if (answer !== 'allowed-once') return answer

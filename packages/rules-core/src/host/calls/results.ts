@@ -88,7 +88,9 @@ function noteFailure(hub: Hub, passage: Passage, { denied, failed }: Outcome, pr
 }
 
 /** A job's end is announced with DSH's invitation to retry, at a time when the model cannot see the fields for it. */
-export function rewordJobNotices(hub: Hub): (step: { agent: Agent }, next: () => Promise<StepDecision>) => Promise<StepDecision> {
+export function rewordJobNotices(
+  hub: Hub,
+): (step: { agent: Agent }, next: () => Promise<StepDecision>) => Promise<StepDecision> {
   const advice = '[read the job with job_output before you retry it]'
   return async ({ agent }, next) => {
     const decision = await next()
