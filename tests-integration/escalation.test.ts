@@ -2,8 +2,21 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { startHost } from './harness/host.ts'
-import { bash, call, FULL_ACCESS, offeredModes, runCode, subagent, toolOf, write } from './harness/model.ts'
-import { eventually, probe, row, sharedHost } from './harness/suite.ts'
+import { sandbox } from './harness/machine.ts'
+import {
+  bash,
+  call,
+  FULL_ACCESS,
+  nested,
+  offeredModes,
+  subagent,
+  systemText,
+  toolNames,
+  toolOf,
+  write,
+} from './harness/model.ts'
+import { byRelease, PROGRAMS } from './harness/release.ts'
+import { eventually, onlyOn, probe, row, sharedHost } from './harness/suite.ts'
 
 const GATE = 'bash-escalation-gate'
 const install = [GATE]
@@ -23,7 +36,7 @@ describe('with default config', () => {
   const host = sharedHost({ install })
   const outside = () => probe(host.machine.outside)
 
-  test('1: no tool shows the fields or their prose, in a child or after a resume, and requests stay identical', async () => {
+  test('no tool shows the fields or their prose, in a child or after a resume, and requests stay identical', async () => {
     const session = await host.open()
     const child = host.script('Done.')
     const turn = await session.run(bash('true'), subagent(child))
@@ -38,7 +51,7 @@ describe('with default config', () => {
     )
   })
 
-  test('2, 4, 7: a denial offers wider modes on that tool for one step, and the retry reaches DSH’s prompt', async () => {
+  test('a denial offers wider modes on that tool for one step, and the retry reaches DSH’s prompt', async () => {
     const session = await host.open()
     const file = outside()
     const turn = await session.run(file.touch(), file.touch({ ...FULL_ACCESS, description: 'Reworded' }))
@@ -55,7 +68,7 @@ describe('with default config', () => {
     expect(file.made).toBe(true)
   })
 
-  test('2: write and edit earn a lease too, and read-only offers both wider modes', async () => {
+  test('write and edit earn a lease too, and read-only offers both wider modes', async () => {
     const session = await host.open({ mode: 'read-only' })
     const { path } = probe(host.machine.workspace)
     const wider = { ...FULL_ACCESS, sandbox_permissions: 'workspace-write' }
@@ -73,9 +86,8 @@ describe('with default config', () => {
       {},
     ],
     ['a timeout', 'touch FILE; sleep 5', { timeoutMs: 300 }],
-    ['a signal', 'touch FILE; kill -9 $$', {}],
     ['a background job', 'touch FILE', { run_in_background: true }],
-  ])('2: %s is no denial', async (_, template, more) => {
+  ])('%s is no denial', async (_, template, more) => {
     const session = await host.open()
     const file = outside()
     const command = template.replace('FILE', file.path)
@@ -85,7 +97,22 @@ describe('with default config', () => {
     expect([session.prompts, file.made]).toEqual([[], false])
   })
 
-  test('2: a denial of a run that was already widened earns nothing', async () => {
+  test('a command that is killed after a denied write earns a lease only where DSH reports a denial', async () => {
+    const session = await host.open()
+    const file = outside()
+    const command = `touch ${file.path}; kill -9 $$`
+    const turn = await session.run(bash(command), bash(command, FULL_ACCESS))
+    // Landlock passes the signal on. Bubblewrap exits with 137, which DSH takes for an ordinary failure.
+    const denied = sandbox() === 'bubblewrap'
+    expect(turn.results[0]).toContain(denied ? 'exit code: 137' : 'SIGKILL')
+    expect([turn.results[0]!.includes(INVITATION), session.prompts.length, file.made]).toEqual([
+      denied,
+      Number(denied),
+      denied,
+    ])
+  })
+
+  test('a denial of a run that was already widened earns nothing', async () => {
     const session = await host.open({ mode: 'read-only' })
     const file = outside()
     const { path } = file
@@ -100,14 +127,14 @@ describe('with default config', () => {
     ['timeout', { timeoutMs: 5000 }],
     ['background mode', { run_in_background: true }],
     ['undeclared argument', { extra: 1 }],
-  ])('3: a retry with another %s has no lease', async (_, change) => {
+  ])('a retry with another %s has no lease', async (_, change) => {
     const session = await host.open()
     const file = outside()
     await session.run(file.touch(), file.touch({ ...change, ...FULL_ACCESS }))
     expect([session.prompts, file.made]).toEqual([[], false])
   })
 
-  test('3: nor has another command, other content, the same step, a later step or another session', async () => {
+  test('nor has another command, other content, the same step, a later step or another session', async () => {
     const [session, stranger] = [await host.open(), await host.open()]
     const [file, other] = [outside(), outside()]
     await session.run(file.touch(), other.touch(FULL_ACCESS))
@@ -118,7 +145,7 @@ describe('with default config', () => {
     expect([session.prompts, stranger.prompts, file.made, other.made]).toEqual([[], [], false, false])
   })
 
-  test('5: a twin and a replay cannot reuse a lease', async () => {
+  test('a twin and a replay cannot reuse a lease', async () => {
     const session = await host.open()
     const { path } = outside()
     const append = (more = {}) => bash(`echo ran >> ${path}`, more)
@@ -128,7 +155,7 @@ describe('with default config', () => {
     expect(readFileSync(path, 'utf8')).toBe('ran\n')
   })
 
-  test('5: a cancelled prompt has used the lease', async () => {
+  test('a cancelled prompt has used the lease', async () => {
     const session = await host.open()
     session.answer = 'cancelled'
     const file = outside()
@@ -150,14 +177,14 @@ describe('with default config', () => {
         }, session.id),
     ],
     ['a restart of the gate', () => host.edit([row(GATE, { maxLeases: 7 })])],
-  ])('6: %s ends a lease', async (_, change) => {
+  ])('%s ends a lease', async (_, change) => {
     const session = await host.open()
     const file = outside()
     await session.run(file.touch(), async () => (await change(session), file.touch(FULL_ACCESS)))
     expect([session.prompts, file.made]).toEqual([[], false])
   })
 
-  test('6: the end of the turn ends a lease', async () => {
+  test('the end of the turn ends a lease', async () => {
     const session = await host.open()
     const file = outside()
     await session.run(file.touch(), async () => (await session.cancel(), 'Done.'))
@@ -165,7 +192,7 @@ describe('with default config', () => {
     expect([session.prompts, file.made]).toEqual([[], false])
   })
 
-  test('8: a speculative request runs confined with one line, and a denial there earns a lease', async () => {
+  test('a speculative request runs confined with one line, and a denial there earns a lease', async () => {
     const session = await host.open()
     const file = outside()
     const turn = await session.run(bash('echo hello', FULL_ACCESS), file.touch(FULL_ACCESS), (script) => {
@@ -176,7 +203,7 @@ describe('with default config', () => {
     expect([session.prompts.length, file.made]).toEqual([1, true])
   })
 
-  test('8: the guard refuses a call that cannot be confined, even if the earlier listeners are skipped', async () => {
+  test('the guard refuses a call that cannot be confined, even if the earlier listeners are skipped', async () => {
     const file = outside()
     await host.evaluate((ctx) => {
       Object.assign(globalThis, {
@@ -201,7 +228,7 @@ describe('with default config', () => {
     { justification: 'Why not' },
     { sandbox_permissions: 'workspace-write' },
     { sandbox_permissions: 'read-only', justification: 'Narrower' },
-  ])('9: %j runs as an ordinary call', async (fields) => {
+  ])('%j runs as an ordinary call', async (fields) => {
     const session = await host.open()
     const file = probe(host.machine.workspace)
     const turn = await session.run(bash('echo hello', fields), write(file.path, fields))
@@ -209,7 +236,7 @@ describe('with default config', () => {
   })
 
   test.each([null, '', '  ', undefined])(
-    '9: a leased retry with the justification %j is refused',
+    'a leased retry with the justification %j is refused',
     async (justification) => {
       const session = await host.open()
       const file = outside()
@@ -219,7 +246,7 @@ describe('with default config', () => {
     },
   )
 
-  test('10: a rejected call cannot prompt again until the next turn', async () => {
+  test('a rejected call cannot prompt again until the next turn', async () => {
     const session = await host.open()
     session.answer = 'rejected'
     const file = outside()
@@ -231,7 +258,7 @@ describe('with default config', () => {
     expect(session.prompts).toHaveLength(2)
   })
 
-  test('10: nor after an edit of the config', async () => {
+  test('nor after an edit of the config', async () => {
     const session = await host.open()
     session.answer = 'rejected'
     const file = outside()
@@ -245,7 +272,7 @@ describe('with default config', () => {
     expect([session.prompts.length, file.made]).toEqual([1, false])
   })
 
-  test('11: a child, and a session that never asks, are not invited to escalate', async () => {
+  test('a child, and a session that never asks, are not invited to escalate', async () => {
     const session = await host.open()
     const file = outside()
     const steps = [file.touch(), write(file.path), file.touch(FULL_ACCESS)]
@@ -264,7 +291,7 @@ describe('with default config', () => {
   })
 
   test.each(['touch FILE 2>&1', 'touch FILE | cat', 'touch FILE || true', 'touch FILE; echo done'])(
-    '12: `%s` is told how to get its denial reported',
+    '`%s` is told how to get its denial reported',
     async (template) => {
       const session = await host.open()
       const file = outside()
@@ -278,7 +305,7 @@ describe('with default config', () => {
     },
   )
 
-  test('12: so is a background job, when it starts and in its output', async () => {
+  test('so is a background job, when it starts and in its output', async () => {
     const session = await host.open()
     const file = outside()
     const turn = await session.run(file.touch({ run_in_background: true, ...FULL_ACCESS }), ({ results }) =>
@@ -317,7 +344,7 @@ describe('with other config', () => {
   const host = sharedHost({ install })
   const outside = () => probe(host.machine.outside)
 
-  test('6: a lease expires', async () => {
+  test('a lease expires', async () => {
     await host.edit([row(GATE, { ttlMs: 100 })])
     const session = await host.open()
     const file = outside()
@@ -325,7 +352,7 @@ describe('with other config', () => {
     expect([session.prompts, file.made]).toEqual([[], false])
   })
 
-  test('6: leases are bounded, and a denial past the bound is not invited', async () => {
+  test('leases are bounded, and a denial past the bound is not invited', async () => {
     await host.edit([row(GATE, { maxLeases: 2 })])
     const session = await host.open()
     const files = [outside(), outside(), outside()]
@@ -337,7 +364,7 @@ describe('with other config', () => {
     expect(files.map((file) => file.made)).toEqual([true, true, false])
   })
 
-  test('8: `refuse` refuses a speculative request, and still lets a real retry through', async () => {
+  test('`refuse` refuses a speculative request, and still lets a real retry through', async () => {
     await host.edit([row(GATE, { speculative: 'refuse' })])
     const session = await host.open()
     const [inside, file] = [probe(host.machine.workspace), outside()]
@@ -352,7 +379,7 @@ describe('with other config', () => {
     expect([inside.made, session.prompts.length, file.made]).toEqual([false, 1, true])
   })
 
-  test('13: `stable` keeps the tool list byte-identical through a denial and retry', async () => {
+  test('`stable` keeps the tool list byte-identical through a denial and retry', async () => {
     await host.edit([row(GATE, { schema: 'stable' })])
     const session = await host.open()
     const file = outside()
@@ -383,31 +410,32 @@ describe('with other config', () => {
   })
 })
 
-test('1, 5: Code Mode declares neither field, and a nested call can neither earn nor redeem a lease', async () => {
-  await using host = await startHost({ install, env: { DSH_TOOLS_MODE: 'both' } })
-  const session = await host.open()
-  const file = probe(host.machine.outside)
-  const nested = ({ name, args }: { name: string; args: unknown }) =>
-    runCode(`return await tools.${name}(${JSON.stringify(args)})`)
-  const earn = await session.run(nested(file.touch()), file.touch(FULL_ACCESS))
-  const system = earn.requests[0]!.messages[0]!.content!
-  expect(system).toContain('timeoutMs')
-  expect(system).not.toContain('sandbox_permissions')
-  await session.run(file.touch(), nested(file.touch(FULL_ACCESS)))
-  const { results } = await session.run(nested(write(file.path)))
-  expect(results[0]).toContain('only a direct tool call can')
-  expect(results[0]).not.toContain(INVITATION)
-  expect([session.prompts, file.made]).toEqual([[], false])
+onlyOn('rc8', 'current DSH cannot offer programs beside direct calls').test(
+  'Code Mode declares neither field, and a nested call can neither earn nor redeem a lease',
+  async () => {
+    await using host = await startHost({ install, env: { DSH_TOOLS_MODE: 'both' } })
+    const session = await host.open()
+    const file = probe(host.machine.outside)
+    const earn = await session.run(nested(file.touch()), file.touch(FULL_ACCESS))
+    const system = systemText(earn.requests[0]!)
+    expect(system).toContain('timeoutMs')
+    expect(system).not.toContain('sandbox_permissions')
+    await session.run(file.touch(), nested(file.touch(FULL_ACCESS)))
+    const { results } = await session.run(nested(write(file.path)))
+    expect(results[0]).toContain('only a direct tool call can')
+    expect(results[0]).not.toContain(INVITATION)
+    expect([session.prompts, file.made]).toEqual([[], false])
 
-  await session.command(/"(\/gates allow \d+)"/.exec(results[0]!)![1]!)
-  const passed = await session.run(nested(write(file.path, FULL_ACCESS)))
-  expect(passed.requests[0]!.messages[0]!.content).toContain('sandbox_permissions')
-  expect([session.prompts.length, file.made]).toEqual([1, true])
-})
+    await session.command(/"(\/gates allow \d+)"/.exec(results[0]!)![1]!)
+    const passed = await session.run(nested(write(file.path, FULL_ACCESS)))
+    expect(systemText(passed.requests[0]!)).toContain('sandbox_permissions')
+    expect([session.prompts.length, file.made]).toEqual([1, true])
+  },
+)
 
-test('1: the web presets hide the fields, also when the preset is changed', async () => {
+test('the web presets hide the fields, also when the preset is changed', async () => {
   await using host = await startHost({ install, profile: 'web' })
-  for (const preset of ['standard', 'code', 'minimal', 'cordis']) {
+  for (const preset of ['standard', PROGRAMS, 'minimal', 'cordis']) {
     const { requests } = await (await host.open({ preset })).run()
     expect(JSON.stringify([requests[0]!.tools, requests[0]!.messages[0]])).not.toContain('sandbox_permissions')
   }
@@ -418,6 +446,8 @@ test('1: the web presets hide the fields, also when the preset is changed', asyn
     agent.session.append('agent-preset/selected', { agentPreset: 'minimal' })
   }, session.id)
   const { requests } = await session.run()
-  expect(requests[0]!.tools.map((tool) => tool.function.name)).toEqual(['bash', 'str_replace_editor'])
+  expect(toolNames(requests[0]!)).toEqual(
+    byRelease({ rc8: ['bash', 'str_replace_editor'], current: ['bash', 'read_image', 'working_directory'] }),
+  )
   expect(Object.keys(toolOf(requests[0]!, 'bash').parameters.properties)).toEqual(['command'])
 })

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { startHost } from './harness/host.ts'
 import { bash, call, FULL_ACCESS, offeredModes, subagent, toolNames, toolOf } from './harness/model.ts'
+import { byRelease, RELEASE } from './harness/release.ts'
 import { eventually, probe, row, sharedHost } from './harness/suite.ts'
 
 const install = ['bundle']
@@ -213,7 +214,11 @@ describe('the bundle', () => {
     await session.run(far.touch())
     expect(turn.requests[0]!.tools).toEqual(stock.requests[0]!.tools)
     expect([turn.results, session.prompts.length, near.made, far.made]).toEqual([
-      ['(no output)', 'hi\n', 'child'],
+      [
+        '(no output)',
+        'hi\n',
+        byRelease<unknown>({ rc8: 'child', current: expect.stringContaining('started subagent') }),
+      ],
       1,
       true,
       true,
@@ -260,6 +265,14 @@ test.each([
   ['sandbox-ceiling', { session: 'full' }, 'session: expected "read-only" | "workspace-write" | "danger-full-access"'],
   ['command-denylist', { deny: 'npm publish' }, 'deny: expected array'],
   ['delegate-policy', { tools: { alow: [] } }, 'tools.alow: unknown key; did you mean "allow"?'],
-])('bad config for %s stops the boot and says why', async (id, config, message) => {
-  await expect(startHost({ install, patch: [row(id, config)] })).rejects.toThrow(`${id}: bad config: ${message}`)
+])('bad config for %s lets nothing run, and says why', async (id, config, message) => {
+  const why = `${id}: bad config: ${message}`
+  const boot = startHost({ install, patch: [row(id, config)] })
+  // rc.8 does not boot when a plugin fails. Current DSH goes on without it.
+  if (RELEASE === 'rc8') return expect(boot).rejects.toThrow(why)
+  await using host = await boot
+  const file = probe(host.machine.workspace)
+  const { results } = await (await host.open()).run(file.touch())
+  expect([results[0], file.made]).toEqual([expect.stringContaining(message), false])
+  expect(host.output.stderr).toContain(why)
 })

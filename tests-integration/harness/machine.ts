@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process'
+import { execFile, spawnSync } from 'node:child_process'
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { rename } from 'node:fs/promises'
 import { delimiter, dirname, join } from 'node:path'
@@ -9,6 +9,13 @@ export { REPO } from './release.ts'
 
 export const run = promisify(execFile)
 export const PATH = [dirname(process.execPath), join(REPO, 'node_modules/.bin'), process.env.PATH].join(delimiter)
+
+/** The sandbox that DSH will use here. On Linux that is bubblewrap wherever it works, and else DSH's Landlock launcher. */
+export function sandbox(): 'bubblewrap' | 'landlock' | 'seatbelt' {
+  if (process.platform === 'darwin') return 'seatbelt'
+  const { status } = spawnSync('bwrap', ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc', 'true'])
+  return status === 0 ? 'bubblewrap' : 'landlock'
+}
 
 /** DSH's sandbox can write to /tmp, so a folder that is to be out of its reach has to be elsewhere. */
 const scratchFolder = () => realpathSync(mkdtempSync('/var/tmp/dsh-gates-'))

@@ -1,11 +1,12 @@
-import { execFileSync, spawnSync } from 'node:child_process'
+import { execFileSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { sandbox } from './machine.ts'
 import { WHEEL, WHEEL_VERSION } from './release.ts'
 
 /** Installs current DSH, unless it is there already. */
 export function setup(): void {
-  if (process.platform === 'linux' && spawnSync('bwrap', ['--version']).error) {
+  if (sandbox() === 'landlock') {
     throw new Error('Install bubblewrap. The wheel has no Landlock launcher, so it has no other sandbox on Linux.')
   }
   if (WHEEL.startsWith('/tmp/')) throw new Error('Bubblewrap hides /tmp, so DSH_WHEEL has to be somewhere else.')
