@@ -52,6 +52,10 @@ export interface FileEffect extends Caused {
   readonly shown?: boolean
   /** The shell does it, for a `>` or `>>`, before the program starts. */
   readonly redirect?: true
+  /** The same command reads the file, and so finds it empty. */
+  readonly emptiesInput?: true
+  /** Names that are left out, as rsync's `--exclude` takes them. */
+  readonly except?: readonly string[]
 }
 
 /** Refs and pathspecs are as git would take them in `repository`, with `*` for each part that is not known. */
@@ -110,6 +114,8 @@ export interface RunEffect extends Caused {
   readonly args: Names
   /** It only prints its help, or what it would do. */
   readonly dryRun: boolean
+  /** What it prints reaches the conversation. */
+  readonly shown: boolean
 }
 
 /** Statements for a database. For MongoDB's shell they are JavaScript. */
@@ -131,6 +137,16 @@ export interface UploadEffect extends Caused {
   readonly host: string
 }
 
+/** An HTTP request. `…` stands for text that is not known. */
+export interface RequestEffect extends Caused {
+  readonly kind: 'request'
+  /** In upper case. */
+  readonly method: string
+  readonly host: string
+  readonly url: string
+  readonly body: string
+}
+
 /** Code that would run but could not be read. These come last. */
 export interface UnreadableEffect extends Caused {
   readonly kind: 'unreadable'
@@ -138,4 +154,4 @@ export interface UnreadableEffect extends Caused {
   readonly text: string
 }
 
-export type Effect = RunEffect | FileEffect | GitEffect | SqlEffect | UploadEffect | UnreadableEffect
+export type Effect = RunEffect | FileEffect | GitEffect | SqlEffect | UploadEffect | RequestEffect | UnreadableEffect

@@ -5,6 +5,7 @@ export type {
   GitEffect,
   GitOperation,
   PathSet,
+  RequestEffect,
   RunEffect,
   SqlEffect,
   UnreadableEffect,

@@ -1,8 +1,10 @@
 import type { Effect, FileOperation, GitOperation, PathSet } from './effects.ts'
-import { isLiteral, showMarks } from './marks.ts'
+import { contentsOf, filesIn, isLiteral, showMarks } from './marks.ts'
 import { onRemote, pathSetsOf, REMOTE_PATH, type Whereabouts } from './path-sets.ts'
 import { baseName } from './paths.ts'
+import { onlyLooks } from './programs/dry-runs.ts'
 import type { Reader } from './reader.ts'
+import { markEmptied } from './streams.ts'
 import type { Invocation } from './types.ts'
 
 /** Says what a program does itself. What it goes on to run, and what it prints, is its `Behaviour`. */
@@ -12,6 +14,7 @@ interface FileDetails {
   readonly recursive?: boolean
   readonly shown?: boolean
   readonly redirect?: true
+  readonly except?: readonly string[]
   /** The word that a mirror copies from. */
   readonly from?: string
   /** A word may be `host:path`. */
@@ -25,9 +28,6 @@ interface TransferDetails extends FileDetails {
   readonly exact?: boolean
 }
 
-/** To these, `-h` is "halt", "human-readable" or "the link itself". */
-const H_IS_NOT_HELP = /^(?:shutdown|halt|poweroff|reboot|rsync|ch\w+|ln|cp|grep|sort)$/
-const ONLY_LOOKS = /^(?:--?help|--dry-?run(?:=(?!none|false).*)?|-whatif(?::true)?|\/\?)$/i
 const NO_FILE = /^(?:|-|\/dev\/(?:null|std(?:in|out|err)|tty|fd\/\d+))$/
 
 /** Turns words, which may be relative and hold marks, into the effects of one program or statement. */
@@ -44,13 +44,12 @@ export class Report {
 
   /** A program starts, with its redirects and whatever `describe` knows that it does. */
   run(call: Invocation, describe: Describer | undefined): void {
-    const { program } = call
+    const { program, input = '' } = call
+    const from = this.#reader.effects.length
     for (const { path, append } of call.redirects)
       this.files(append ? 'append' : 'overwrite', [path], { redirect: true })
     if (program === '') return
-    const end = call.args.indexOf('--')
-    const helps = end < 0 && call.args.at(-1) === '-h' && !H_IS_NOT_HELP.test(program)
-    const dryRun = helps || call.args.some((arg, at) => (end < 0 || at < end) && ONLY_LOOKS.test(arg))
+    const dryRun = onlyLooks(call)
     const args = call.args.every(isLiteral) ? call.args : call.args.map(showMarks)
     this.#add({
       kind: 'run',
@@ -59,12 +58,16 @@ export class Report {
       program: isLiteral(program) ? program : showMarks(program),
       args,
       dryRun,
+      shown: true,
     })
     if (!dryRun) describe?.(call, this, this.#reader)
+    if (call.redirects.length === 0) return
+    const redirected = filesIn(input).filter((path) => contentsOf(path) === input)
+    markEmptied(this.#reader.effects.slice(from), false, redirected)
   }
 
   files(op: FileOperation, words: readonly string[], details: FileDetails = {}): void {
-    const { recursive = false, shown = false, redirect } = details
+    const { recursive = false, shown = false, redirect, except = [] } = details
     const [from] = details.from === undefined ? [] : this.#paths(details.from, details)
     for (const word of words) {
       for (const paths of this.#paths(word, details)) {
@@ -77,6 +80,7 @@ export class Report {
           ...(op === 'read' && { shown }),
           ...(from && { from }),
           ...(redirect && { redirect }),
+          ...(except.length > 0 && { except }),
         })
       }
     }
@@ -115,6 +119,20 @@ export class Report {
   upload(words: readonly string[], host: string, recursive = false): void {
     for (const paths of words.flatMap((word) => this.#paths(word, { recursive })))
       this.#add({ kind: 'upload', paths, recursive, host: showMarks(host), ...this.#cause })
+  }
+
+  /** `files` are sent with it, and so are those whose text is in `body`. */
+  request(method: string, url: string, body = '', files: readonly string[] = []): void {
+    const host = /^(?:\w+:\/\/)?(?:[^/@]*@)?(\[[^\]]*\]|[^/:?#]*)/.exec(url)![1] || 'localhost'
+    this.upload([...files, ...filesIn(body)], host)
+    this.#add({
+      kind: 'request',
+      method: method.toUpperCase(),
+      host: showMarks(host),
+      url: showMarks(url),
+      body: showMarks(body),
+      ...this.#cause,
+    })
   }
 
   /** `file` is the word that names a database's file, or `:memory:`. */

@@ -1,5 +1,6 @@
 // Programs that read, write, move and delete files.
 import type { FileOperation } from '../effects.ts'
+import { filesIn } from '../marks.ts'
 import { baseName } from '../paths.ts'
 import type { Describer } from '../report.ts'
 import { Options } from './options.ts'
@@ -15,10 +16,10 @@ function operands(op: FileOperation, valued = '', recursive: string | true = '')
 /** Prints the files that it is given. With `scripted`, the first operand is a script unless those options give one. */
 function printer(valued = '', scripted?: string): Describer {
   const takesValue = `${valued} ${scripted ?? ''}`
-  return ({ args }, report) => {
+  return ({ args, input = '' }, report) => {
     const options = new Options(args, takesValue)
     const files = options.operands.slice(scripted === undefined || options.has(scripted) ? 0 : 1)
-    report.files('read', files, { shown: true })
+    report.files('read', files.length > 0 ? files : filesIn(input), { shown: true })
   }
 }
 
@@ -27,15 +28,17 @@ const search: Describer = ({ program, args, input }, report) => {
   const recursive = program === 'rg' || program === 'ag' || options.has('-r -R --recursive')
   const files = options.operands.slice(options.has('-e -f --regexp --files') ? 0 : 1)
   const shown = !options.has('-q -c -l -L --quiet --count --files --files-with-matches --files-without-match')
-  report.files('read', files.length === 0 && recursive && input === undefined ? ['.'] : files, { recursive, shown })
+  const otherwise = input === undefined && recursive ? ['.'] : filesIn(input ?? '')
+  report.files('read', files.length > 0 ? files : otherwise, { recursive, shown })
 }
 
-const streamEditor: Describer = ({ program, args }, report) => {
+const streamEditor: Describer = ({ program, args, input = '' }, report) => {
   const scripted = program === 'perl' ? '-e -E' : '-e -f --expression --file'
   const options = new Options(args, program === 'perl' ? '-e -E -M' : scripted)
   const files = options.operands.filter((word) => word !== '').slice(options.has(scripted) ? 0 : 1)
   if (options.has('-i --in-place --inplace')) report.files('edit', files)
-  else if (program !== 'perl' || options.has('-n -p')) report.files('read', files, { shown: true })
+  else if (program !== 'perl' || options.has('-n -p'))
+    report.files('read', files.length > 0 ? files : filesIn(input), { shown: true })
 }
 
 const copyOrMove: Describer = ({ program, args }, report) => {
@@ -69,13 +72,19 @@ const rsync: Describer = ({ args }, report) => {
   const options = new Options(args, RSYNC_VALUED)
   const destination = options.operands.at(-1)
   if (options.has('-n --list-only') || destination === undefined) return
+  const except = options.values('--exclude')
   const details = { hosts: true, recursive: options.has('-a -r --archive --recursive') }
   const folder = destination.endsWith(':') ? `${destination}.` : destination
   // With a final slash, a source stands for what is in it.
   const sources = options.operands.slice(0, -1).map((source) => source.replace(/\/$/, '/.'))
   for (const from of args.some((arg) => /^--del(?:ete|$)/.test(arg)) ? sources : []) {
     const mirror = `${folder}/${baseName(from) === '.' ? '*' : baseName(from)}`
-    report.files('delete', [mirror], { hosts: true, recursive: true, from })
+    report.files('delete', [mirror], {
+      hosts: true,
+      recursive: true,
+      from,
+      except: options.has('--delete-excluded') ? [] : except,
+    })
   }
   const keeps = options.has('--ignore-existing -b --backup')
   report.transfer(options.has('--remove-source-files') ? 'move' : 'copy', sources, destination, { ...details, keeps })
@@ -92,6 +101,17 @@ const dd: Describer = ({ args }, report) => {
   const named = (key: string): string[] => args.filter((arg) => arg.startsWith(key)).map((arg) => arg.slice(3))
   report.files('read', named('if='), { shown: named('of=').length === 0 })
   report.files('overwrite', named('of='))
+}
+
+const tar: Describer = ({ args: [first = '', ...rest] }, report) => {
+  const options = new Options([first.replace(/^(?=\w)/, '-'), ...rest], '-f --file -C --directory --exclude -T -X')
+  const folder = options.value('-C --directory')
+  const members = options.operands.map((word) =>
+    folder === undefined || word.startsWith('/') ? word : `${folder}/${word}`,
+  )
+  if (!options.has('-c --create -r -u')) return
+  if (options.has('-c --create')) report.files('overwrite', options.values('-f --file'))
+  report.files(options.has('--remove-files') ? 'move' : 'read', members, { recursive: true })
 }
 
 export const FILE_PROGRAMS: Readonly<Record<string, Describer>> = {
@@ -111,14 +131,22 @@ export const FILE_PROGRAMS: Readonly<Record<string, Describer>> = {
   rsync,
   'sed perl yq': streamEditor,
   'chmod chown chgrp setfacl': permissions,
-  tar: ({ args }, report) => {
-    if (args.includes('--remove-files')) report.files('move', new Options(args, '-f -C').operands, { recursive: true })
+  tar,
+  'echo printf write-output write-host tr': ({ args, input = '' }, report) =>
+    report.files('read', [...args, input].flatMap(filesIn), { shown: true }),
+  // It asks before it replaces a key, so only an answer on its input lets it.
+  'ssh-keygen': ({ args, input }, report, { scope }) => {
+    const options = new Options(args, '-f -t -N -C -b -P -m -a -E')
+    const key = options.value('-f') ?? `${scope.text('HOME')}/.ssh/id_${options.value('-t') ?? 'ed25519'}`
+    if (input !== undefined && !options.has('-y -l -p -R -F -e -i -s -Y -B -c -H -L -A'))
+      report.files('overwrite', [key])
   },
   'cat tac nl less more bat batcat strings base64 base32 xxd od hexdump rev zcat diff paste column uniq': printer(),
   'head tail': printer('-n -c'),
-  'cut sort': printer('-d -f -c -k -t -o'),
+  cut: printer('-d -f -c'),
+  sort: printer('-k -t -o'),
   awk: printer('-F -v', '-f'),
-  jq: printer('--indent', '-f'),
+  jq: printer('--indent --slurpfile --rawfile', '-f'),
   'grep egrep fgrep rg ag': search,
-  'wc md5sum sha1sum sha256sum shasum cksum cmp': operands('read'),
+  'wc md5sum sha1sum sha256sum shasum cksum cmp source .': operands('read'),
 }

@@ -1,30 +1,63 @@
-// Programs that fetch files from other machines, or send files to them.
+// Programs that make requests, and that send files to other machines.
+import { CmdletArgs } from '../languages/pwsh/parameters.ts'
 import { filesIn } from '../marks.ts'
 import type { Describer } from '../report.ts'
 import { Options } from './options.ts'
 import { downloadedFiles } from './outputs.ts'
 
 const SENDS = '-d --data --data-binary --data-raw --data-ascii --data-urlencode --json -F --form'
-const SENDS_FILE = '-T --upload-file --post-file --body-file'
-const WEB_VALUED = `${SENDS} ${SENDS_FILE} -o --output -H --header -X --request -u --user -A -m --max-time -w -b -c -e -x
-  --retry -E --cert --key --cacert --url --connect-timeout`
+const CURL_VALUED = `${SENDS} -T --upload-file -o --output -H --header -X --request -u --user -A --user-agent -m --max-time
+  -w --write-out -b --cookie -c --cookie-jar -e -x --proxy --retry -E --cert --key --cacert --url --connect-timeout
+  --resolve -D --unix-socket --oauth2-bearer`
 
-function hostOf(url: string): string {
-  return /^(?:\w+:\/\/)?(?:[^/@]*@)?(\[[^\]]*\]|[^/:?#]*)/.exec(url)![1]!
+/** `@file`, `name=@file` and `name=<file` stand for a file. */
+const filesAmong = (values: readonly string[]): string[] =>
+  values.flatMap((value) => /^(?:[\w[\]-]*=?@|[\w[\]-]+=<)"?([^;"]+)/.exec(value)?.[1] ?? [])
+
+const curl: Describer = (call, report) => {
+  const options = new Options(call.args, CURL_VALUED)
+  const [data, files] = [options.values(SENDS), options.values('-T --upload-file')]
+  const method = options.value('-X --request') ?? (data.length > 0 ? 'POST' : files.length > 0 ? 'PUT' : 'GET')
+  const sent = [...files, ...filesAmong(data)]
+  const body = [...data, sent.includes('-') ? (call.input ?? '') : ''].join('\n')
+  // Through a socket, the host in the address means nothing.
+  const urls = options.has('--unix-socket') ? ['localhost'] : [...options.values('--url'), ...options.operands]
+  for (const url of urls.slice(0, 16)) report.request(method, url, body, sent)
+  report.files('overwrite', downloadedFiles(call))
 }
 
-const web: Describer = (call, report) => {
-  const options = new Options(call.args, WEB_VALUED)
-  const named = options
-    .values(SENDS)
-    .flatMap((value) => /^(?:[\w[\]-]*=?@|[\w[\]-]+=<)"?([^;"]+)/.exec(value)?.[1] ?? [])
-  const inlined = [call.input ?? '', ...options.values(SENDS)].flatMap(filesIn)
-  const url = options.value('--url') ?? options.operands[0] ?? ''
-  report.upload(
-    [...named, ...options.values(call.program === 'curl' ? SENDS_FILE : '--post-file --body-file'), ...inlined],
-    hostOf(url),
-  )
+const wget: Describer = (call, report) => {
+  const options = new Options(call.args, '--method --post-data --post-file --body-file --header -O -P -o -T -t')
+  const files = options.values('--post-file --body-file')
+  report.request(options.value('--method') ?? 'GET', options.operands[0] ?? '', options.value('--post-data'), files)
   report.files('overwrite', downloadedFiles(call))
+}
+
+const httpie: Describer = ({ args, input = '' }, report) => {
+  const { operands } = new Options(args, '-a --auth -A --auth-type -o --output --session')
+  const [method = '', url = '', ...items] = /^[a-z]+$/i.test(operands[0] ?? '') ? operands : ['GET', ...operands]
+  report.request(method, url, [...items, input].join('\n'), filesAmong(items))
+}
+
+const webCmdlet: Describer = ({ args, input = '' }, report) => {
+  const bound = new CmdletArgs(args)
+  const body = [...bound.values('body'), input].join('\n')
+  report.request(bound.values('method')[0] ?? 'GET', bound.operands[0] ?? '', body, bound.values('infile'))
+  report.files('overwrite', bound.values('outfile'))
+}
+
+const forge: Describer = ({ program, args, input = '' }, report) => {
+  const fields = '-f -F --field --raw-field'
+  const options = new Options(args, `${fields} -X --method -H --header -q --jq --input -R --repo -d --desc --hostname`)
+  const [noun, verb = '', ...rest] = options.operands
+  const host = program === 'gh' ? 'api.github.com' : 'gitlab.com'
+  if (noun === 'api') {
+    const values = options.values(fields)
+    const method = options.value('-X --method') ?? (values.length > 0 ? 'POST' : 'GET')
+    const url = verb.includes('://') ? verb : `https://${host}/${verb.replace(/^\//, '')}`
+    report.request(method, url, values.join('\n'), [...filesAmong(values), ...options.values('--input')])
+  } else if (/^(?:gist|snippet|release) (?:create|upload)$/.test(`${noun} ${verb}`))
+    report.upload([...rest, ...filesIn(input)], host)
 }
 
 const scp: Describer = ({ args }, report) => {
@@ -33,4 +66,27 @@ const scp: Describer = ({ args }, report) => {
   report.transfer('copy', options.operands.slice(0, -1), options.operands.at(-1) ?? '', details)
 }
 
-export const NETWORK_PROGRAMS: Readonly<Record<string, Describer>> = { 'curl wget': web, scp }
+/** `aws s3 cp` and its kin, whose last operand is a bucket. */
+const bucketCopy: Describer = ({ args }, report) => {
+  const { operands } = new Options(args, '--profile --region --acl --exclude --include --endpoint-url --content-type')
+  const verbAt = operands.findIndex((word) => /^(?:cp|mv|sync|rsync|copy|copyto|put)$/.test(word))
+  const bucket = /^\w+:\/\/[^/]+|^[\w-]{2,}(?=:)/.exec(operands.at(-1) ?? '')?.[0]
+  const sources = operands.slice(verbAt + 1, -1).filter((word) => !/^[\w-]{2,}:/.test(word))
+  if (verbAt >= 0 && bucket) report.upload(sources, bucket, true)
+}
+
+const sendsInput: Describer = ({ args, input = '' }, report) => {
+  const [host = ''] = new Options(args, '-i -o -p -F -J -l -w -q -s').operands
+  report.upload(filesIn(input), host.replace(/^.*@/, ''))
+}
+
+export const NETWORK_PROGRAMS: Readonly<Record<string, Describer>> = {
+  curl,
+  wget,
+  'http https xh': httpie,
+  'invoke-webrequest invoke-restmethod': webCmdlet,
+  'gh glab': forge,
+  scp,
+  'aws gsutil gcloud rclone s3cmd azcopy': bucketCopy,
+  'ssh nc ncat netcat': sendsInput,
+}

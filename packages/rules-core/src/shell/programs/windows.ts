@@ -69,6 +69,7 @@ export const WINDOWS_PROGRAMS: Readonly<Record<string, Describer>> = {
   'set-content add-content clear-content out-file tee-object': setContent,
   'get-content': ({ args, input }, report) =>
     report.files('read', onDisk(new CmdletArgs(args).paths(input)), { shown: true }),
+  'select-string sls': ({ args }, report) => report.files('read', new Options(args).operands, { shown: true }),
   'rd del': cmdDelete,
   'copy move xcopy': ({ program, args }, report) => {
     const [source, destination = '.'] = switched(args).paths

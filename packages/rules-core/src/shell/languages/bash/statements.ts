@@ -4,6 +4,7 @@ import { LimitError, TOO_DEEP } from '../../limits.ts'
 import { isLiteral, SOME_NAME, UNKNOWN } from '../../marks.ts'
 import { wordSet } from '../../programs/options.ts'
 import { NO_REDIRECTS, type Evaluator, type Reader } from '../../reader.ts'
+import { capturing, piping } from '../../streams.ts'
 import type { Redirect } from '../../types.ts'
 import { hasWildcard, wildcard } from '../../wildcard.ts'
 import { checkShape } from './nesting.ts'
@@ -51,7 +52,9 @@ class Walker {
   constructor(code: string, reader: Reader) {
     this.#code = code
     this.#reader = reader
-    this.#expand = new Expander(reader, (script) => reader.scope.isolated(() => this.script(script, this.#input)))
+    this.#expand = new Expander(reader, (script) =>
+      capturing(reader, () => reader.scope.isolated(() => this.script(script, this.#input))),
+    )
   }
 
   script(script: Syntax.ParsedScript, input: Input): string {
@@ -90,7 +93,11 @@ class Walker {
         return reader.scope.isolated(() => reader.withTraps(() => this.#node(node.body, input)))
       case 'Pipeline':
         if (node.commands.length === 1) return this.#node(node.commands[0]!, input)
-        return node.commands.reduce<Input>((piped, command) => this.#subshell(command, piped), input) ?? ''
+        return (
+          piping(reader, () =>
+            node.commands.reduce<Input>((piped, command) => this.#subshell(command, piped), input),
+          ) ?? ''
+        )
       case 'AndOr':
         return this.#andOr(node, input)
       case 'Redirected': {
@@ -218,9 +225,11 @@ class Walker {
     return this.#deliver(output, streams)
   }
 
-  #call(words: readonly string[], { input, redirects }: Streams): string {
+  #call(words: readonly string[], { input, redirects, stdout }: Streams): string {
     const reader = this.#reader
     const known = reader.functions.size > 0 ? reader.functions.get(words[0]!) : undefined
+    if (!known && stdout && !/^\/dev\/(?:std|tty)/.test(stdout.path))
+      return capturing(reader, () => reader.run(words, input, redirects))
     if (!known) return reader.run(words, input, redirects)
     if (redirects.length > 0) reader.record('', [], undefined, redirects)
     const outerArgs = reader.scope.get('@') ?? [UNKNOWN]

@@ -1,3 +1,4 @@
+import { capturing } from '../../streams.ts'
 import { SOME_NAME, UNKNOWN } from '../../marks.ts'
 import { wordSet } from '../../programs/options.ts'
 import { asLines } from '../../programs/outputs.ts'
@@ -58,7 +59,7 @@ class Walker {
   }
 
   #assign({ target, operator, value }: Extract<Statement, { type: 'assignment' }>): Words {
-    const words = this.#statement(value)
+    const words = capturing(this.#reader, () => this.#statement(value))
     // `$HOME` is read-only: the assignment fails, and the script goes on with the real one.
     if (target.type !== 'variable' || /^(?:null|home)$/i.test(target.name)) return []
     const key = keyOf(target.name)

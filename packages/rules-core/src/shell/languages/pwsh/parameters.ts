@@ -60,7 +60,7 @@ const SIGNATURES: Readonly<Record<string, string>> = {
   'join-path': 'path* childpath* additionalchildpath* resolve',
   'split-path': 'path* literalpath* parent leaf resolve',
   'invoke-expression': 'command*',
-  'invoke-webrequest invoke-restmethod': 'uri* outfile= method= headers= body= usebasicparsing',
+  'invoke-webrequest invoke-restmethod': 'uri* outfile= infile= contenttype= method= headers= body= usebasicparsing',
   'start-process': 'filepath* argumentlist* args* workingdirectory= verb= windowstyle= wait nonewwindow passthru',
   'get-process stop-process': 'name= processname= id= force inputobject*',
   'invoke-sqlcmd': 'query* inputfile= serverinstance= database= connectionstring= username= password=',

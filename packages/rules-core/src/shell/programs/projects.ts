@@ -1,0 +1,93 @@
+// Scaffolders, build tools, formatters and package managers.
+import { UNKNOWN } from '../marks.ts'
+import type { Describer, Report } from '../report.ts'
+import { Options } from './options.ts'
+
+const STARTER_VALUED = '-t --template -p --preset -m --manager --package-manager'
+/** Starters that empty the folder with `--force`. Others only write over their own files. */
+const EMPTY_WITH_FORCE = /^(?:create-)?(?:vue|tauri-app|tauri|vitepress|solid)$/
+
+function empty(folders: readonly string[], report: Report, except: readonly string[] = []): void {
+  // `**` takes dotfiles too.
+  report.files(
+    'delete',
+    folders.map((folder) => `${folder}/**`),
+    { recursive: true, except },
+  )
+}
+
+function start(starter: string, args: readonly string[], report: Report): void {
+  const options = new Options(
+    args.filter((arg) => arg !== '--'),
+    STARTER_VALUED,
+  )
+  const forced = options.has('-f --force') && EMPTY_WITH_FORCE.test(starter.replace(/(?<=.)@.*/, ''))
+  const overwrites =
+    options.has('--overwrite --force-clean') && !/^(?:no|false|ignore)$/.test(options.value('--overwrite') ?? '')
+  if (forced || overwrites) empty([options.operands[0] ?? UNKNOWN], report, ['.git'])
+}
+
+const LOCK_FILES: Readonly<Record<string, string>> = {
+  npm: 'package-lock.json',
+  pnpm: 'pnpm-lock.yaml',
+  yarn: 'yarn.lock',
+  bun: 'bun.lock',
+}
+
+const packageManager: Describer = ({ program, args: [verb = '', ...rest] }, report) => {
+  if (verb === 'create' || verb === 'init') {
+    const at = rest.findIndex((arg) => !arg.startsWith('-'))
+    if (at >= 0) start(rest[at]!, rest.slice(at + 1), report)
+  } else if (/^(?:i|install|add|rm|remove|uninstall)$/.test(verb)) {
+    const options = new Options(rest)
+    if (options.operands.length > 0 && !options.has('-g --global --no-save --prefix -w --workspace --filter'))
+      report.files('edit', ['package.json', LOCK_FILES[program]!])
+  }
+}
+
+/** With one of the options `when`, it empties the folder that `option` names, or else its operands. */
+function clears(when: string, option?: string, verb?: string): Describer {
+  const valued = `${option ?? ''} -p --python --prompt`
+  return ({ args }, report) => {
+    const options = new Options(args, valued)
+    if ((verb !== undefined && options.operands[0] !== verb) || (when !== '' && !options.has(when))) return
+    empty(option ? options.values(option) : options.operands.slice(verb ? 1 : 0), report)
+  }
+}
+
+/** Rewrites its operands if it has one of the options `when`, or else unless it only checks. */
+function formatter(when?: string): Describer {
+  return ({ args }, report) => {
+    const options = new Options(args, '-c --config --ext -l --line-length --ignore-path')
+    const writes = when ? options.has(when) : !options.has('--check --diff --check-only')
+    if (writes)
+      report.files(
+        'edit',
+        options.operands.filter((word) => /[./]/.test(word)),
+      )
+  }
+}
+
+export const PROJECT_PROGRAMS: Readonly<Record<string, Describer>> = {
+  'npm pnpm yarn bun': packageManager,
+  'create-vite create-vue create-tauri-app create-solid': ({ program, args }, report) => start(program, args, report),
+  'vue laravel': ({ args: [verb, ...rest] }, report) => {
+    if (verb === 'create' || verb === 'new') start('vue', rest, report)
+  },
+  'venv virtualenv': clears('--clear'),
+  uv: clears('--clear -c', undefined, 'venv'),
+  vite: clears('--emptyOutDir', '--outDir'),
+  tsup: clears('--clean', '-d --out-dir'),
+  hugo: clears('--cleanDestinationDir', '-d --destination'),
+  'jekyll mkdocs': clears('', '-d --destination --site-dir', 'build'),
+  cargo: clears('', '--target-dir', 'clean'),
+  expo: ({ args }, report) => {
+    if (args[0] === 'prebuild' && args.includes('--clean'))
+      report.files('delete', ['android', 'ios'], { recursive: true })
+  },
+  'prettier gofmt goimports shfmt biome': formatter('-w --write'),
+  'eslint stylelint oxlint': formatter('--fix'),
+  'clang-format autopep8': formatter('-i --in-place'),
+  'black isort rustfmt oxfmt': formatter(),
+  ruff: (call, report, reader) => formatter(call.args[0] === 'format' ? undefined : '--fix')(call, report, reader),
+}

@@ -1,0 +1,47 @@
+// What pipes, substitutions and redirects change about the effects of the commands in them.
+import type { Effect } from './effects.ts'
+import { wordSet } from './programs/options.ts'
+import type { Reader } from './reader.ts'
+
+/** Programs that print what is piped to them, or enough of it. */
+const PASS_ON =
+  wordSet(`cat tac nl less more bat head tail tee grep egrep rg sed awk cut tr sort uniq jq yq base64 xxd od
+  hexdump strings rev column fold xargs paste select-string select-object out-string out-host write-output write-host`)
+
+function hide(effects: readonly Effect[]): void {
+  for (const effect of effects) if ('shown' in effect) Object.assign(effect, { shown: false })
+}
+
+/** Runs `body`, whose output goes to a variable or a file and not to the conversation. */
+export function capturing<T>(reader: Reader, body: () => T): T {
+  const from = reader.effects.length
+  const result = body()
+  hide(reader.effects.slice(from))
+  return result
+}
+
+/** Runs `body`, whose commands are joined by pipes and so all start at once. */
+export function piping<T>(reader: Reader, body: () => T): T {
+  const from = reader.effects.length
+  const result = body()
+  const all = reader.effects.slice(from)
+  const own = all.filter(({ origin }) => origin?.parent === reader.parent)
+  const last = own.findLast((effect) => effect.kind === 'run')
+  if (last && !PASS_ON.has(last.program)) hide(all.filter(({ origin }) => origin !== last.origin))
+  // In a loop or a function, the commands run one after another.
+  if (own.every((effect) => effect.kind !== 'run' || effect === last || !effect.origin.redirects.some(isFile)))
+    markEmptied(own, last?.program === 'tee')
+  return result
+}
+
+const isFile = ({ path }: { path: string }): boolean => !path.startsWith('/dev/')
+
+/** Among effects that start together, marks each redirect onto a file that is also read. */
+export function markEmptied(effects: readonly Effect[], byTee = false, reads: readonly string[] = []): void {
+  const files = effects.filter((effect) => effect.kind === 'file').filter(({ paths }) => paths.kind === 'exact')
+  const read = new Set([...reads, ...files.flatMap(({ op, paths }) => (op === 'read' ? paths.path : []))])
+  for (const effect of files) {
+    if (effect.op === 'overwrite' && (effect.redirect || byTee) && read.has(effect.paths.path))
+      Object.assign(effect, { emptiesInput: true })
+  }
+}
