@@ -203,7 +203,7 @@ describe('with default config', () => {
     expect([session.prompts.length, file.made]).toEqual([1, true])
   })
 
-  test('the guard refuses a call that cannot be confined, even if the earlier listeners are skipped', async () => {
+  test('a call with no session is confined too, even if the earlier listeners are skipped', async () => {
     const file = outside()
     await host.evaluate((ctx) => {
       Object.assign(globalThis, {
@@ -217,7 +217,7 @@ describe('with default config', () => {
       ;(globalThis as any).unskip()
       return done
     }, file.touch(FULL_ACCESS).args)
-    expect(result.error.message).toContain(`${GATE} (no-denial) refused`)
+    expect(result.value.sandbox).toMatchObject({ mode: 'workspace-write', denied: true })
     expect(file.made).toBe(false)
   })
 
@@ -425,11 +425,6 @@ onlyOn('rc8', 'current DSH cannot offer programs beside direct calls').test(
     expect(results[0]).toContain('only a direct tool call can')
     expect(results[0]).not.toContain(INVITATION)
     expect([session.prompts, file.made]).toEqual([[], false])
-
-    await session.command(/"(\/gates allow \d+)"/.exec(results[0]!)![1]!)
-    const passed = await session.run(nested(write(file.path, FULL_ACCESS)))
-    expect(systemText(passed.requests[0]!)).toContain('sandbox_permissions')
-    expect([session.prompts.length, file.made]).toEqual([1, true])
   },
 )
 
@@ -437,7 +432,9 @@ test('the web presets hide the fields, also when the preset is changed', async (
   await using host = await startHost({ install, profile: 'web' })
   for (const preset of ['standard', PROGRAMS, 'minimal', 'cordis']) {
     const { requests } = await (await host.open({ preset })).run()
-    expect(JSON.stringify([requests[0]!.tools, requests[0]!.messages[0]])).not.toContain('sandbox_permissions')
+    // DSH lets no plugin change `run_code`, so that one keeps its fields.
+    const tools = requests[0]!.tools.filter((tool) => tool.function.name !== 'run_code')
+    expect(JSON.stringify([tools, requests[0]!.messages[0]])).not.toContain('sandbox_permissions')
   }
   const session = await host.open({ preset: 'standard' })
   await host.evaluate(async (ctx, id) => {

@@ -1,15 +1,14 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { startHost } from './harness/host.ts'
-import { bash, call, FULL_ACCESS, offeredModes, subagent, toolNames, toolOf } from './harness/model.ts'
+import { bash, call, FULL_ACCESS, subagent, toolNames, toolOf } from './harness/model.ts'
 import { byRelease, RELEASE } from './harness/release.ts'
 import { eventually, probe, row, sharedHost } from './harness/suite.ts'
 
 const install = ['bundle']
 const GATES = ['bash-escalation-gate', 'command-denylist', 'delegate-policy', 'sandbox-ceiling']
 const FULL = 'danger-full-access'
-const latestId = (log: string) => /^#(\d+)/.exec(log)![1]
 
 describe('the bundle', () => {
   const host = sharedHost({ install })
@@ -21,8 +20,8 @@ describe('the bundle', () => {
     const file = probe(host.machine.outside)
     await session.run(file.touch(), file.touch(FULL_ACCESS))
     expect(session.prompts.map(({ reason }) => reason)).toEqual([
-      expect.stringMatching(/^command-denylist/),
-      expect.stringMatching(/^command-denylist.*escalate sandbox to danger-full-access/),
+      expect.stringMatching(/touch.*\[command-denylist/),
+      expect.stringMatching(/touch.*\[command-denylist.*escalate sandbox to danger-full-access/),
     ])
     expect(file.made).toBe(true)
   })
@@ -72,6 +71,7 @@ describe('the bundle', () => {
       /^#\d+ confined: bash true .*\n#\d+ refused: bash npm publish .*$/,
     )
     expect(toolNames(turn.requests[0]!).join()).not.toContain('gates')
+    expect(await session.command('/gates help')).toMatch(/^\/gates: .*\n\/gates log: /)
     expect(await session.command('/gates nonsense')).toContain('Usage:')
   })
 
@@ -81,55 +81,11 @@ describe('the bundle', () => {
     expect(await session.command('/gates test sudo git -C web reset --hard')).toMatch(
       /^ask \(command-denylist, git\/[\s\S]*\n.*git/,
     )
+    for (const quoted of [`'sudo reboot'`, '"sudo reboot"', '`sudo reboot`', '“sudo reboot”']) {
+      expect(await session.command(`/gates test ${quoted}`)).toMatch(/^(?:ask|deny) \(command-denylist, system/)
+    }
     expect(await session.command(`/gates test touch ${file.path}`)).toMatch(/^allow/)
     expect([file.made, await session.command('/gates log')]).toEqual([false, 'No gate has acted in this session.'])
-  })
-
-  test('/gates allow passes that exact call, once, in that session, for ten minutes', async () => {
-    const session = await open([askForTouch, row('sandbox-ceiling', { session: FULL })], FULL)
-    const stranger = await host.open({ mode: FULL })
-    const [file, other] = [probe(host.machine.workspace), probe(host.machine.workspace)]
-    const refused = await session.run(file.touch())
-    const command = /"(\/gates allow \d+)"/.exec(refused.results[0]!)![1]!
-    expect(await stranger.command(command)).toContain('has no decision')
-    expect(await session.command(command)).toContain('may run once')
-    await stranger.run(file.touch())
-    await session.run(other.touch(), file.touch({ workdir: '/' }))
-    expect([file.made, other.made]).toEqual([false, false])
-    const passed = await session.run(file.touch({ description: 'Again' }), file.touch())
-    expect([passed.results, file.made]).toEqual([['(no output)', expect.stringContaining('refused')], true])
-
-    await session.command(command)
-    await host.evaluate(() => {
-      const { now } = Date
-      Date.now = Object.assign(() => now() + 11 * 60_000, { real: now })
-    })
-    onTestFinished(() => host.evaluate(() => void (Date.now = (Date.now as any).real)))
-    expect((await session.run(file.touch())).results[0]).toContain('refused')
-  })
-
-  test('a pass lifts only the rule that it was given for', async () => {
-    const session = await open([row('command-denylist', { deny: ['touch'] })])
-    const file = probe(host.machine.outside)
-    await session.run(file.touch())
-    await session.command(`/gates allow ${latestId(await session.command('/gates log'))}`)
-    const turn = await session.run(file.touch(FULL_ACCESS))
-    expect(offeredModes(turn.requests[0]!, 'bash')).toBeUndefined()
-    expect([turn.results[0], session.prompts, file.made]).toEqual([expect.stringContaining('access denied'), [], false])
-
-    await host.edit([
-      row('command-denylist', { deny: ['touch'] }),
-      row('bash-escalation-gate', { speculative: 'refuse' }),
-    ])
-    const both = await session.run(file.touch(FULL_ACCESS))
-    expect(both.results[0]).toMatch(/bash-escalation-gate.*\ncommand-denylist/)
-    await session.command(`/gates allow ${/#(\d+).*no-denial/.exec(await session.command('/gates log'))![1]}`)
-    const again = await session.run(file.touch(FULL_ACCESS))
-    expect([again.results[0], session.prompts, file.made]).toEqual([
-      expect.stringMatching(/^Error: command-denylist/),
-      [],
-      false,
-    ])
   })
 
   test('a cap that is lowered while the prompt is open still holds', async () => {
@@ -160,39 +116,6 @@ describe('the bundle', () => {
     expect((await session.run(bash('echo hi'))).results[0]).toContain('bad-config')
     await host.edit(off)
     expect((await session.run(bash('echo hi'))).results).toEqual(['hi\n'])
-  })
-
-  test('/gates allow reaches a subagent’s call from its parent', async () => {
-    const session = await open([askForTouch])
-    const file = probe(host.machine.workspace)
-    const child = host.script(file.touch(FULL_ACCESS), async () => {
-      expect(file.made).toBe(false)
-      await session.command(`/gates allow ${latestId(await session.command('/gates log'))}`)
-      return file.touch(FULL_ACCESS)
-    })
-    await session.run(subagent(child))
-    expect(file.made).toBe(true)
-  })
-
-  test('/gates allow lets a background job reach DSH’s prompt, but never past the ceiling', async () => {
-    for (const [ceiling, prompts] of [
-      [{}, 1],
-      [{ escalation: 'workspace-write' }, 0],
-    ] as const) {
-      const session = await open([row('sandbox-ceiling', ceiling)])
-      const file = probe(host.machine.outside)
-      const job = file.touch({ run_in_background: true, ...FULL_ACCESS })
-      await session.run(job)
-      await session.command(`/gates allow ${latestId(await session.command('/gates log'))}`)
-      const turn = await session.run(job)
-      expect(session.prompts).toHaveLength(prompts)
-      expect(offeredModes(turn.requests[0]!, 'bash')?.includes(FULL) ?? false).toBe(prompts === 1)
-      await eventually(() => file.made).toBe(prompts === 1)
-      if (prompts === 1) continue
-      expect(await session.command(`/gates allow ${latestId(await session.command('/gates log'))}`)).toContain(
-        'No pass',
-      )
-    }
   })
 
   test('with enforce: false every gate changes nothing, and logs to its audit file', async () => {
@@ -235,6 +158,7 @@ describe('the bundle', () => {
     expect(audit + (await session.command('/gates log'))).not.toContain('hunter2')
     expect(statSync(auditFile).mode & 0o777).toBe(0o600)
     expect(await session.command('/gates log')).toContain('would have refused')
+    expect(await session.command('/gates')).toMatch(/delegate-policy: only watching; \d+ watched\n/)
   })
 
   test('an audit file that cannot be written is reported once, and changes no verdict', async () => {
