@@ -1,180 +1,234 @@
-// What well-known library calls do, as the commands that they amount to, and what they return.
-import { below } from '../../programs/find.ts'
-import { DOWNLOAD, hasUnknown, SOME_NAME, UNKNOWN } from '../../marks.ts'
-import { byName, wordSet } from '../../programs/options.ts'
+// What well-known library calls do and return, in every language.
+import type { FileOperation } from '../../effects.ts'
+import { DOWNLOAD, fillContents, hasUnknown, SOME_NAME, UNKNOWN } from '../../marks.ts'
 import { baseName, parentOf, resolvePath } from '../../paths.ts'
+import { below } from '../../programs/find.ts'
+import { byName } from '../../programs/options.ts'
 import type { Reader } from '../../reader.ts'
 import type { ProgramLanguage } from '../../types.ts'
 
-/** A string, or a list of them. */
-export type Value = string | readonly string[]
+/** A string, a number or a path as text, or a list. */
+export type Value = string | readonly Value[]
 
-interface Call {
-  /** The dotted name as written, with imports resolved, such as `shutil.rmtree`. */
-  readonly name: string
-  /** The value that it is a method of, where the program gave it one. */
-  readonly receiver: Value | undefined
-  readonly args: readonly Value[]
-  /** Keyword arguments and the entries of option objects. */
-  readonly named: ReadonlyMap<string, Value>
+/** One program while it is read. */
+export interface Program {
+  readonly code: string
   readonly language: ProgramLanguage
   readonly reader: Reader
+  /** The files that it has read. To write one of them back is to edit it. */
+  readonly seen: Set<string>
 }
 
-type Effect = (call: Call) => Value | undefined
-
-export function textOf(value: Value | undefined): string {
-  return typeof value === 'object' ? value.join(' ') : (value ?? UNKNOWN)
+interface LibraryCall extends Program {
+  /** The dotted name, with imports resolved, such as `shutil.rmtree`. */
+  readonly name: string
+  /** The value that it is a method of, if any, and then the arguments. So `Path(a).unlink()` reads as `unlink(a)`. */
+  readonly args: readonly Value[]
+  readonly receiver: Value | undefined
+  /** Keyword arguments and the entries of option objects. */
+  readonly named: ReadonlyMap<string, Value>
 }
 
-export function joinPath(pieces: readonly string[]): string {
-  return pieces.reduce((path, piece) => (/^(?:\/|[a-z]:)/i.test(piece) ? piece : `${path}/${piece}`), pieces[0] ?? '.')
+type Meaning = (call: LibraryCall) => Value | void
+
+const wordsOf = (value: Value = UNKNOWN): string[] => (typeof value === 'string' ? [value] : value.flatMap((item) => wordsOf(item)))
+export const textOf = (value: Value | undefined): string => wordsOf(value).join(' ')
+
+export function joinPath(pieces: readonly Value[]): string {
+  const words = wordsOf(pieces)
+  return words.reduce((path, word) => (/^(?:\/|[a-z]:)/i.test(word) ? word : `${path}/${word}`), words.shift() ?? '.')
 }
 
-const subject = ({ receiver, args, named }: Call): Value => args[0] ?? receiver ?? named.get('path') ?? UNKNOWN
-const path = (call: Call): string => textOf(subject(call))
-const pathOrReceiver = (call: Call): Value => (call.language === 'python' && call.receiver) || subject(call)
+const first = ({ args, named }: LibraryCall): Value => args[0] ?? named.get('path') ?? named.get('file') ?? UNKNOWN
+const path = (call: LibraryCall): string => textOf(first(call))
 
-const command =
-  (words: readonly string[], target: (call: Call) => Value = subject): Effect =>
-  (call) =>
-    call.reader.run([...words, '--', ...[target(call)].flat()])
+/** For a name that lists, patterns and other objects have too: it counts alone, or after one of these modules. */
+const onlyIn = (modules: string, meaning: Meaning): Meaning => {
+  const pattern = new RegExp(`^(?:(?:${modules})\\.)?\\w+$`)
+  return (call) => (pattern.test(call.name) ? meaning(call) : undefined)
+}
+const FILE_MODULES = 'os|shutil|fs|fse|fs-extra|Deno|Bun|File|FileUtils|IO'
 
-const remove: Effect = (call) => {
-  const recursive =
-    /^(?:true|1)$/i.test(textOf(call.named.get('recursive') ?? '')) || /^(?:fs|fse|fs-extra)\.remove/.test(call.name)
-  if (call.name.endsWith('.objects.all().delete')) return wipes('DELETE FROM model')(call)
-  // Lists and DOM nodes have a `remove` too.
-  if (/\.(?:remove|delete)$/.test(call.name) && !/^(?:os|fs|fse|fs-extra|Deno|File|FileUtils)\./.test(call.name))
-    return undefined
-  return command(recursive ? ['rm', '-r'] : ['rm'], pathOrReceiver)(call)
+function change({ reader, seen }: LibraryCall, op: FileOperation, file: string, text?: Value): void {
+  const edits = op === 'overwrite' && seen.has(resolvePath(file, reader.cwd))
+  reader.report.files(edits ? 'edit' : op, [file])
+  if (typeof text === 'string' && !edits) reader.write(file, text, op === 'append')
 }
 
-/** One string is shell code; a list, or a program and a list, is a command. */
-const execute: Effect = ({ name, args, named, language, reader }) => {
-  const method = name.slice(name.lastIndexOf('.') + 1)
-  const ambiguous = wordSet('run call exec spawn').has(method)
-  if (language === 'python' && name === 'exec') return reader.spawn('python', textOf(args[0]))
-  if (ambiguous && name !== method && !/^(?:subprocess|child_process|Bun|Process|Kernel|shelljs|shell|cp)\./.test(name))
-    return undefined
-  const [first = named.get('args') ?? UNKNOWN, second] = args
+function read(call: LibraryCall, file = path(call)): string {
+  call.reader.report.files('read', [file])
+  call.seen.add(resolvePath(file, call.reader.cwd))
+  return call.reader.contents(file)
+}
+
+const overwrite: Meaning = (call) => change(call, 'overwrite', path(call), call.args[1])
+
+const open: Meaning = (call) => {
+  const { args, named, language } = call
+  // Perl has `open($handle, '>', $file)` and `open(HANDLE, '>file')`.
+  const [, perlMode = '', perlFile] = /^\s*(\+?[<>]*)\s*(.*)/s.exec(language === 'perl' ? textOf(args.slice(1)) : '')!
+  const [file, mode] = perlFile ? [perlFile, perlMode] : [path(call), textOf(args[1] ?? named.get('mode') ?? 'r')]
+  if (/^(?:a|>>)/.test(mode)) return change(call, 'append', file)
+  if (/^[w>]/.test(mode)) return change(call, 'overwrite', file)
+  if (/^x|\+/.test(mode)) change(call, 'edit', file)
+  return mode.startsWith('x') ? UNKNOWN : read(call, file)
+}
+
+const remove =
+  (always = false): Meaning =>
+  (call) => {
+    const recursive = always || /^(?:true|1)$/i.test(textOf(call.named.get('recursive')))
+    call.reader.report.files('delete', wordsOf(call.language === 'perl' ? call.args : first(call)), { recursive })
+  }
+
+/** Only the names that shells use put a file inside a destination that is a folder. */
+const transfer =
+  (op: 'move' | 'copy'): Meaning =>
+  ({ name, args: [from, to], reader }) => {
+    const details = { exact: !/shutil\.(?:move|copy2?)$|FileUtils/.test(name), recursive: true }
+    if (to !== undefined) reader.report.transfer(op, wordsOf(from), textOf(to), details)
+  }
+
+/** One string is shell code; a list, or a program and its arguments, is a command. */
+const execute: Meaning = ({ name, args, named, language, reader }) => {
+  const [command = named.get('args'), second] = args
+  if (command === undefined) return undefined
+  const spread = language === 'ruby' || language === 'perl' || name.endsWith('subprocess_exec')
+  const words = spread ? args : typeof command === 'string' && typeof second === 'object' ? [command, second] : [command]
   return reader.scope.isolated(() => {
     const directory = named.get('cwd') ?? named.get('chdir')
     if (directory !== undefined) reader.changeDirectory(textOf(directory))
     const input = named.has('input') ? textOf(named.get('input')) : undefined
-    const spread = args.length > 1 && (language === 'ruby' || language === 'perl')
-    if (typeof first === 'string' && typeof second !== 'object' && !spread)
-      return reader.spawn('bash', first, [], input)
-    return reader.run((spread ? args : args.slice(0, typeof first === 'string' ? 2 : 1)).flat(), input)
+    const isCode = typeof command === 'string' && words.length === 1
+    return isCode ? reader.spawn('bash', command, [], input) : reader.run(wordsOf(words), input)
   })
 }
 
-const overwrite: Effect = (call) => command(['tee'], pathOrReceiver)(call)
+const evaluate: Meaning = onlyIn('builtins|vm', (call) => call.reader.evaluate(call.language, path(call)))
+const executeIfProcess = onlyIn('subprocess|child_process|Bun|Process|Kernel|shelljs|shell|cp', execute)
 
-const open: Effect = (call) => {
-  const mode = textOf(call.args[1] ?? call.named.get('mode') ?? '')
-  if (/^[wa>]/.test(mode))
-    call.reader.run(['tee', ...(/^a|>>/.test(mode) ? ['-a'] : []), '--', textOf(call.args[2] ?? call.args[0])])
-  return UNKNOWN
-}
+/** A connection to a database in a file is known by its URL, as SQLAlchemy writes it. */
+const connect: Meaning = (call) =>
+  /sqlite|duckdb|Database/i.test(call.name) && call.receiver === undefined
+    ? `sqlite:///${textOf(call.args[0] ?? '')}`
+    : first(call)
 
-/** A statement given to a database driver is recorded as the program `sql`. */
-const query: Effect = ({ args, reader }) => {
-  const inMemory = reader.scope.text(':memory:') === 'only'
-  return inMemory || typeof args[0] !== 'string' ? undefined : reader.run(['sql', args[0]])
+function sql({ code, name, args, reader }: LibraryCall, text: string): void {
+  const file = args.map((arg) => /^(?:sqlite|duckdb)[^:]*:\/\/\/?(.*)/.exec(textOf(arg))?.[1]).find((found) => found !== undefined)
+  // Django is given its database in settings, with no call to connect.
+  const inSettings = /django|\.objects\./.test(name) && /['"]NAME['"]: *['"]:memory:/.test(code)
+  reader.report.sql(text, file === '' || inSettings ? ':memory:' : file)
 }
 
 /** A driver's or an ORM's way to say `statement`. With a filter, it says less. */
 const wipes =
-  (statement: string): Effect =>
-  (call) =>
-    call.named.size > 0 || call.args.some((arg) => arg === UNKNOWN) ? undefined : query({ ...call, args: [statement] })
+  (statement: string): Meaning =>
+  (call) => {
+    const filters = call.args.slice(call.args[0] === call.receiver ? 1 : 0)
+    if (call.named.size === 0 && !filters.includes(UNKNOWN)) sql(call, statement)
+  }
 
-const connect: Effect = ({ args, reader }) => {
-  const target = textOf(args[0])
-  const scratch = target === ':memory:' || resolvePath(target, reader.cwd).startsWith('/tmp/')
-  reader.scope.set(':memory:', [scratch && reader.scope.text(':memory:') !== 'not' ? 'only' : 'not'])
-  return UNKNOWN
-}
-
-const environment: Effect = ({ args, reader }) => reader.scope.get(textOf(args[0]))?.[0] ?? args[1] ?? UNKNOWN
-const temporary: Effect = () => `/tmp/${SOME_NAME}`
-
-const join: Effect = ({ name, receiver, args }) => {
-  if (typeof receiver === 'object') return receiver.join(textOf(args[0] ?? ','))
-  if (typeof args[0] === 'object' && receiver !== undefined) return args[0].join(receiver)
-  return name.includes('path') && args.length > 0 ? args.map(textOf).join('/') : joinPath(args.map(textOf))
-}
-
-const glob: Effect = ({ name, receiver, args }) => {
-  const pattern = textOf(args[0])
-  if (receiver === undefined) return [pattern]
-  return [name.endsWith('rglob') ? below(textOf(receiver), pattern) : `${textOf(receiver)}/${pattern}`]
-}
+const deleteAll = wipes('DELETE FROM model')
+const removeIfFile = onlyIn(FILE_MODULES, (call) => remove(/^fs(?:e|-extra)?\.remove/.test(call.name))(call))
 
 /** Calls that act, by the last part of their name. */
-const ACTIONS: Readonly<Record<string, Effect>> = {
-  'rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure': command(['rm', '-r']),
-  'rimraf rimrafSync removeSync emptyDir emptyDirSync': command(['rm', '-r']),
-  'rm rmSync rmdir rmdirSync rm_f unlink unlinkSync remove delete': remove,
-  'system popen Popen run call check_call check_output getoutput getstatusoutput shell_exec passthru': execute,
-  'exec execSync execFile execFileSync spawn spawnSync execa execaSync execaCommand capture2 capture3': execute,
-  'writeFile writeFileSync write_text write_bytes file_put_contents truncateSync': overwrite,
-  'appendFile appendFileSync': command(['tee', '-a']),
-  'move rename renameSync': (call) =>
-    call.args.length === 2 ? command(['mv'], ({ args }) => args.flat())(call) : undefined,
-  open,
+const ACTIONS: Readonly<Record<string, Meaning>> = {
+  'rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure': remove(true),
+  'rimraf rimrafSync removeSync emptyDir emptyDirSync': remove(true),
+  'rm rmSync rmdir rmdirSync rm_f unlink unlinkSync': remove(),
+  'remove delete': (call) => (call.name.endsWith('.objects.all().delete') ? deleteAll : removeIfFile)(call),
+  'open fopen openSync': open,
+  'readFile readFileSync readTextFile createReadStream read_text read_bytes file_get_contents': (call) => read(call),
+  'read_csv read_json read_excel read_parquet load_dotenv': (call) => (call.args[0] ? read(call) : undefined),
+  'writeFile writeFileSync writeTextFile createWriteStream write_text write_bytes file_put_contents truncateSync': overwrite,
+  'to_csv to_excel to_parquet': (call) => (call.args[0] === call.receiver ? undefined : change(call, 'overwrite', path(call))),
+  'appendFile appendFileSync': (call) => change(call, 'append', path(call), call.args[1]),
+  'chmod chmodSync chown chownSync': (call) => change(call, 'chmod', path(call)),
+  'renameSync moveSync': transfer('move'),
+  rename: (call) => (call.receiver === UNKNOWN ? undefined : transfer('move')(call)),
+  'move mv': onlyIn(FILE_MODULES, transfer('move')),
+  'copyfile copy2 copytree copyFile copyFileSync cpSync copySync cp_r': transfer('copy'),
+  'copy cp': onlyIn(FILE_MODULES, transfer('copy')),
+  'system popen Popen check_call check_output getoutput getstatusoutput shell_exec passthru capture2 capture3': execute,
+  'execSync execFile execFileSync spawnSync execa execaSync execaCommand create_subprocess_shell create_subprocess_exec': execute,
+  'run call spawn': executeIfProcess,
+  exec: (call) => (call.language === 'python' ? evaluate : call.receiver?.includes('sqlite:///') ? query : executeIfProcess)(call),
+  eval: evaluate,
   'execute executescript query $executeRawUnsafe exec_driver_sql': query,
   'dropDatabase drop_database drop_all': wipes('DROP DATABASE name'),
-  'deleteMany delete_many': wipes('DELETE FROM model'),
-  'delete_all destroy_all': (call) =>
-    /^[A-Z]\w*(?:\.all)?\.\w+$/.test(call.name) ? wipes('DELETE FROM model')(call) : undefined,
+  'deleteMany delete_many': deleteAll,
+  'delete_all destroy_all': (call) => (/^[A-Z]\w*(?:\.all\(\)|\.all)?\.\w+$/.test(call.name) ? deleteAll(call) : undefined),
   'flushall flushdb flushAll flushDb': ({ reader }) => reader.run(['redis-cli', 'flushall']),
-  'kill killpg': ({ args, reader }) =>
-    args.length > 0 ? reader.run(['kill', '-s', 'TERM', textOf(args[0])]) : undefined,
-  eval: ({ args, language, reader }) => (args[0] === DOWNLOAD ? reader.spawn(language, DOWNLOAD) : undefined),
+  'kill killpg': onlyIn('os|process|Process', (call) => call.reader.run(['kill', '-s', 'TERM', path(call)])),
 }
 
-/** Calls that only give a value. */
-const VALUES: Readonly<Record<string, Effect>> = {
+function query(call: LibraryCall): void {
+  const text = call.args[call.args[0] === call.receiver ? 1 : 0]
+  if (typeof text === 'string' && text !== UNKNOWN) sql(call, text)
+}
+
+const environment: Meaning = ({ args: [name, fallback], reader }) => reader.scope.get(textOf(name))?.[0] ?? fallback
+
+/** Calls that give a value, or that matter only beside one of the above. */
+const VALUES: Readonly<Record<string, Meaning>> = {
   'homedir home': ({ reader }) => reader.scope.text('HOME'),
   'cwd getcwd pwd': ({ reader }) => reader.cwd,
   getppid: ({ reader }) => reader.scope.text('PPID'),
-  chdir: (call) => call.reader.run(['cd', path(call)]),
+  chdir: (call) => call.reader.changeDirectory(path(call)),
   'tmpdir gettempdir sys_get_temp_dir': () => '/tmp',
-  'mkdtemp mkdtempSync TemporaryDirectory mktmpdir tempdir makeTempDir': temporary,
+  'mkdtemp mkdtempSync TemporaryDirectory mktmpdir tempdir makeTempDir': () => `/tmp/${SOME_NAME}`,
   'expanduser expand_path': (call) => path(call).replace(/^~(?=\/|$)/, () => call.reader.scope.text('HOME')),
   expandvars: (call) => path(call).replace(/\$\{?(\w+)\}?/g, (_, name: string) => call.reader.scope.text(name)),
-  'getenv get': (call) =>
-    /env/i.test(call.name) ? environment(call) : /requests|httpx/.test(call.name) ? DOWNLOAD : undefined,
-  fetch: (call) => (call.name === 'ENV.fetch' ? environment(call) : DOWNLOAD),
-  urlopen: () => DOWNLOAD,
-  join,
-  'Path PurePath PosixPath Pathname joinpath': ({ receiver, args }) => joinPath([receiver ?? [], ...args].flat()),
-  new: (call) => (call.name === 'Pathname.new' ? subject(call) : undefined),
-  'resolve abspath realpath realpathSync absolute': ({ receiver, args, reader }) =>
-    resolvePath(joinPath([receiver ?? [], ...args].flat()), reader.cwd),
-  'str String fspath normpath normalize toString to_s as_posix strip trim read decode text quote sorted list': subject,
+  'getenv get': (call) => (/env/i.test(call.name) ? environment(call) : /requests|httpx/.test(call.name) ? DOWNLOAD : undefined),
+  'fetch urlopen': (call) => (call.name === 'ENV.fetch' ? environment(call) : DOWNLOAD),
+  join: ({ name, receiver, args, language }) => {
+    if (typeof receiver === 'object') return wordsOf(receiver).join(textOf(args[1] ?? ','))
+    if (receiver !== undefined) return typeof args[1] === 'object' ? wordsOf(args[1]).join(receiver) : undefined
+    return language === 'python' && name.includes('path') ? joinPath(args) : wordsOf(args).join('/')
+  },
+  'Path PurePath PosixPath Pathname joinpath': ({ args }) => joinPath(args),
+  'resolve abspath realpath realpathSync absolute': ({ args, reader }) => resolvePath(joinPath(args), reader.cwd),
+  'str String fspath normpath normalize toString to_s as_posix strip trim decode text quote sorted list': first,
+  'cursor begin Session create_engine fileURLToPath': first,
+  'read readlines': (call) => (/^(?:File|IO)\./.test(call.name) ? read(call) : call.receiver),
+  write: onlyIn('File|IO|Bun', overwrite),
+  replace: onlyIn('os', transfer('move')),
+  'print log puts': ({ args, reader }) => {
+    fillContents(textOf(args), (file) => (reader.report.files('read', [file], { shown: true }), ''))
+  },
   dirname: (call) => (hasUnknown(path(call)) ? UNKNOWN : parentOf(path(call))),
   basename: (call) => (hasUnknown(path(call)) ? SOME_NAME : baseName(path(call))),
-  'glob iglob rglob globSync': glob,
+  'glob iglob globSync': ({ receiver, args }) => [receiver === undefined ? textOf(args[0]) : wordsOf(args).join('/')],
+  rglob: ({ args }) => [below(textOf(args[0]), textOf(args[1]))],
   iterdir: (call) => [`${path(call)}/*`],
-  'listdir readdir readdirSync': ({ args, reader: { cwd } }) => [
-    resolvePath(textOf(args[0] ?? '.'), cwd) === cwd ? '*' : SOME_NAME,
-  ],
-  walk: (call) => [below(path(call), SOME_NAME)],
-  split: (call) => (call.name === 'shlex.split' ? path(call) : textOf(call.receiver)).trim().split(/\s+/, 1000),
-  format: ({ receiver, args }) => {
-    let next = 0
-    return textOf(receiver).replace(/\{\w*\}/g, () => textOf(args[next++]))
-  },
+  'listdir readdir readdirSync': () => ['*'],
+  walk: (call) => [[below(path(call), SOME_NAME), [SOME_NAME], [SOME_NAME]]],
+  split: (call) => (call.args.length > 1 && call.args[1] !== ' ' ? undefined : path(call).trim().split(/\s+/, 1000)),
+  format: ({ args: [text, ...values] }) => textOf(text).replace(/\{\w*\}/g, () => textOf(values.shift())),
   'now time getpid uuid4 randomUUID strftime': () => SOME_NAME,
   'connect Database DatabaseSync': connect,
 }
 
-export const EFFECTS: ReadonlyMap<string, Effect> = byName({ ...ACTIONS, ...VALUES })
+const MEANINGS = byName({ ...ACTIONS, ...VALUES })
+const meaningOf = (name: string): Meaning | undefined => MEANINGS.get(name.slice(name.lastIndexOf('.') + 1))
 
-/** A program that holds none of these cannot do anything that is followed here, and is not read. */
+export const isLibraryCall = (name: string): boolean => meaningOf(name) !== undefined
+
+/** Reports what a call does, and returns its value. */
+export function callLibrary(
+  program: Program,
+  name: string,
+  receiver: Value | undefined,
+  given: readonly Value[],
+  named: ReadonlyMap<string, Value> = new Map(),
+): Value {
+  // Of `thing.rm(file)` on an unknown thing, the file is what matters. Only paths have the methods named here.
+  const skipsReceiver = receiver === UNKNOWN && given.length > 0 && !/\.(?:(?:read|write)_\w+|open|chmod|r?glob|joinpath)$/.test(name)
+  const args = receiver === undefined || skipsReceiver ? given : [receiver, ...given]
+  return meaningOf(name)?.({ ...program, name, receiver, args, named }) ?? UNKNOWN
+}
+
+/** A program that holds none of these cannot do anything that is followed here, and is not parsed. */
 export const MAY_ACT: RegExp = new RegExp(
-  `\\b(?:${Object.keys(ACTIONS).join(' ').replaceAll(' ', '|').replace('$', '')}|qx)\\b|%x|\\$\`|\\| *"`,
+  `\\b(?:${Object.keys(ACTIONS).join(' ').replaceAll(' ', '|').replace('$', '')}|os\\.replace|(?:File|IO|Bun)\\.(?:read|write)\\w*)\\b|\\$\``,
 )

@@ -1,0 +1,25 @@
+import { UNKNOWN } from '../../marks.ts'
+import type { Evaluator } from '../../reader.ts'
+import type { ProgramLanguage } from '../../types.ts'
+import { MAY_ACT } from './calls.ts'
+import { Evaluation } from './evaluate.ts'
+import { scan } from './scan.ts'
+import { parseProgram } from './syntax.ts'
+
+/** Backticks and their kin, and awk's `print | "command"`. */
+const RUNS_A_STRING = /`|%x|\bqx|\| *"/
+/** A step of the parser takes about as long as this many words of shell. */
+const PARSER_STEP = 2
+
+export function programEvaluator(language: ProgramLanguage): Evaluator {
+  return (code, reader) => {
+    const program = { code, language, reader, seen: new Set<string>() }
+    if (language !== 'python' && language !== 'javascript') {
+      if (MAY_ACT.test(code) || RUNS_A_STRING.test(code)) scan(program, code)
+    } else if (MAY_ACT.test(code)) {
+      const tree = parseProgram(code, language === 'python' ? language : 'typescript', () => reader.spend(PARSER_STEP))
+      new Evaluation(program).run(tree.topNode)
+    }
+    return UNKNOWN
+  }
+}
