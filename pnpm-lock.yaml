@@ -241,6 +241,12 @@ importers:
 
   packages/bash-escalation-gate:
     dependencies:
+      '@lezer/javascript':
+        specifier: ^1.5.6
+        version: 1.5.8
+      '@lezer/python':
+        specifier: ^1.1.19
+        version: 1.1.21
       brace-expansion:
         specifier: ^5.1.6
         version: 5.1.6
@@ -266,9 +272,12 @@ importers:
 
   packages/bundle:
     dependencies:
-      acorn:
-        specifier: ^8.19.2
-        version: 8.19.2
+      '@lezer/javascript':
+        specifier: ^1.5.6
+        version: 1.5.8
+      '@lezer/python':
+        specifier: ^1.1.19
+        version: 1.1.21
       brace-expansion:
         specifier: ^5.1.6
         version: 5.1.6
@@ -306,6 +315,12 @@ importers:
 
   packages/command-denylist:
     dependencies:
+      '@lezer/javascript':
+        specifier: ^1.5.6
+        version: 1.5.8
+      '@lezer/python':
+        specifier: ^1.1.19
+        version: 1.1.21
       brace-expansion:
         specifier: ^5.1.6
         version: 5.1.6
@@ -331,6 +346,12 @@ importers:
 
   packages/delegate-policy:
     dependencies:
+      '@lezer/javascript':
+        specifier: ^1.5.6
+        version: 1.5.8
+      '@lezer/python':
+        specifier: ^1.1.19
+        version: 1.1.21
       brace-expansion:
         specifier: ^5.1.6
         version: 5.1.6
@@ -356,6 +377,12 @@ importers:
 
   packages/rules-core:
     dependencies:
+      '@lezer/javascript':
+        specifier: ^1.5.6
+        version: 1.5.8
+      '@lezer/python':
+        specifier: ^1.1.19
+        version: 1.1.21
       brace-expansion:
         specifier: ^5.1.6
         version: 5.1.6
@@ -381,9 +408,12 @@ importers:
 
   packages/sandbox-ceiling:
     dependencies:
-      acorn:
-        specifier: ^8.19.2
-        version: 8.19.2
+      '@lezer/javascript':
+        specifier: ^1.5.6
+        version: 1.5.8
+      '@lezer/python':
+        specifier: ^1.1.19
+        version: 1.1.21
       brace-expansion:
         specifier: ^5.1.6
         version: 5.1.6
@@ -2915,6 +2945,21 @@ packages:
     cpu: [x64]
     os: [win32]
 
+  '@lezer/common@1.5.7':
+    resolution: {integrity: sha512-3+3PN+M/3xSjrlQz8/wBPOl+JYGJ+G37ZszHfnhphFwj41qPUPxsz4WEic3ZyVpL23rX1qefaGqz0lA7jGUqwg==}
+
+  '@lezer/highlight@1.2.5':
+    resolution: {integrity: sha512-O1GMVKgtf5YspFaRzpmqkVgMtIk2HG9uMAbH6wdAIdNh3TVzCsch/+cRi+6l2//UGDKe6NB9BW3cvuR5ezMQ0w==}
+
+  '@lezer/javascript@1.5.8':
+    resolution: {integrity: sha512-iUlrcmNPQNI4oK+a4dQsuswiLrXcUqXH2lWuVSxaRsLyWkQC/sla2qKwQQeiEL/lMDTwGNinQUQwRCvEjkiO8A==}
+
+  '@lezer/lr@1.4.14':
+    resolution: {integrity: sha512-f1RBJ41YrcpBXZZyQ29T47mF0QiMlkyPzmAfjejqBIl4pbtsF2lXMVcxI6KR4JjDvT4Jn3Jl2KlQECP74L8r3Q==}
+
+  '@lezer/python@1.1.21':
+    resolution: {integrity: sha512-plTUN2ZkLUjY9Eu+JYZzDueCbw+lFzfe99pkS3cg0mXSsPuiQUxFowwUybDJW1vFdsFKkHnWlThaZi0abXkK+g==}
+
   '@loaderkit/resolve@1.0.6':
     resolution: {integrity: sha512-G8FdIoF5CypfwmD9rl8BXod5HDn8JqB0CCNBXDTaRZ+yRYhARrrSToX1zg1zy9jX3zLqigsELwhT4gNtkdQAUg==}
 
@@ -4327,11 +4372,6 @@ packages:
   accepts@2.0.0:
     resolution: {integrity: sha512-5cvg6CtKwfgdmVqY1WIiXKc3Q1bkRqGLi+2W/6ao+6Y7gu/RCwRuAhGEzh5B4KlszSuTLgZYuqFqo5bImjNKng==}
     engines: {node: '>= 0.6'}
-
-  acorn@8.19.2:
-    resolution: {integrity: sha512-UlXz1bm+5jr58+6wbIbp2doUeFW8j+aQzLQjdP5o3jymYJ4GzQcYgqEKrMXG+4GSaQ3UB6pF6TmtxQwLmLq6gA==}
-    engines: {node: '>=0.4.0'}
-    hasBin: true
 
   agent-base@6.0.2:
     resolution: {integrity: sha512-RZNwNclF7+MS/8bDg70amg32dyeZGZxiDuQmZxKLAlQjr3jGyLx+4Kkk58UO7D2QdgFIQCovuSuZESne6RG6XQ==}
@@ -9592,6 +9632,28 @@ snapshots:
   '@koromix/koffi-win32-x64@3.5.0':
     optional: true
 
+  '@lezer/common@1.5.7': {}
+
+  '@lezer/highlight@1.2.5':
+    dependencies:
+      '@lezer/common': 1.5.7
+
+  '@lezer/javascript@1.5.8':
+    dependencies:
+      '@lezer/common': 1.5.7
+      '@lezer/highlight': 1.2.5
+      '@lezer/lr': 1.4.14
+
+  '@lezer/lr@1.4.14':
+    dependencies:
+      '@lezer/common': 1.5.7
+
+  '@lezer/python@1.1.21':
+    dependencies:
+      '@lezer/common': 1.5.7
+      '@lezer/highlight': 1.2.5
+      '@lezer/lr': 1.4.14
+
   '@loaderkit/resolve@1.0.6':
     dependencies:
       '@braidai/lang': 1.1.2
@@ -10616,8 +10678,6 @@ snapshots:
     dependencies:
       mime-types: 3.0.2
       negotiator: 1.1.0
-
-  acorn@8.19.2: {}
 
   agent-base@6.0.2(supports-color@7.2.0):
     dependencies:

@@ -12,7 +12,7 @@ import {
 } from '@dsh-gates/rules-core'
 import type { Call, Gate, Host, Session } from '@dsh-gates/rules-core/host'
 import { capsFor, type Caps, type SomeCaps } from './caps.ts'
-import { hostAccess } from './programs.ts'
+import { inspectProgram } from './programs.ts'
 
 export interface CeilingConfig {
   session: Mode
@@ -52,7 +52,7 @@ function workspacePattern(glob: string, host: Host): (workspace: string) => bool
 
 export function createGate(config: CeilingConfig, host: Host): Gate {
   const overrides = config.workspaces.map((caps) => ({ ...caps, matches: workspacePattern(caps.path, host) }))
-  const reachOf = once(({ program }) => program && hostAccess(program.source, program.language))
+  const reachOf = once(({ program }) => program && inspectProgram(program.source, program.language))
   const targetsOf = once(({ writes }) => writes.map((path) => host.realPath(path)))
   const changesConfig = once((call) => targetsOf(call).some(isUnder(host.configPaths())))
 
@@ -110,23 +110,18 @@ export function createGate(config: CeilingConfig, host: Host): Gate {
 
   function judgeUnconfined(call: Call): Stop | undefined {
     if (config.unconfined === 'allow' || call.writes.length > 0 || !call.unconfined) return undefined
-    let what = 'It runs'
-    if (config.unconfined === 'inspect' && call.program) {
-      if (!reachOf(call)) return undefined
-      what = `The program ${reachOf(call)}, and it runs`
-    }
     if (call.session.mode === 'danger-full-access') return undefined
+    if (config.unconfined === 'inspect' && call.program) return reachOf(call)
     if (config.unconfined === 'deny') {
       return deny(
         'unconfined',
         `It runs outside the sandbox, which is forbidden; ${where('unconfined')}. Use the other tools directly.`,
       )
     }
-    const advice =
-      call.program && config.unconfined === 'inspect'
-        ? 'Keep to its own tools and plain JavaScript'
-        : 'Use a sandboxed tool if one will do'
-    return ask('unconfined', `${what} outside the sandbox, with full access. ${advice}.`)
+    return ask('unconfined', 'It runs outside the sandbox, with full access. Use a sandboxed tool if one will do.', {
+      en: 'This would run outside the sandbox, with full access to your computer.',
+      zh: '这会在沙箱之外运行，拥有对你电脑的完全访问权限。',
+    })
   }
 
   /** True where the cap takes away a mode that DSH would offer. */

@@ -1,8 +1,11 @@
 import modules from 'node:module'
-import type { AnyNode, Pattern } from 'acorn'
+import { ask, maskCredentials, oneLine, type Stop, type Words } from '@dsh-gates/rules-core'
+import { childrenOf, parseProgram, stringOf, type SyntaxNode } from '@dsh-gates/rules-core/shell'
 
-/** A megabyte of dense code would take a second and 400 MB to parse. */
+/** A megabyte of dense code would take a second to parse. */
 const MAX_LENGTH = 262_144
+const MAX_LINES = 6
+const LINE_LENGTH = 160
 
 /** Globals that compute and no more. Node's others can reach files, processes or the network. */
 const PLAIN = new Set(
@@ -13,137 +16,183 @@ const PLAIN = new Set(
   setImmediate setInterval setTimeout structuredClone undefined unescape`.split(/\s+/),
 )
 const PLAIN_FAMILIES = /(?:Array|ArrayBuffer|Error|Map|Set|Stream|Encoder|Decoder)$/
-const MODULE_GLOBALS = new Set(['require', 'module'])
+const PLAIN_MEMBERS = /^(?:process\.(?:cwd|platform|arch|versions?|hrtime|uptime)|Reflect\.(?:has|ownKeys))$/
+const PLAIN_MODULES = /^(?:node:)?(?:path(?:\/posix|\/win32)?|url|querystring|buffer|crypto|assert(?:\/strict)?|timers\/promises)$/
 
 /** Properties that lead from any value to `Function`, and so to the host. */
 const LADDERS = new Set(['constructor', '__proto__', '__lookupGetter__', 'prepareStackTrace'])
+const OPENS_SCOPE = /Function|Method|Class(?!Body)|Block|^ForStatement|SwitchBody|Catch/
 
 interface Scope {
   readonly names: Set<string>
   readonly outer: Scope | undefined
 }
 
-/** How a program reaches past its own tools, in a few words, or undefined if it does not. */
-export function hostAccess(source: string, language: string): string | undefined {
-  if (source.length > MAX_LENGTH) return 'is over 256 KB, too long to inspect'
-  if (language !== 'typescript' && language !== 'javascript') return `is ${language}, which cannot be inspected`
-  try {
-    const wrapped = `(async function () {\n${source}\n})`
-    const { parse } = modules.createRequire(import.meta.url)('acorn') as typeof import('acorn')
-    const reach = findReach(
-      parse(language === 'typescript' ? modules.stripTypeScriptTypes(wrapped) : wrapped, { ecmaVersion: 'latest' }),
-    )
-    return reach && `uses ${reach}`
-  } catch {
-    return 'does not parse'
-  }
+interface Reach {
+  readonly what: string
+  readonly node: SyntaxNode
 }
 
-function findReach(program: AnyNode): string | undefined {
-  const references: [name: string, scope: Scope][] = []
-  const top: Scope = { names: new Set(), outer: undefined }
-  const pending: [AnyNode, AnyNode, Scope][] = [[program, program, top]]
-  for (const [node, parent, outer] of pending) {
-    const reach = reachOf(node, parent)
-    if (reach) return reach
-    if (node.type === 'Identifier' && isHostGlobal(node.name) && !isLabel(node, parent))
-      references.push([node.name, outer])
-    const scope = enter(node, outer)
-    for (const child of childrenOf(node)) {
-      pending.push([child, node, node.type === 'SwitchStatement' && child === node.discriminant ? outer : scope])
-    }
-  }
-  return references.find(([name, scope]) => !isDeclared(name, scope))?.[0]
-}
-
-/** Leaves out uses that yield only a name or a yes or no: `x.constructor.name`, `x.constructor === y`, `Reflect.has`. */
-function childrenOf(node: AnyNode): AnyNode[] {
-  const children = (Object.values(node).flat() as AnyNode[]).filter((child) => typeof child?.type === 'string')
-  const key = node.type === 'MemberExpression' ? keyOf(node) : undefined
-  const onlyLooks = key === 'name' || (node.type === 'BinaryExpression' && /^[=!]=/.test(node.operator))
-  return children.flatMap((child) => {
-    if (child.type === 'Identifier' && child.name === 'Reflect' && (key === 'ownKeys' || key === 'has')) return []
-    return onlyLooks && child.type === 'MemberExpression' && keyOf(child) === 'constructor' ? child.object : child
+/** `en` and `zh` complete "The program …". */
+function question(en: string, zh: string, lines: Words = { en: '', zh: '' }): Stop {
+  const reason = `The program ${en}, and it runs outside the sandbox, with full access. Keep to its own tools and plain JavaScript.`
+  return ask('unconfined', reason + lines.en, {
+    en: `This would run a program outside the sandbox, with full access to your computer. It ${en}.${lines.en}`,
+    zh: `这会在沙箱之外运行一个程序，它拥有对你电脑的完全访问权限。该程序${zh}。${lines.zh}`,
   })
 }
 
-function reachOf(node: AnyNode, parent: AnyNode): string | undefined {
-  if (node.type === 'ImportExpression') return 'import()'
-  if (node.type === 'WithStatement') return 'a with statement'
-  if (node.type === 'MemberExpression' || (node.type === 'Property' && parent.type === 'ObjectPattern')) {
-    const key = keyOf(node)
-    const onThis = node.type === 'MemberExpression' && node.object.type === 'ThisExpression'
-    if (key && (LADDERS.has(key) || (onThis && ['eval', 'Function', 'globalThis'].includes(key)))) return `.${key}`
+/** Asks if a program reaches past its own tools. One with a syntax error does not run, and DSH tells the model why. */
+export function inspectProgram(source: string, language: string): Stop | undefined {
+  if (source.length > MAX_LENGTH) return question('is over 256 KB, too long to inspect', '超过 256 KB，太长而无法检查')
+  if (language !== 'typescript' && language !== 'javascript')
+    return question(`is ${language}, which cannot be inspected`, `是 ${language} 程序，无法检查`)
+  try {
+    const code = compilable(`(async function () {\n${source}\n})`, language)
+    const found = code === undefined ? [] : new Inspection(code).findings()
+    if (found.length === 0) return undefined
+    const names = [...new Set(found.flatMap(({ what }) => what || []))].slice(0, 4).map((name) => oneLine(name, 60))
+    return question(`uses ${names.join(', ')}`, `使用了 ${names.join('、')}`, quote(source, code!, found))
+  } catch {
+    return question('is written in a way that cannot be inspected', '的写法无法检查')
   }
-  // The same names kept in a variable or handed to reflection, as opposed to searched for or printed.
-  const isReflection = parent.type === 'CallExpression' && /^get(?:Own)?Property/.test(keyOf(parent.callee) ?? '')
-  if (isReflection || parent.type === 'VariableDeclarator' || parent.type === 'AssignmentExpression') {
-    const text = constantText(node)
-    if (text && LADDERS.has(text)) return `.${text}`
-  }
-  // `a[x](code)()` runs whatever the unknown property made of that text.
-  const maker = node.type === 'CallExpression' && node.callee.type === 'CallExpression' ? node.callee.callee : undefined
-  return maker?.type === 'MemberExpression' && keyOf(maker) === undefined ? 'a computed constructor' : undefined
 }
 
-function keyOf(node: AnyNode): string | undefined {
-  if (node.type !== 'MemberExpression' && node.type !== 'Property') return undefined
-  const key = node.type === 'Property' ? node.key : node.property
-  return !node.computed && 'name' in key ? key.name : constantText(key)
+/** The JavaScript that DSH would run, as judged by the engine that would run it. Every line keeps its place. */
+function compilable(wrapped: string, language: string): string | undefined {
+  try {
+    const code = language === 'typescript' ? modules.stripTypeScriptTypes(wrapped) : wrapped
+    return new (process.getBuiltinModule('node:vm').Script)(code) && code
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined
+    throw error
+  }
 }
 
-function constantText(node: AnyNode): string | undefined {
-  if (node.type === 'Literal') return String(node.value)
-  if (node.type === 'TemplateLiteral' && node.expressions.length === 0) return node.quasis[0]?.value.cooked ?? undefined
-  if (node.type !== 'BinaryExpression' || node.operator !== '+') return undefined
-  const right = constantText(node.right)
-  const left = right === undefined ? undefined : constantText(node.left)
-  return left === undefined ? undefined : left + right
+function quote(source: string, code: string, found: readonly Reach[]): Words {
+  const lines = source.split('\n')
+  const shown = new Map<number, string>()
+  let [number, end] = [0, code.indexOf('\n')]
+  for (const { from, to } of found.map(({ node }) => node).sort((a, b) => a.from - b.from)) {
+    for (; end >= 0 && end < from; number++) end = code.indexOf('\n', end + 1)
+    if (shown.has(number)) continue
+    const line = shown.size < MAX_LINES ? maskCredentials(lines[number - 1]?.trim() ?? '') : ''
+    const start = line.length > LINE_LENGTH ? Math.max(0, line.indexOf(code.slice(from, to)) - 30) : 0
+    shown.set(number, oneLine(start > 0 ? `…${line.slice(start)}` : line, LINE_LENGTH))
+  }
+  const first = [...shown].slice(0, MAX_LINES)
+  const more = shown.size - first.length
+  return {
+    en: first.map(([at, line]) => ` Line ${at}: ${line}`).join('') + (more > 0 ? ` (and ${more} more like them)` : ''),
+    zh: first.map(([at, line]) => ` 第 ${at} 行：${line}`).join('') + (more > 0 ? `（另有 ${more} 行）` : ''),
+  }
+}
+
+class Inspection {
+  readonly #code: string
+  /** Variables that hold the name of a ladder. */
+  readonly #keys = new Map<string, string>()
+
+  constructor(code: string) {
+    this.#code = code
+  }
+
+  /** Each way to the host, and then each use of a variable that keeps one, which has no `what`. */
+  findings(): Reach[] {
+    const found: Reach[] = []
+    const references: [SyntaxNode, Scope][] = []
+    const pending: [SyntaxNode, Scope][] = [[parseProgram(this.#code, 'javascript'), { names: new Set(), outer: undefined }]]
+    for (const [node, outer] of pending) {
+      if (node.type.isError) throw new Error('valid code that the parser does not know')
+      const parts = childrenOf(node)
+      const isShorthand = node.name === 'Property' && parts.length === 1
+      if (node.name === 'VariableName' || isShorthand) references.push([node, outer])
+      if (node.name === 'VariableDefinition') outer.names.add(this.#text(node))
+      const ladder = node.name === 'Equals' ? this.#constant(node.nextSibling) : undefined
+      if (ladder && LADDERS.has(ladder)) this.#keys.set(this.#text(node.prevSibling), ladder)
+      // A `var` is taken to end with its block, which errs towards asking. An assignment to a pattern declares nothing.
+      const isAssigned = node.name.endsWith('Pattern') && node.parent?.name === 'AssignmentExpression'
+      const scope = OPENS_SCOPE.test(node.name) || isAssigned ? { names: new Set<string>(), outer } : outer
+      for (const part of parts)
+        pending.push([part, node.name.endsWith('Declaration') && part.name === 'VariableDefinition' ? outer : scope])
+    }
+    for (const [node] of pending) {
+      const what = this.#reachOf(node)
+      if (what) found.push({ what, node })
+    }
+    for (const [node, scope] of references) {
+      const name = this.#text(node)
+      if (isHostGlobal(name) && !isDeclared(name, scope) && !this.#isPlainUse(node)) found.push({ what: name, node })
+    }
+    const kept = new Set(found.flatMap(({ node }) => this.#keptIn(node)))
+    return found.concat(references.flatMap(([node]) => (kept.has(this.#text(node)) ? { what: '', node } : [])))
+  }
+
+  #text(node: SyntaxNode | null | undefined): string {
+    return node ? this.#code.slice(node.from, node.to) : ''
+  }
+
+  #reachOf(node: SyntaxNode): string | undefined {
+    if (node.name === 'WithStatement') return 'with'
+    if (node.name === 'DynamicImport') {
+      const module = this.#constant(childrenOf(node)[1])
+      return PLAIN_MODULES.test(module ?? '') ? undefined : (module ?? 'import()')
+    }
+    if (node.name === 'MemberExpression' || node.name === 'PatternProperty') {
+      const key = this.#keyOf(node) ?? ''
+      const onThis = node.firstChild?.name === 'this' && ['eval', 'Function', 'globalThis'].includes(key)
+      return onThis || (LADDERS.has(key) && !this.#onlyLooks(node)) ? `.${key}` : undefined
+    }
+    const callee = node.name === 'CallExpression' ? node.firstChild : undefined
+    if (callee?.name === 'MemberExpression' && /^get(?:Own)?Property/.test(this.#keyOf(callee) ?? '')) {
+      const key = this.#constant(childrenOf(node.lastChild!)[2])
+      if (key && LADDERS.has(key)) return `.${key}`
+    }
+    // `a[x](code)()` runs whatever the unknown property made of that text.
+    const maker = callee?.name === 'CallExpression' ? callee.firstChild : undefined
+    return maker?.name === 'MemberExpression' && this.#keyOf(maker) === undefined ? 'x[…](…)()' : undefined
+  }
+
+  /** `x.constructor.name` and `x.constructor === y` yield only a name, or a yes or no. */
+  #onlyLooks({ parent }: SyntaxNode): boolean {
+    if (parent?.name === 'MemberExpression') return this.#keyOf(parent) === 'name'
+    return parent?.name === 'BinaryExpression' && /^[=!]=/.test(this.#text(childrenOf(parent)[1]))
+  }
+
+  #isPlainUse(node: SyntaxNode): boolean {
+    const [name, { parent }] = [this.#text(node), node]
+    if (parent?.firstChild?.name === 'typeof') return true
+    if (parent?.name === 'MemberExpression') return PLAIN_MEMBERS.test(`${name}.${this.#keyOf(parent)}`)
+    const module = name === 'require' && parent?.name === 'CallExpression' ? childrenOf(parent.lastChild!)[0] : undefined
+    return PLAIN_MODULES.test(this.#constant(module) ?? '')
+  }
+
+  /** The variables declared by the statement that holds `node`, as in `const fs = await import('node:fs')`. */
+  #keptIn(node: SyntaxNode): string[] {
+    let value = node
+    while (value.parent && /^(?:Await|Member|Call|Parenthesized)Expression$/.test(value.parent.name)) value = value.parent
+    return value.prevSibling?.name === 'Equals' ? (this.#text(value.prevSibling.prevSibling).match(/[\w$]+/g) ?? []) : []
+  }
+
+  #keyOf(node: SyntaxNode): string | undefined {
+    const key = childrenOf(node).at(node.name === 'PatternProperty' ? 0 : -1)
+    const isWord = /PropertyName$|^VariableDefinition$/.test(key?.name ?? '')
+    return isWord ? this.#text(key) : this.#constant(key)
+  }
+
+  #constant(node: SyntaxNode | null | undefined): string | undefined {
+    if (node?.name === 'VariableName') return this.#keys.get(this.#text(node))
+    if (node?.name === 'Number') return this.#text(node)
+    if (node?.name === 'String' || (node?.name === 'TemplateString' && !node.getChild('Interpolation')))
+      return stringOf(node, this.#code, () => '')
+    const [left, operator, right] = node?.name === 'BinaryExpression' ? childrenOf(node) : []
+    const end = this.#text(operator) === '+' ? this.#constant(right) : undefined
+    return end === undefined ? undefined : this.#constant(left)?.concat(end)
+  }
 }
 
 function isHostGlobal(name: string): boolean {
-  return (name in globalThis || MODULE_GLOBALS.has(name)) && !PLAIN.has(name) && !PLAIN_FAMILIES.test(name)
-}
-
-/** A name that refers to no variable. */
-function isLabel(node: AnyNode, parent: AnyNode): boolean {
-  if ('label' in parent) return parent.label === node
-  if (!('computed' in parent) || parent.computed) return false
-  if (parent.type === 'MemberExpression') return parent.object !== node
-  return parent.key === node && !('shorthand' in parent && parent.shorthand)
-}
-
-/** Records what a node declares, and returns the scope of its children. */
-function enter(node: AnyNode, outer: Scope): Scope {
-  const declare = (scope: Scope, pattern: Pattern | null | undefined): void => {
-    for (const name of namesIn(pattern)) scope.names.add(name)
-  }
-  // A `var` is taken to end with its block, which errs towards asking.
-  if (node.type === 'VariableDeclarator') declare(outer, node.id)
-  if (node.type === 'FunctionDeclaration' || node.type === 'ClassDeclaration') declare(outer, node.id)
-  if (!/Function|Class(?!Body)|Block|^For|Switch(?!Case)|Catch/.test(node.type)) return outer
-  const scope: Scope = { names: new Set(), outer }
-  if ('params' in node) for (const parameter of node.params) declare(scope, parameter)
-  if (node.type === 'CatchClause') declare(scope, node.param)
-  if (node.type === 'FunctionExpression' || node.type === 'ClassExpression') declare(scope, node.id)
-  return scope
-}
-
-function namesIn(pattern: Pattern | null | undefined): string[] {
-  switch (pattern?.type) {
-    case 'Identifier':
-      return [pattern.name]
-    case 'ObjectPattern':
-      return pattern.properties.flatMap((property) => namesIn(property.type === 'Property' ? property.value : property))
-    case 'ArrayPattern':
-      return pattern.elements.flatMap(namesIn)
-    case 'RestElement':
-      return namesIn(pattern.argument)
-    case 'AssignmentPattern':
-      return namesIn(pattern.left)
-    default:
-      return []
-  }
+  return (name in globalThis || name === 'require' || name === 'module') && !PLAIN.has(name) && !PLAIN_FAMILIES.test(name)
 }
 
 function isDeclared(name: string, scope: Scope | undefined): boolean {

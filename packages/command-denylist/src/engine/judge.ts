@@ -121,6 +121,8 @@ export class Judge implements Facts {
         return those((rule) => rule.git?.(effect, this))
       case 'sql':
         return those((rule) => rule.sql?.(effect, this))
+      case 'signal':
+        return those((rule) => rule.signal?.(effect, this))
       case 'unreadable':
         return those((rule) => rule.unreadable?.(effect, this), effect.text)
       default:

@@ -5,6 +5,7 @@ import type {
   Invocation,
   PathSet,
   Shell,
+  SignalEffect,
   SqlEffect,
   UnreadableEffect,
 } from '@dsh-gates/rules-core/shell'
@@ -42,6 +43,7 @@ export interface Rule {
   readonly guardsLinks?: true
   readonly git?: (effect: GitEffect, facts: Facts) => boolean
   readonly sql?: (effect: SqlEffect, facts: Facts) => boolean
+  readonly signal?: (effect: SignalEffect, facts: Facts) => boolean
   readonly unreadable?: (effect: UnreadableEffect, facts: Facts) => boolean
   /** The shell of the examples. Default: bash. */
   readonly shell?: Shell

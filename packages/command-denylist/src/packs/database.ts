@@ -52,6 +52,7 @@ export const database: Pack = {
         if (/^(?:del|unlink)$/i.test(command) && key === '*') return true
         return /^[ \t]*flush(?:all|db)(?=[\s;]|$)/im.test(`${command}\n${input}`)
       },
+      sql: ({ text, inProgram }) => inProgram && text === 'FLUSHALL',
       match: ['redis-cli -n 2 FLUSHDB', 'echo flushall | redis-cli'],
       notMatch: ['redis-cli get flushall'],
     },

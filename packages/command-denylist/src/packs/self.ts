@@ -25,6 +25,7 @@ export const self: Pack = {
           names.some((name) => HOST_NAME.test(name)) || ids.some((id) => Math.abs(Number(id)) === surroundings.hostPid)
         )
       },
+      signal: ({ pid, origin }, { surroundings }) => !origin?.machine && Math.abs(Number(pid)) === surroundings.hostPid,
       match: [
         'pkill node',
         'kill $PPID',

@@ -147,6 +147,12 @@ export interface RequestEffect extends Caused {
   readonly body: string
 }
 
+/** A program signals a process by itself, without `kill`. `pid` is `…` if it is not known. */
+export interface SignalEffect extends Caused {
+  readonly kind: 'signal'
+  readonly pid: string
+}
+
 /** Code that would run but could not be read. These come last. */
 export interface UnreadableEffect extends Caused {
   readonly kind: 'unreadable'
@@ -154,4 +160,4 @@ export interface UnreadableEffect extends Caused {
   readonly text: string
 }
 
-export type Effect = RunEffect | FileEffect | GitEffect | SqlEffect | UploadEffect | RequestEffect | UnreadableEffect
+export type Effect = RunEffect | FileEffect | GitEffect | SqlEffect | UploadEffect | RequestEffect | SignalEffect | UnreadableEffect

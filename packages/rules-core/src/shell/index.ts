@@ -7,6 +7,7 @@ export type {
   PathSet,
   RequestEffect,
   RunEffect,
+  SignalEffect,
   SqlEffect,
   UnreadableEffect,
   UploadEffect,
@@ -18,6 +19,7 @@ export { byName, Options, wordSet } from './programs/options.ts'
 export { downloadedFiles } from './programs/outputs.ts'
 export { baseName, isWindowsPath, programName, resolvePath } from './paths.ts'
 export { CmdletArgs } from './languages/pwsh/parameters.ts'
+export { childrenOf, parseProgram, stringOf, type SyntaxNode } from './languages/inline/syntax.ts'
 export { read } from './read.ts'
 export { NEW_TERMINAL, readInput, withoutClientLines, type Terminal } from './terminal.ts'
 export type { Dialect, Gap, Invocation, Language, Machine, Reading, Redirect, Shell, StartingPoint } from './types.ts'

@@ -140,11 +140,15 @@ export class Report {
     const database = file === undefined ? undefined : file === ':memory:' ? 'memory' : this.place(file)
     this.#add({
       kind: 'sql',
-      inProgram: this.#cause.origin === this.#reader.parent || this.#cause.origin?.program === 'sql',
+      inProgram: this.#cause.origin === this.#reader.parent,
       text: showMarks(this.#reader.withContents(text)),
       ...this.#cause,
       ...(database && { database }),
     })
+  }
+
+  signal(pid: string): void {
+    this.#add({ kind: 'signal', pid: showMarks(pid), ...this.#cause })
   }
 
   git(operation: GitOperation, folder: string, gitDir?: string): void {

@@ -71,7 +71,7 @@ describe('other languages', () => {
     ['pwsh', `'x', 'y' | % { a $_ }`, ['foreach-object|{ a $_ }', 'a|x', 'a|y']],
     ['cmd', 'set D=a b& if exist "%D%" RMDIR/s/q "%D%" 2>nul', ['rd|/s|/q|a b']],
     ['python', `import subprocess as s\nd = "x"\ns.run(["a", f"{d}/y"])  # s.run("b")`, ['a|x/y']],
-    ['javascript', `const p: string = 'x'; fs.rmSync(path.join(p, 'y'), { recursive: true })`, ['rm|-r|--|x/y']],
+    ['javascript', `const p: string = 'x'; child_process.spawnSync('a', [path.join(p, 'y')])`, ['a|x/y']],
     ['ruby', 'd = "x"; system "a #{d}"', ['a|x']],
     ['perl', 'my $d = "x"; system("a $d"); s/system("b")//', ['a|x']],
   ])('%s: %s', (language, code, expected) => expect(runs(code, language)).toEqual(expected))

@@ -158,8 +158,8 @@ const ACTIONS: Readonly<Record<string, Meaning>> = {
   'dropDatabase drop_database drop_all': wipes('DROP DATABASE name'),
   'deleteMany delete_many': deleteAll,
   'delete_all destroy_all': (call) => (/^[A-Z]\w*(?:\.all\(\)|\.all)?\.\w+$/.test(call.name) ? deleteAll(call) : undefined),
-  'flushall flushdb flushAll flushDb': ({ reader }) => reader.run(['redis-cli', 'flushall']),
-  'kill killpg': onlyIn('os|process|Process', (call) => call.reader.run(['kill', '-s', 'TERM', path(call)])),
+  'flushall flushdb flushAll flushDb': ({ reader }) => reader.report.sql('FLUSHALL'),
+  'kill killpg': onlyIn('os|process|Process', (call) => (call.args[1] === '0' ? undefined : call.reader.report.signal(path(call)))),
 }
 
 function query(call: LibraryCall): void {
@@ -187,6 +187,7 @@ const VALUES: Readonly<Record<string, Meaning>> = {
     return language === 'python' && name.includes('path') ? joinPath(args) : wordsOf(args).join('/')
   },
   'Path PurePath PosixPath Pathname joinpath': ({ args }) => joinPath(args),
+  URL: ({ args: [file, base] }) => (base === undefined ? file : joinPath([parentOf(textOf(base)), textOf(file)])),
   'resolve abspath realpath realpathSync absolute': ({ args, reader }) => resolvePath(joinPath(args), reader.cwd),
   'str String fspath normpath normalize toString to_s as_posix strip trim decode text quote sorted list': first,
   'cursor begin Session create_engine fileURLToPath': first,

@@ -18,7 +18,7 @@ export function programEvaluator(language: ProgramLanguage): Evaluator {
       if (MAY_ACT.test(code) || RUNS_A_STRING.test(code)) scan(program, code)
     } else if (MAY_ACT.test(code)) {
       const tree = parseProgram(code, language === 'python' ? language : 'typescript', () => reader.spend(PARSER_STEP))
-      new Evaluation(program).run(tree.topNode)
+      new Evaluation(program).run(tree)
     }
     return UNKNOWN
   }

@@ -1,24 +1,23 @@
 // The one place where Python and JavaScript are parsed. Lezer gives both the same kind of tree, and goes on after an error.
-import type { SyntaxNode, Tree } from '@lezer/common'
-
-export type { SyntaxNode }
+type Parser = (typeof import('@lezer/python'))['parser']
+export type SyntaxNode = ReturnType<Parser['parse']>['topNode']
 
 /** A grammar is loaded when it is first needed, which takes some milliseconds. */
-function parserOf(language: string): (typeof import('@lezer/python'))['parser'] {
+function parserOf(language: string): Parser {
   const require = process.getBuiltinModule('node:module').createRequire(import.meta.url)
   if (language === 'python') return (require('@lezer/python') as typeof import('@lezer/python')).parser
   const { parser } = require('@lezer/javascript') as typeof import('@lezer/javascript')
   return language === 'typescript' ? parser.configure({ dialect: 'ts' }) : parser
 }
 
-const parsers: Record<string, ReturnType<typeof parserOf>> = {}
+const parsers: Record<string, Parser> = {}
 
 /** `onStep` is called about once for each token, and may throw to stop. */
-export function parseProgram(code: string, language: 'python' | 'javascript' | 'typescript', onStep?: () => void): Tree {
+export function parseProgram(code: string, language: 'python' | 'javascript' | 'typescript', onStep?: () => void): SyntaxNode {
   const parse = (parsers[language] ??= parserOf(language)).startParse(code)
   for (;;) {
     const tree = parse.advance()
-    if (tree) return tree
+    if (tree) return tree.topNode
     onStep?.()
   }
 }
