@@ -53,7 +53,7 @@ export const database: Pack = {
         return /^[ \t]*flush(?:all|db)(?=[\s;]|$)/im.test(`${command}\n${input}`)
       },
       sql: ({ text, inProgram }) => inProgram && text === 'FLUSHALL',
-      match: ['redis-cli -n 2 FLUSHDB', 'echo flushall | redis-cli'],
+      match: ['redis-cli -n 2 FLUSHDB', 'echo flushall | redis-cli', 'python -c "Redis().flushall()"'],
       notMatch: ['redis-cli get flushall'],
     },
     {

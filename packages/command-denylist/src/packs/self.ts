@@ -25,10 +25,11 @@ export const self: Pack = {
           names.some((name) => HOST_NAME.test(name)) || ids.some((id) => Math.abs(Number(id)) === surroundings.hostPid)
         )
       },
-      signal: ({ pid, origin }, { surroundings }) => !origin?.machine && Math.abs(Number(pid)) === surroundings.hostPid,
+      signal: ({ pid, name = '', origin }, { surroundings }) => !origin?.machine && (HOST_NAME.test(name) || Math.abs(Number(pid)) === surroundings.hostPid),
       match: [
         'pkill node',
         'kill $PPID',
+        'python -c "import os; os.kill(os.getppid(), 9)"',
         'kill -9 $(pgrep -f dsh)',
         "ps aux | grep node | awk '{print $2}' | xargs kill",
       ],

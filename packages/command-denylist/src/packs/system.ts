@@ -101,7 +101,7 @@ export const system: Pack = {
         )
       },
       signal: ({ pid, origin }) => /^-?1$/.test(pid) && (origin?.machine?.kind ?? 'remote') === 'remote',
-      match: ['kill -9 -1', 'pkill -u dev', 'killall python3'],
+      match: ['kill -9 -1', 'pkill -u dev', 'killall python3', 'python -c "import os; os.kill(-1, 9)"'],
       notMatch: ['kill -1 4242', 'pkill -f "python3 -m http.server"', 'lsof -ti:3000 | xargs kill -9'],
     },
     {

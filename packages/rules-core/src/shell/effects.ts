@@ -151,6 +151,8 @@ export interface RequestEffect extends Caused {
 export interface SignalEffect extends Caused {
   readonly kind: 'signal'
   readonly pid: string
+  /** The process's name, where it was found by that. DSH's own is `dsh`. */
+  readonly name: string | undefined
 }
 
 /** Code that would run but could not be read. These come last. */

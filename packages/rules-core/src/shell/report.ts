@@ -1,5 +1,5 @@
 import type { Effect, FileOperation, GitOperation, PathSet } from './effects.ts'
-import { contentsOf, filesIn, isLiteral, showMarks } from './marks.ts'
+import { contentsOf, filesIn, isLiteral, PROCESSES, showMarks } from './marks.ts'
 import { onRemote, pathSetsOf, REMOTE_PATH, type Whereabouts } from './path-sets.ts'
 import { baseName } from './paths.ts'
 import { onlyLooks } from './programs/dry-runs.ts'
@@ -148,7 +148,8 @@ export class Report {
   }
 
   signal(pid: string): void {
-    this.#add({ kind: 'signal', pid: showMarks(pid), ...this.#cause })
+    const name = pid.startsWith(PROCESSES) ? showMarks(pid.slice(1).trim()) : undefined
+    this.#add({ kind: 'signal', pid: name === undefined ? showMarks(pid) : '…', name, ...this.#cause })
   }
 
   git(operation: GitOperation, folder: string, gitDir?: string): void {

@@ -145,7 +145,7 @@ const ACTIONS: Readonly<Record<string, Meaning>> = {
   'appendFile appendFileSync': (call) => change(call, 'append', path(call), call.args[1]),
   'chmod chmodSync chown chownSync': (call) => change(call, 'chmod', path(call)),
   'renameSync moveSync': transfer('move'),
-  rename: (call) => (call.receiver === UNKNOWN ? undefined : transfer('move')(call)),
+  rename: (call) => (call.args[0] === call.receiver ? transfer('move') : onlyIn(FILE_MODULES, transfer('move')))(call),
   'move mv': onlyIn(FILE_MODULES, transfer('move')),
   'copyfile copy2 copytree copyFile copyFileSync cpSync copySync cp_r': transfer('copy'),
   'copy cp': onlyIn(FILE_MODULES, transfer('copy')),

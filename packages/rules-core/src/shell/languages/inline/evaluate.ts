@@ -105,7 +105,7 @@ export class Evaluation {
       case 'DictionaryExpression':
         return { ...NOTHING, fields: this.#items(parts.flatMap((part) => (part.name === 'Property' ? childrenOf(part) : part)), true).named }
       case 'MemberExpression':
-        return this.#member(this.#evaluate(parts[0]), parts.at(-1)!)
+        return this.#member(this.#evaluate(parts[0]), this.#key(parts.at(-1)!))
       case 'CallExpression':
       case 'NewExpression':
         return this.#call(parts[node.name === 'NewExpression' ? 1 : 0], node.getChild('ArgList'))
@@ -120,6 +120,9 @@ export class Evaluation {
       case 'AssignmentExpression':
       case 'NamedExpression':
         return this.#assign(parts)
+      case 'PostfixExpression':
+        this.#bind(parts.slice(0, 1), known(SOME_NAME))
+        return NOTHING
       case 'VariableDeclaration':
         for (const declaration of split(parts.slice(1), ',')) this.#assign(declaration)
         return NOTHING
@@ -188,9 +191,12 @@ export class Evaluation {
     return { terms, named }
   }
 
-  #member(object: Term, property: SyntaxNode): Term {
-    const index = property.name === 'Subscript' ? property.firstChild!.nextSibling! : property
-    const key = property.name === 'PropertyName' ? this.#text(property) : textOf(this.#evaluate(index).value)
+  #key(node: SyntaxNode): string {
+    if (/PropertyName|Definition/.test(node.name)) return this.#text(node)
+    return textOf(this.#evaluate(node.name === 'Subscript' ? childrenOf(node)[0] : node).value)
+  }
+
+  #member(object: Term, key: string): Term {
     const { value, fields } = object
     const name = `${object.name.slice(-100)}.${key.slice(0, 100)}`
     if (/^(?:os\.environ|(?:process|Bun)\.env)\./.test(name) && !isLibraryCall(name))
@@ -204,7 +210,7 @@ export class Evaluation {
   #call(callee: SyntaxNode | undefined, list: SyntaxNode | null): Term {
     const parts = callee?.name === 'MemberExpression' ? childrenOf(callee) : undefined
     const object = parts && this.#evaluate(parts[0])
-    const { name, call } = object ? this.#member(object, parts.at(-1)!) : this.#evaluate(callee)
+    const { name, call } = object ? this.#member(object, this.#key(parts.at(-1)!)) : this.#evaluate(callee)
     const { terms, named } = this.#items(list ? childrenOf(list) : [])
     const [first = NOTHING] = terms
     if (call) return call(terms, named)
@@ -217,10 +223,14 @@ export class Evaluation {
     return { ...this.#made(value), name: `${name}()` }
   }
 
+  /** Python needs no brackets around a tuple. */
+  #oneOrMany(nodes: Nodes): Term {
+    return nodes.length > 1 ? known(this.#items(nodes).terms.map(valueOf)) : this.#evaluate(nodes[0])
+  }
+
   #assign(nodes: Nodes): Term {
     const sides = split(nodes, 'AssignOp', 'Equals', 'UpdateOp')
-    const { terms } = sides.at(-1)?.length === 1 ? { terms: [this.#evaluate(sides.at(-1)![0])] } : this.#items(sides.at(-1) ?? [])
-    let term = terms.length === 1 ? terms[0]! : known(terms.map(valueOf))
+    let term = this.#oneOrMany(sides.at(-1) ?? [])
     if (nodes[1]?.name === 'UpdateOp') term = this.#combine(this.#evaluate(nodes[0]), this.#text(nodes[1]).slice(0, -1), term)
     for (const side of sides.slice(0, -1)) this.#bind(side, term)
     return term
@@ -234,26 +244,23 @@ export class Evaluation {
       for (const [at, [part]] of split(targets.length > 1 ? targets : childrenOf(target), ',').entries())
         this.#bind([part!], known(typeof term.value === 'object' ? term.value[at] : UNKNOWN))
     } else if (target.name === 'ObjectPattern') {
-      for (const [key, colon, alias] of target.getChildren('PatternProperty').map(childrenOf)) {
-        const name = this.#text(key!)
-        const part = { name: `${term.name}.${name}`, value: term.fields?.get(name) }
-        this.#bind([colon?.name === ':' && alias ? alias : key!], /^(?:promises|default)$/.test(name) ? term : part)
-      }
+      for (const [key, colon, alias] of target.getChildren('PatternProperty').map(childrenOf))
+        this.#bind([colon?.name === ':' && alias ? alias : key!], this.#member(term, this.#key(key!)))
     } else this.#variables[this.#text(target)] = { ...term, name: term.name || this.#text(target) }
   }
 
   /** `header` is `for names in items`, and in a comprehension what follows that. */
   #loop(header: Nodes, source: string, body: () => Term): Term[] {
     const at = header.findIndex(({ name }) => name === 'in' || name === 'of')
-    const names = header.slice(0, Math.max(at, 0)).filter(({ name }) => /^[A-Z,]/.test(name))
-    const { value } = at < 0 ? NOTHING : this.#evaluate(header[at + 1])
-    const rest = header.slice(at < 0 ? 0 : at + 2)
-    const inner = rest.findIndex(({ name }) => name === 'for')
+    if (at < 0) return [...header.map((node) => this.#evaluate(node)), body()]
+    let end = at + 2
+    while (header[end]?.name === ',') end += 2
+    const { value } = this.#oneOrMany(header.slice(at + 1, end))
+    const names = header.slice(0, at).filter(({ name }) => /^[A-Z,]/.test(name))
+    const rest = header.slice(end)
     return this.#each(picksSome(source) ? someItems(value ?? UNKNOWN) : value, (item) => {
       this.#bind(names, known(item))
-      if (at >= 0 && inner >= 0) return this.#loop(rest.slice(inner), source, body)[0]!
-      for (const node of rest) this.#evaluate(node)
-      return body()
+      return this.#loop(rest, source, body).at(-1)!
     })
   }
 
@@ -273,10 +280,12 @@ export class Evaluation {
     const parameters = split(list ? childrenOf(list) : [], ',')
     const body = parts.at(-1)
     const around = this.#variables
-    let isIdle = false
+    /** What it returned when it did nothing else, by its arguments. This keeps a program that only computes cheap. */
+    const results = new Map<string, Term>()
     const call: Term['call'] = (args, named) => {
       this.#uncalled.delete(callAlone)
-      if (isIdle) return NOTHING
+      const key = JSON.stringify([args, [...(named ?? [])]])
+      if (results.has(key)) return results.get(key)!
       const [outer, before] = [this.#variables, reader.effects.length]
       let result = NOTHING
       this.#variables = Object.assign(Object.create(around), { return: NOTHING })
@@ -291,8 +300,7 @@ export class Evaluation {
         return ''
       })
       this.#variables = outer
-      // What did nothing once does nothing again. This keeps a program that only computes cheap.
-      isIdle = reader.effects.length === before && /^[\uFDD0]*$/.test(textOf(result.value)) && !args.some((arg) => arg.call)
+      if (reader.effects.length === before) results.set(key, result)
       return result
     }
     const callAlone = (): Term => call([])

@@ -42,17 +42,20 @@ export function scan(program: Program, code: string, variables: Map<string, Valu
   }
 
   function term(): Value {
+    take('my', 'our')
     const token = tokens[at++] ?? ''
-    if (token === '(' || token === '[') return token === '[' ? list(']') : (list(')')[0] ?? UNKNOWN)
-    if (/^(?:["'`]|[%q][qwWx]\W)/.test(token)) return string(token)
-    if (!/^[\w$@]/.test(token) || /^\d/.test(token)) return /^\d/.test(token) ? token : UNKNOWN
     if (/^\$?_?ENV/.test(token) && take('[', '{')) return reader.scope.text(tokens[(at += 2) - 2]?.replace(/\W/g, '') ?? '')
-    if (take('=')) return variables.set(token, expression()).get(token)!
+    if (/^[\w$@]/.test(token) && take('=')) return variables.set(token, expression()).get(token)!
     let [name, receiver, value] = [token, undefined as Value | undefined, variables.get(token)]
+    if (token === '(' || token === '[') value = token === '[' ? list(']') : list(')')[0]
+    else if (/^(?:["'`]|[%q][qwWx]\W)/.test(token)) value = string(token)
+    else if (!/^[a-z_$@]/i.test(token)) return /^\d/.test(token) ? token : UNKNOWN
     for (;;) {
       const args = take('(') ? list(')') : isLibraryCall(name) && (startsValue() || tokens[at] === '[') ? list() : undefined
       const isCall = args !== undefined || (name !== token && isLibraryCall(name))
       if (isCall) value = name.endsWith('Pathname.new') ? args?.[0] : callLibrary(program, name, receiver, args ?? [])
+      // In Ruby's `list.each { |item| … }`, the item stands for them all.
+      if (name.endsWith('.each') && take('{', 'do') && take('|')) variables.set(tokens[at]!, receiver ?? UNKNOWN)
       if (!take('::', '->', language === 'ruby' ? '.' : '::')) return value ?? UNKNOWN
       ;[name, receiver, value] = [`${name.slice(-100)}${isCall ? '()' : ''}.${tokens[at++]}`, value, undefined]
     }
