@@ -17,7 +17,8 @@ const PLAIN = new Set(
 )
 const PLAIN_FAMILIES = /(?:Array|ArrayBuffer|Error|Map|Set|Stream|Encoder|Decoder)$/
 const PLAIN_MEMBERS = /^(?:process\.(?:cwd|platform|arch|versions?|hrtime|uptime)|Reflect\.(?:has|ownKeys))$/
-const PLAIN_MODULES = /^(?:node:)?(?:path(?:\/posix|\/win32)?|url|querystring|buffer|crypto|assert(?:\/strict)?|timers\/promises)$/
+const PLAIN_MODULES =
+  /^(?:node:)?(?:path(?:\/posix|\/win32)?|url|querystring|buffer|crypto|assert(?:\/strict)?|timers\/promises)$/
 
 /** Properties that lead from any value to `Function`, and so to the host. */
 const LADDERS = new Set(['constructor', '__proto__', '__lookupGetter__', 'prepareStackTrace'])
@@ -101,7 +102,9 @@ class Inspection {
   findings(): Reach[] {
     const found: Reach[] = []
     const references: [SyntaxNode, Scope][] = []
-    const pending: [SyntaxNode, Scope][] = [[parseProgram(this.#code, 'javascript'), { names: new Set(), outer: undefined }]]
+    const pending: [SyntaxNode, Scope][] = [
+      [parseProgram(this.#code, 'javascript'), { names: new Set(), outer: undefined }],
+    ]
     for (const [node, outer] of pending) {
       if (node.type.isError) throw new Error('valid code that the parser does not know')
       const parts = childrenOf(node)
@@ -163,15 +166,19 @@ class Inspection {
     const [name, { parent }] = [this.#text(node), node]
     if (parent?.firstChild?.name === 'typeof') return true
     if (parent?.name === 'MemberExpression') return PLAIN_MEMBERS.test(`${name}.${this.#keyOf(parent)}`)
-    const module = name === 'require' && parent?.name === 'CallExpression' ? childrenOf(parent.lastChild!)[0] : undefined
+    const module =
+      name === 'require' && parent?.name === 'CallExpression' ? childrenOf(parent.lastChild!)[0] : undefined
     return PLAIN_MODULES.test(this.#constant(module) ?? '')
   }
 
   /** The variables declared by the statement that holds `node`, as in `const fs = await import('node:fs')`. */
   #keptIn(node: SyntaxNode): string[] {
     let value = node
-    while (value.parent && /^(?:Await|Member|Call|Parenthesized)Expression$/.test(value.parent.name)) value = value.parent
-    return value.prevSibling?.name === 'Equals' ? (this.#text(value.prevSibling.prevSibling).match(/[\w$]+/g) ?? []) : []
+    while (value.parent && /^(?:Await|Member|Call|Parenthesized)Expression$/.test(value.parent.name))
+      value = value.parent
+    return value.prevSibling?.name === 'Equals'
+      ? (this.#text(value.prevSibling.prevSibling).match(/[\w$]+/g) ?? [])
+      : []
   }
 
   #keyOf(node: SyntaxNode): string | undefined {
@@ -192,7 +199,9 @@ class Inspection {
 }
 
 function isHostGlobal(name: string): boolean {
-  return (name in globalThis || name === 'require' || name === 'module') && !PLAIN.has(name) && !PLAIN_FAMILIES.test(name)
+  return (
+    (name in globalThis || name === 'require' || name === 'module') && !PLAIN.has(name) && !PLAIN_FAMILIES.test(name)
+  )
 }
 
 function isDeclared(name: string, scope: Scope | undefined): boolean {

@@ -88,7 +88,8 @@ test('the question quotes the lines that it is about, and those that use what th
     `log('${'x'.repeat(500)}'); await fetch('https://me:hunter2@example.com')`,
   ].join('\r\n')
   const { display, reason } = inspectProgram(source, 'typescript')!
-  const lines = "Line 81: const { rmSync } = await import('node:fs') Line 83: rmSync('/srv/data', { recursive: true }) Line 84: …x"
+  const lines =
+    "Line 81: const { rmSync } = await import('node:fs') Line 83: rmSync('/srv/data', { recursive: true }) Line 84: …x"
   expect(display!.en).toContain(`It uses node:fs, fetch. ${lines}`)
   expect(display!.en).toMatch(/fetch\('https:\/\/me:\*\*\*@example.com'\)$/)
   expect(display!.zh).toContain("第 83 行：rmSync('/srv/data', { recursive: true })")

@@ -25,7 +25,8 @@ export const self: Pack = {
           names.some((name) => HOST_NAME.test(name)) || ids.some((id) => Math.abs(Number(id)) === surroundings.hostPid)
         )
       },
-      signal: ({ pid, name = '', origin }, { surroundings }) => !origin?.machine && (HOST_NAME.test(name) || Math.abs(Number(pid)) === surroundings.hostPid),
+      signal: ({ pid, name = '', origin }, { surroundings }) =>
+        !origin?.machine && (HOST_NAME.test(name) || Math.abs(Number(pid)) === surroundings.hostPid),
       match: [
         'pkill node',
         'kill $PPID',

@@ -162,4 +162,12 @@ export interface UnreadableEffect extends Caused {
   readonly text: string
 }
 
-export type Effect = RunEffect | FileEffect | GitEffect | SqlEffect | UploadEffect | RequestEffect | SignalEffect | UnreadableEffect
+export type Effect =
+  | RunEffect
+  | FileEffect
+  | GitEffect
+  | SqlEffect
+  | UploadEffect
+  | RequestEffect
+  | SignalEffect
+  | UnreadableEffect

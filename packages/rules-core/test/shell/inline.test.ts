@@ -33,7 +33,12 @@ cases('python', [
   ['from pathlib import Path as P\n(P.home() / ".x" / "k").read_text()', 'read /h/.x/k'],
   ['p = "a"\ns = open(p).read()\nopen(p, "w").write(s)', 'read /w/a', 'edit /w/a'],
   ['open("a", "w").write(open("a").read())', 'overwrite /w/a', 'read /w/a'],
-  ['open(file="a", mode="ab"); Path("b").open("w"); Path("c").write_text(x)', 'append /w/a', 'overwrite /w/b', 'overwrite /w/c'],
+  [
+    'open(file="a", mode="ab"); Path("b").open("w"); Path("c").write_text(x)',
+    'append /w/a',
+    'overwrite /w/b',
+    'overwrite /w/c',
+  ],
   ['unknown().write_text("/etc/passwd")', 'overwrite **'],
   ['os.replace("a", "b")', 'overwrite /w/b', 'move /w/a /w/b'],
   ['shutil.copy("a", "d/")', 'overwrite /w/d/a', 'copy /w/a /w/d/a'],
@@ -46,7 +51,11 @@ cases('python', [
   ['for d in [f"/{n}" for n in ("a", "b")]: shutil.rmtree(d)', 'delete -r /a', 'delete -r /b'],
   ['for f in os.listdir("d"):\n  if f == ".git": continue\n  os.remove(os.path.join("d", f))', 'delete /w/d/*'],
   ['for f in os.listdir("d"):\n  if f.endswith(".o"):\n    os.remove(os.path.join("d", f))', 'delete some /w/d/*'],
-  ['def where(name="a"):\n  return "/o/" + name\nos.remove(where()); os.remove(where(name="b"))', 'delete /o/a', 'delete /o/b'],
+  [
+    'def where(name="a"):\n  return "/o/" + name\nos.remove(where()); os.remove(where(name="b"))',
+    'delete /o/a',
+    'delete /o/b',
+  ],
   ['def sh(*words):\n  subprocess.run(["git", *words])\nsh("status", "-s")', 'run git status -s'],
   ['def run(c):\n  print(c)\nrun("reboot")'],
   ['class A:\n  def open(self): os.remove("a")\nopen("b")', 'read /w/b', 'delete /w/a'],
@@ -59,7 +68,11 @@ cases('python', [
     'DROP TABLE m on memory',
     'DROP TABLE f on /w/a.db',
   ],
-  ['note = ":memory:"\npsycopg.connect("x").execute(open("drop.sql").read())', 'read /w/drop.sql', 'DROP TABLE t on server'],
+  [
+    'note = ":memory:"\npsycopg.connect("x").execute(open("drop.sql").read())',
+    'read /w/drop.sql',
+    'DROP TABLE t on server',
+  ],
   ['def reset(c): c.execute("DROP TABLE t")\nreset(sqlite3.connect(":memory:"))', 'DROP TABLE t on memory'],
   ['e = create_engine("sqlite://")\nBase.metadata.drop_all(e)', 'DROP DATABASE name on memory'],
 ])
@@ -86,15 +99,28 @@ cases('ruby', [
   ['%w[a b].each { |d| FileUtils.rm_rf d }', 'delete -r /w/a', 'delete -r /w/b'],
   ['puts File.read("a")', 'read /w/a', 'read shown /w/a'],
 ])
-cases('perl', [['open(my $f, ">", "a"); open(F, "<b"); unlink "c", "d"', 'overwrite /w/a', 'read /w/b', 'delete /w/c', 'delete /w/d']])
+cases('perl', [
+  [
+    'open(my $f, ">", "a"); open(F, "<b"); unlink "c", "d"',
+    'overwrite /w/a',
+    'read /w/b',
+    'delete /w/c',
+    'delete /w/d',
+  ],
+])
 cases('php', [['$d = getenv("HOME") . "/a"; unlink($d); fopen("b", "w");', 'delete /h/a', 'overwrite /w/b']])
 cases('awk', [['{ system("a " $1) } END { print "b" | "sh" }', 'run a …', 'run sh', 'run b']])
 
 it('a program that only computes stays within the budget, however its loops and calls multiply', () => {
   const items = `[${Array.from({ length: 30 }, (_, at) => `"${at}"`).join(', ')}]`
   const loops = Array.from({ length: 8 }, (_, at) => `${' '.repeat(at)}for v${at} in ${items}:\n`).join('')
-  const calls = Array.from({ length: 20 }, (_, at) => `def f${at + 1}(x):\n  f${at}(x); f${at}(x); return f${at}(x) + "."\n`).join('')
-  expect(effectsOf(`${loops}${' '.repeat(8)}print(v0)\n${calls}f20(1)\nos.remove("a")`, 'python')).toEqual(['delete /w/a'])
+  const calls = Array.from(
+    { length: 20 },
+    (_, at) => `def f${at + 1}(x):\n  f${at}(x); f${at}(x); return f${at}(x) + "."\n`,
+  ).join('')
+  expect(effectsOf(`${loops}${' '.repeat(8)}print(v0)\n${calls}f20(1)\nos.remove("a")`, 'python')).toEqual([
+    'delete /w/a',
+  ])
 })
 
 it('a program that doubles a string without end meets the limit', () => {

@@ -25,8 +25,7 @@ const clientWith =
   }
 
 export const DATABASE_PROGRAMS: Readonly<Record<string, Describer>> = {
-  'psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb sqlcmd osql invoke-sqlcmd sqlplus usql':
-    client,
+  'psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb sqlcmd osql invoke-sqlcmd sqlplus usql': client,
   'clickhouse clickhouse-client cqlsh snowsql trino cockroach influx mongosh mongo': client,
   'bq supabase': clientWith(/\bquery\b/),
   turso: clientWith(/\bdb shell\b/),

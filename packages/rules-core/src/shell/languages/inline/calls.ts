@@ -31,7 +31,8 @@ interface LibraryCall extends Program {
 
 type Meaning = (call: LibraryCall) => Value | void
 
-const wordsOf = (value: Value = UNKNOWN): string[] => (typeof value === 'string' ? [value] : value.flatMap((item) => wordsOf(item)))
+const wordsOf = (value: Value = UNKNOWN): string[] =>
+  typeof value === 'string' ? [value] : value.flatMap((item) => wordsOf(item))
 export const textOf = (value: Value | undefined): string => wordsOf(value).join(' ')
 
 export function joinPath(pieces: readonly Value[]): string {
@@ -94,7 +95,11 @@ const execute: Meaning = ({ name, args, named, language, reader }) => {
   const [command = named.get('args'), second] = args
   if (command === undefined) return undefined
   const spread = language === 'ruby' || language === 'perl' || name.endsWith('subprocess_exec')
-  const words = spread ? args : typeof command === 'string' && typeof second === 'object' ? [command, second] : [command]
+  const words = spread
+    ? args
+    : typeof command === 'string' && typeof second === 'object'
+      ? [command, second]
+      : [command]
   return reader.scope.isolated(() => {
     const directory = named.get('cwd') ?? named.get('chdir')
     if (directory !== undefined) reader.changeDirectory(textOf(directory))
@@ -114,7 +119,9 @@ const connect: Meaning = (call) =>
     : first(call)
 
 function sql({ code, name, args, reader }: LibraryCall, text: string): void {
-  const file = args.map((arg) => /^(?:sqlite|duckdb)[^:]*:\/\/\/?(.*)/.exec(textOf(arg))?.[1]).find((found) => found !== undefined)
+  const file = args
+    .map((arg) => /^(?:sqlite|duckdb)[^:]*:\/\/\/?(.*)/.exec(textOf(arg))?.[1])
+    .find((found) => found !== undefined)
   // Django is given its database in settings, with no call to connect.
   const inSettings = /django|\.objects\./.test(name) && /['"]NAME['"]: *['"]:memory:/.test(code)
   reader.report.sql(text, file === '' || inSettings ? ':memory:' : file)
@@ -140,8 +147,10 @@ const ACTIONS: Readonly<Record<string, Meaning>> = {
   'open fopen openSync': open,
   'readFile readFileSync readTextFile createReadStream read_text read_bytes file_get_contents': (call) => read(call),
   'read_csv read_json read_excel read_parquet load_dotenv': (call) => (call.args[0] ? read(call) : undefined),
-  'writeFile writeFileSync writeTextFile createWriteStream write_text write_bytes file_put_contents truncateSync': overwrite,
-  'to_csv to_excel to_parquet': (call) => (call.args[0] === call.receiver ? undefined : change(call, 'overwrite', path(call))),
+  'writeFile writeFileSync writeTextFile createWriteStream write_text write_bytes file_put_contents truncateSync':
+    overwrite,
+  'to_csv to_excel to_parquet': (call) =>
+    call.args[0] === call.receiver ? undefined : change(call, 'overwrite', path(call)),
   'appendFile appendFileSync': (call) => change(call, 'append', path(call), call.args[1]),
   'chmod chmodSync chown chownSync': (call) => change(call, 'chmod', path(call)),
   'renameSync moveSync': transfer('move'),
@@ -150,16 +159,21 @@ const ACTIONS: Readonly<Record<string, Meaning>> = {
   'copyfile copy2 copytree copyFile copyFileSync cpSync copySync cp_r': transfer('copy'),
   'copy cp': onlyIn(FILE_MODULES, transfer('copy')),
   'system popen Popen check_call check_output getoutput getstatusoutput shell_exec passthru capture2 capture3': execute,
-  'execSync execFile execFileSync spawnSync execa execaSync execaCommand create_subprocess_shell create_subprocess_exec': execute,
+  'execSync execFile execFileSync spawnSync execa execaSync execaCommand create_subprocess_shell create_subprocess_exec':
+    execute,
   'run call spawn': executeIfProcess,
-  exec: (call) => (call.language === 'python' ? evaluate : call.receiver?.includes('sqlite:///') ? query : executeIfProcess)(call),
+  exec: (call) =>
+    (call.language === 'python' ? evaluate : call.receiver?.includes('sqlite:///') ? query : executeIfProcess)(call),
   eval: evaluate,
   'execute executescript query $executeRawUnsafe exec_driver_sql': query,
   'dropDatabase drop_database drop_all': wipes('DROP DATABASE name'),
   'deleteMany delete_many': deleteAll,
-  'delete_all destroy_all': (call) => (/^[A-Z]\w*(?:\.all\(\)|\.all)?\.\w+$/.test(call.name) ? deleteAll(call) : undefined),
+  'delete_all destroy_all': (call) =>
+    /^[A-Z]\w*(?:\.all\(\)|\.all)?\.\w+$/.test(call.name) ? deleteAll(call) : undefined,
   'flushall flushdb flushAll flushDb': ({ reader }) => reader.report.sql('FLUSHALL'),
-  'kill killpg': onlyIn('os|process|Process', (call) => (call.args[1] === '0' ? undefined : call.reader.report.signal(path(call)))),
+  'kill killpg': onlyIn('os|process|Process', (call) =>
+    call.args[1] === '0' ? undefined : call.reader.report.signal(path(call)),
+  ),
 }
 
 function query(call: LibraryCall): void {
@@ -179,7 +193,8 @@ const VALUES: Readonly<Record<string, Meaning>> = {
   'mkdtemp mkdtempSync TemporaryDirectory mktmpdir tempdir makeTempDir': () => `/tmp/${SOME_NAME}`,
   'expanduser expand_path': (call) => path(call).replace(/^~(?=\/|$)/, () => call.reader.scope.text('HOME')),
   expandvars: (call) => path(call).replace(/\$\{?(\w+)\}?/g, (_, name: string) => call.reader.scope.text(name)),
-  'getenv get': (call) => (/env/i.test(call.name) ? environment(call) : /requests|httpx/.test(call.name) ? DOWNLOAD : undefined),
+  'getenv get': (call) =>
+    /env/i.test(call.name) ? environment(call) : /requests|httpx/.test(call.name) ? DOWNLOAD : undefined,
   'fetch urlopen': (call) => (call.name === 'ENV.fetch' ? environment(call) : DOWNLOAD),
   join: ({ name, receiver, args, language }) => {
     if (typeof receiver === 'object') return wordsOf(receiver).join(textOf(args[1] ?? ','))
@@ -224,7 +239,8 @@ export function callLibrary(
   named: ReadonlyMap<string, Value> = new Map(),
 ): Value {
   // Of `thing.rm(file)` on an unknown thing, the file is what matters. Only paths have the methods named here.
-  const skipsReceiver = receiver === UNKNOWN && given.length > 0 && !/\.(?:(?:read|write)_\w+|open|chmod|r?glob|joinpath)$/.test(name)
+  const skipsReceiver =
+    receiver === UNKNOWN && given.length > 0 && !/\.(?:(?:read|write)_\w+|open|chmod|r?glob|joinpath)$/.test(name)
   const args = receiver === undefined || skipsReceiver ? given : [receiver, ...given]
   return meaningOf(name)?.({ ...program, name, receiver, args, named }) ?? UNKNOWN
 }

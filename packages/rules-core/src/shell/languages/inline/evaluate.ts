@@ -93,7 +93,11 @@ export class Evaluation {
       case 'ContinuedString':
         return known(parts.map((part) => textOf(this.#evaluate(part).value)).join(''))
       case 'BinaryExpression':
-        return this.#combine(this.#evaluate(parts[0]), parts[1] ? this.#text(parts[1]) : '', this.#evaluate(parts.at(-1)))
+        return this.#combine(
+          this.#evaluate(parts[0]),
+          parts[1] ? this.#text(parts[1]) : '',
+          this.#evaluate(parts.at(-1)),
+        )
       case 'ArrayExpression':
       case 'TupleExpression':
       case 'SetExpression':
@@ -103,7 +107,13 @@ export class Evaluation {
         return known(this.#items(parts).terms.map(valueOf))
       case 'ObjectExpression':
       case 'DictionaryExpression':
-        return { ...NOTHING, fields: this.#items(parts.flatMap((part) => (part.name === 'Property' ? childrenOf(part) : part)), true).named }
+        return {
+          ...NOTHING,
+          fields: this.#items(
+            parts.flatMap((part) => (part.name === 'Property' ? childrenOf(part) : part)),
+            true,
+          ).named,
+        }
       case 'MemberExpression':
         return this.#member(this.#evaluate(parts[0]), this.#key(parts.at(-1)!))
       case 'CallExpression':
@@ -231,7 +241,8 @@ export class Evaluation {
   #assign(nodes: Nodes): Term {
     const sides = split(nodes, 'AssignOp', 'Equals', 'UpdateOp')
     let term = this.#oneOrMany(sides.at(-1) ?? [])
-    if (nodes[1]?.name === 'UpdateOp') term = this.#combine(this.#evaluate(nodes[0]), this.#text(nodes[1]).slice(0, -1), term)
+    if (nodes[1]?.name === 'UpdateOp')
+      term = this.#combine(this.#evaluate(nodes[0]), this.#text(nodes[1]).slice(0, -1), term)
     for (const side of sides.slice(0, -1)) this.#bind(side, term)
     return term
   }

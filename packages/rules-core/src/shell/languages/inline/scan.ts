@@ -44,14 +44,19 @@ export function scan(program: Program, code: string, variables: Map<string, Valu
   function term(): Value {
     take('my', 'our')
     const token = tokens[at++] ?? ''
-    if (/^\$?_?ENV/.test(token) && take('[', '{')) return reader.scope.text(tokens[(at += 2) - 2]?.replace(/\W/g, '') ?? '')
+    if (/^\$?_?ENV/.test(token) && take('[', '{'))
+      return reader.scope.text(tokens[(at += 2) - 2]?.replace(/\W/g, '') ?? '')
     if (/^[\w$@]/.test(token) && take('=')) return variables.set(token, expression()).get(token)!
     let [name, receiver, value] = [token, undefined as Value | undefined, variables.get(token)]
     if (token === '(' || token === '[') value = token === '[' ? list(']') : list(')')[0]
     else if (/^(?:["'`]|[%q][qwWx]\W)/.test(token)) value = string(token)
     else if (!/^[a-z_$@]/i.test(token)) return /^\d/.test(token) ? token : UNKNOWN
     for (;;) {
-      const args = take('(') ? list(')') : isLibraryCall(name) && (startsValue() || tokens[at] === '[') ? list() : undefined
+      const args = take('(')
+        ? list(')')
+        : isLibraryCall(name) && (startsValue() || tokens[at] === '[')
+          ? list()
+          : undefined
       const isCall = args !== undefined || (name !== token && isLibraryCall(name))
       if (isCall) value = name.endsWith('Pathname.new') ? args?.[0] : callLibrary(program, name, receiver, args ?? [])
       // In Ruby's `list.each { |item| … }`, the item stands for them all.
@@ -68,7 +73,8 @@ export function scan(program: Program, code: string, variables: Map<string, Valu
       value = textOf(value) + textOf(term())
       reader.spend(value.length >> 5)
     }
-    if (language === 'awk' && tokens[at + 1]?.startsWith('"') && take('|')) reader.spawn('bash', textOf(term()), [], textOf(value))
+    if (language === 'awk' && tokens[at + 1]?.startsWith('"') && take('|'))
+      reader.spawn('bash', textOf(term()), [], textOf(value))
     return value
   }
 

@@ -13,7 +13,11 @@ function parserOf(language: string): Parser {
 const parsers: Record<string, Parser> = {}
 
 /** `onStep` is called about once for each token, and may throw to stop. */
-export function parseProgram(code: string, language: 'python' | 'javascript' | 'typescript', onStep?: () => void): SyntaxNode {
+export function parseProgram(
+  code: string,
+  language: 'python' | 'javascript' | 'typescript',
+  onStep?: () => void,
+): SyntaxNode {
   const parse = (parsers[language] ??= parserOf(language)).startParse(code)
   for (;;) {
     const tree = parse.advance()
