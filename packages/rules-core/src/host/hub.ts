@@ -1,6 +1,6 @@
 import type Schema from '@deepseek-ai/schemastery'
+import type { ConfigError } from '../config.ts'
 import { messageOf, oneLine, type Words } from '../text.ts'
-import type { ConfigState } from './config/problem.ts'
 import { appendAudit } from './decisions/audit.ts'
 import type { Decision, DecisionLog, Deed, LoggedFinding, Retry } from './decisions/log.ts'
 import { forLog } from './decisions/mask.ts'
@@ -16,7 +16,10 @@ export interface Mounted {
   readonly auditFile: string | undefined
   /** Undefined if the config was bad, and the gate refuses everything. */
   readonly settings: object | undefined
-  readonly config?: ConfigState
+  /** The config in force, as its row has it: with no defaults, and with `!!js` not worked out. */
+  readonly written?: unknown
+  /** Why the newest config was not taken. */
+  readonly rejected?: Pick<ConfigError, 'path' | 'display'>
   readonly warnings: Set<string>
   readonly schema?: Schema
   /** Throws a ConfigError for config that the gate would not take. */

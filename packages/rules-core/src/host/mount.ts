@@ -3,13 +3,12 @@ import { resolve } from 'node:path'
 import Schema from '@deepseek-ai/schemastery'
 import { readConfig } from '../config.ts'
 import { followLinks } from '../facts/links.ts'
-import { deny, type Stop } from '../verdict.ts'
-import { configPaths, dshHome, expandHome, patchedSince } from './config/paths.ts'
+import { configPaths, dshHome, expandHome } from './config/paths.ts'
+import { standIn, throwStopsTheStart } from './config/stand-in.ts'
 import type { DshContext } from './dsh/types.ts'
 import type { Gate, Host } from './gate.ts'
 import type { Hub, Mounted } from './hub.ts'
 import { hubOf } from './shared-hub.ts'
-import { messageOf } from '../text.ts'
 
 export interface CommonConfig {
   enforce: boolean
@@ -39,29 +38,6 @@ export interface GateDefinition<Config, Facts = unknown> {
 export const BUILD: unique symbol = Symbol.for('dsh-gates.build')
 
 export type Build = (config: unknown, hub?: Hub) => Mounted
-
-/**
- * Refuses every call in place of a gate that could not start. Where the throw stops the boot or rolls the edit back,
- * it is never seen. Elsewhere it outlives the plugin, until the row is fixed or the user takes it away.
- */
-function standIn(
-  ctx: DshContext,
-  hub: Hub,
-  base: Pick<Mounted, 'name' | 'lasting' | 'warnings'>,
-  problem: string,
-): Mounted {
-  const [id, since] = [ctx.fiber.entry?.options.id, Date.now()]
-  function decide(): Stop | undefined {
-    const rows = [...(hub.root.get('loader')?.entries() ?? [])]
-    const isOff = id !== undefined && !rows.some((row) => row.options.id === id && !row.disabled)
-    // A rollback switches the row off too, so only a later edit shows that the user means it.
-    if (isOff && patchedSince(hub.root, since)) return void hub.unmount(mounted)
-    return deny('bad-config', `Its row has ${problem}. Ask the user to fix it in DSH's patch file.`)
-  }
-  const mounted = { ...base, gate: { firm: true, decide }, settings: undefined, enforce: true, auditFile: undefined }
-  hub.warn(base, problem)
-  return mounted
-}
 
 /** Without a hub, the config is only being checked. */
 function hostFor(base: Pick<Mounted, 'name' | 'warnings' | 'lasting'>, hub: Hub | undefined): Host {
@@ -122,10 +98,13 @@ export function defineGate<Config extends object = object, Facts = unknown>(
     const hub = hubOf(ctx)
     let mounted: Mounted
     try {
-      mounted = build(input, hub)
+      mounted = { ...build(input, hub), written: ctx.fiber.entry?.options.config ?? {} }
     } catch (error) {
-      await hub.mount(standIn(ctx, hub, baseOf(hub), `bad config: ${messageOf(error)}`))
-      throw error
+      mounted = standIn(hub, baseOf(hub), error)
+      if (throwStopsTheStart(ctx)) {
+        await hub.mount(mounted)
+        throw error
+      }
     }
     // A restart mounts the next config within this tick. Until then the old one stays in force.
     const unmount = (): Promise<void> => hub.unmount(mounted)

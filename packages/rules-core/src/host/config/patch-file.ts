@@ -104,7 +104,7 @@ function rowMistakes(fields: Json): ConfigError[] {
   if (disabled && !isComputed(disabled) && !/^(?:true|yes|on|1)$/i.test(JSON.stringify(disabled).replaceAll('"', ''))) {
     const advice = {
       en: `DSH reads ${JSON.stringify(disabled)} as true, so the gate is off; write false, without quotes, to keep it on`,
-      zh: `DSH 把 ${JSON.stringify(disabled)} 当作 true，所以这个插件已关闭；要保持开启，请写不带引号的 false`,
+      zh: `DSH 把 ${JSON.stringify(disabled)} 当作 true，所以这个关卡已关闭；要保持开启，请写不带引号的 false`,
     }
     mistakes.push(new ConfigError(['disabled'], advice))
   }
@@ -118,7 +118,7 @@ function strayAdvice(key: string): Words {
     ? { en: `DSH ignores this key; did you mean "${meant}"?`, zh: `DSH 会忽略这个键，是不是想写“${meant}”？` }
     : {
         en: 'DSH ignores this key here; a gate\'s settings go under "config:", indented more than it',
-        zh: 'DSH 会忽略写在这里的键；插件的设置要写在“config:”下面，并且比它多缩进一级',
+        zh: 'DSH 会忽略写在这里的键；关卡的设置要写在“config:”下面，并且比它多缩进一级',
       }
 }
 
@@ -130,7 +130,7 @@ function missedGate(fields: Json, gates: readonly string[], followsGate: boolean
     if (!meant) return []
     const advice = {
       en: `no gate is called "${id}"; did you mean "${meant}"?`,
-      zh: `没有名为“${id}”的插件，是不是想写“${meant}”？`,
+      zh: `没有名为“${id}”的关卡，是不是想写“${meant}”？`,
     }
     return [new ConfigError(['id'], advice)]
   }

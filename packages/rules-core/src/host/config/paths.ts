@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -35,10 +35,6 @@ export function patchLayers(root: DshContext): PatchLayer[] {
     { file: join(dshHome(), PATCH_FILE), layer: 'home' },
     ...overlays(root).map((file): PatchLayer => ({ file, layer: 'overlay' })),
   ]
-}
-
-export function patchedSince(root: DshContext, time: number): boolean {
-  return patchLayers(root).some(({ file }) => existsSync(file) && statSync(file).mtimeMs > time)
 }
 
 export function profileNames(home: string): string[] {

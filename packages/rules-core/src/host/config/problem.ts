@@ -1,4 +1,3 @@
-import type { ConfigError } from '../../config.ts'
 import { oneLine, type Words } from '../../text.ts'
 
 /** A mistake in a config file, or config that is saved but not in force. */
@@ -28,14 +27,4 @@ export function positionText({ file, line, column }: FilePosition): string {
 export function located(problem: ConfigProblem): Words {
   const position = positionText(problem)
   return { en: `${position}: ${problem.display.en}`, zh: `${position}: ${problem.display.zh}` }
-}
-
-/** How a running gate came by its config. */
-export interface ConfigState {
-  /** Throws a ConfigError for config that the gate would not take. */
-  validate(config: unknown): void
-  /** The config in force, as its row has it: with no defaults, and with `!!js` not worked out. */
-  readonly written: unknown
-  /** Why the newest config was not taken. */
-  readonly rejected?: Pick<ConfigError, 'path' | 'display'> | undefined
 }

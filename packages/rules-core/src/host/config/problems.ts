@@ -32,7 +32,7 @@ export function configProblems(hub: Hub): ConfigProblem[] {
   const saved = snapshotOf(hub, entries)
   const problems = saved.problems.map((problem) => {
     const mounted = hub.gates.find(({ name }) => name === problem.gate)
-    return mounted?.config?.rejected ? withOutcome(problem, mounted) : problem
+    return mounted?.rejected ? withOutcome(problem, mounted) : problem
   })
   if (saved.broken) return problems
   const unexplained = [...entries].filter(([gate]) => !problems.some((problem) => problem.gate === gate))
@@ -77,7 +77,7 @@ function snapshotOf(hub: Hub, entries: ReadonlyMap<string, LoaderEntry>): Snapsh
 
   const files = existing.map(({ file }) => readPatchFile(file, gateIds(hub)))
   const validate = (gate: string, config: unknown): void =>
-    hub.gates.find(({ name }) => name === gate)?.config?.validate(config)
+    hub.gates.find(({ name }) => name === gate)?.validate?.(config)
   const saved = savedConfig(files, { modules, validate })
   const lastRows = new Map(before?.lastRows)
   for (const [gate, { config }] of saved.gates) if (config) lastRows.set(gate, config)
@@ -109,8 +109,8 @@ function mismatch(hub: Hub, saved: Snapshot, gate: string, entry: LoaderEntry): 
   const at = (row: GateRow | undefined, words: Words): ConfigProblem =>
     problemAt(row?.yaml.positionOf(row.path) ?? saved.layers[0] ?? { file: entry.options.name }, words, gate)
 
-  if (mounted?.config?.rejected) {
-    const error = mounted.config.rejected
+  if (mounted?.rejected) {
+    const error = mounted.rejected
     const problem = config ? problemOf(error, config.yaml, [...config.path, 'config']) : at(config, error.display)
     return Date.now() - saved.savedAt < RELOAD_MS ? undefined : withOutcome(problem, mounted)
   }
@@ -126,8 +126,8 @@ function mismatch(hub: Hub, saved: Snapshot, gate: string, entry: LoaderEntry): 
     zh: `为 ${gate} 保存的配置没有生效，因为 DSH 没有应用这次修改；请重启 DSH`,
   }
   if (disabled && !isDeepStrictEqual(disabled.fields.disabled, entry.options.disabled)) return at(disabled, notApplied)
-  if (!mounted?.config) return undefined
-  const inForce = (row: GateRow): boolean => isDeepStrictEqual(row.fields.config ?? {}, mounted.config!.written ?? {})
+  if (!mounted?.written) return undefined
+  const inForce = (row: GateRow): boolean => isDeepStrictEqual(row.fields.config ?? {}, mounted.written)
   if (config) return inForce(config) ? undefined : at(config, notApplied)
   // With no row, config may come from another package, so only what a removed row held is known to be stale.
   const removed = saved.lastRows.get(gate)
