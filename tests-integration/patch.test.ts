@@ -47,7 +47,11 @@ describe('while DSH runs', () => {
     ['a setting beside config', GOOD.replace('    deny', '  deny'), ':3:3: deny: DSH ignores this key here'],
     ['a dash before config', GOOD.replace('  config', '- config'), ':2:3: DSH ignores a row without "id:"'],
     ['disabled: no', `${GOOD}  disabled: no\n`, ':4:3: disabled: DSH reads "no" as true, so the gate is off'],
-    ['a second row', `${GOOD}- id: command-denylist\n  config: { ask: [ls] }\n`, ':3:5: deny: not in force, as the row'],
+    [
+      'a second row',
+      `${GOOD}- id: command-denylist\n  config: { ask: [ls] }\n`,
+      ':3:5: deny: not in force, as the row',
+    ],
     ['another name', `${GOOD}  name: denylist\n`, ':4:3: name: DSH skips this whole row'],
     ['a !!js value of the wrong type', GOOD.replace('[touch]', '!!js 6 * 7'), ':3:5: deny: expected array but got 42'],
     ['a !!js value that throws', GOOD.replace('[touch]', '!!js no.such'), ':1:3: what is saved for command-denylist'],

@@ -1,5 +1,6 @@
 // Compares what the patch files say with what the running DSH does.
 import { statSync } from 'node:fs'
+import { basename, dirname } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Words } from '../../text.ts'
 import type { DshContext, LoaderEntry } from '../dsh/types.ts'
@@ -18,6 +19,7 @@ interface Snapshot extends SavedConfig {
   readonly stamp: string
   readonly mounted: readonly Mounted[]
   readonly layers: readonly PatchLayer[]
+  readonly profile: string
   readonly savedAt: number
   readonly broken: boolean
   /** The row that last gave each gate its config, even if it has since been removed. */
@@ -86,6 +88,7 @@ function snapshotOf(hub: Hub, entries: ReadonlyMap<string, LoaderEntry>): Snapsh
     stamp,
     mounted: hub.gates,
     layers: existing.map(({ file, layer }) => ({ file, layer })),
+    profile: basename(dirname(patchLayers(hub.root)[0]?.file ?? '')),
     savedAt: Math.max(...existing.map(({ changedAt }) => changedAt)),
     broken: files.some((file) => file.broken),
     lastRows,
@@ -109,6 +112,7 @@ function mismatch(hub: Hub, saved: Snapshot, gate: string, entry: LoaderEntry): 
   const at = (row: GateRow | undefined, words: Words): ConfigProblem =>
     problemAt(row?.yaml.positionOf(row.path) ?? saved.layers[0] ?? { file: entry.options.name }, words, gate)
 
+  const doctor = `dsh plugin --profile ${saved.profile} exec dsh-gates doctor`
   if (mounted?.rejected) {
     const error = mounted.rejected
     const problem = config ? problemOf(error, config.yaml, [...config.path, 'config']) : at(config, error.display)
@@ -116,14 +120,14 @@ function mismatch(hub: Hub, saved: Snapshot, gate: string, entry: LoaderEntry): 
   }
   if (!mounted && hasFailed(entry)) {
     return at(config ?? disabled, {
-      en: `${gate} is installed, but DSH could not start it; run "dsh-gates doctor" to see why`,
-      zh: `${gate} 已安装，但 DSH 无法启动它；请运行“dsh-gates doctor”查看原因`,
+      en: `${gate} is installed, but DSH could not start it; run "${doctor}" to see why`,
+      zh: `${gate} 已安装，但 DSH 无法启动它；请运行“${doctor}”查看原因`,
     })
   }
   if (Date.now() - saved.savedAt < RELOAD_MS) return undefined
   const notApplied = {
-    en: `what is saved for ${gate} is not in force, as DSH has not applied the edit; restart DSH to apply it`,
-    zh: `为 ${gate} 保存的配置没有生效，因为 DSH 没有应用这次修改；请重启 DSH`,
+    en: `what is saved for ${gate} is not in force, as DSH has not applied the edit; check it with "${doctor}", then restart DSH`,
+    zh: `为 ${gate} 保存的配置没有生效，因为 DSH 没有应用这次修改；请先用“${doctor}”检查，再重启 DSH`,
   }
   if (disabled && !isDeepStrictEqual(disabled.fields.disabled, entry.options.disabled)) return at(disabled, notApplied)
   if (!mounted?.written) return undefined
