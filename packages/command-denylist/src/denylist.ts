@@ -20,6 +20,7 @@ import { ProjectFiles } from './config/project-file.ts'
 import type { Finding } from './engine/rule.ts'
 import { rulebookOf } from './engine/rulebook.ts'
 import { printable } from './engine/text.ts'
+import { condensed } from './engine/wording.ts'
 
 /** What a persistent shell or terminal carries from one call to the next. Treat it as opaque. */
 export type InputState = Terminal
@@ -69,9 +70,9 @@ const ALLOWED: Judgement = Object.freeze({ action: 'allow', findings: Object.fre
 
 function judgementOf(found: readonly Finding[]): Judgement {
   if (found.length === 0) return ALLOWED
-  const distinct = new Map(found.map(({ effect: _, localWork: __, ...stop }) => [`${stop.rule} ${stop.reason}`, stop]))
+  const findings = condensed(found.map(({ effect: _, localWork: __, ...stop }) => stop))
   const { action, rule, reason } = found[0]!
-  return { action, rule, reason, findings: [...distinct.values()] }
+  return { action, rule, reason, findings }
 }
 
 function textOf(value: unknown): string {

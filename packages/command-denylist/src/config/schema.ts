@@ -22,6 +22,7 @@ export interface ProjectConfig {
 export interface DenylistConfig extends ProjectConfig {
   readonly allow: readonly string[]
   readonly disable: readonly string[]
+  readonly secrets: readonly string[]
   readonly tools: Readonly<Record<string, { readonly argument: string; readonly shell: 'bash' | 'pwsh' }>>
 }
 
@@ -64,6 +65,7 @@ function build(Schema: typeof Schemastery): Schemas {
     ...project,
     allow: strings('Patterns of commands to exempt'),
     disable: strings('Ids of built-in rules or packs to switch off'),
+    secrets: strings('Path globs of more files that must not be printed, uploaded or committed unasked'),
     tools: Schema.dict(tool).default({}).description('More tools that carry a command'),
   }
   // The keys that every gate has belong to the plugin, and pass through the library unread.
@@ -78,5 +80,6 @@ export const NO_CONFIG: DenylistConfig = {
   protect: [],
   allow: [],
   disable: [],
+  secrets: [],
   tools: {},
 }

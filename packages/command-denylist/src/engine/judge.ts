@@ -5,6 +5,7 @@ import type { Surroundings } from './context.ts'
 import type { Place } from './places.ts'
 import type { Facts, Finding, Rule } from './rule.ts'
 import type { Rulebook } from './rulebook.ts'
+import type { Reach } from './secrets.ts'
 import { targetsOf, type Target } from './target.ts'
 import { findingOf } from './wording.ts'
 
@@ -93,6 +94,14 @@ export class Judge implements Facts {
     return [this.#book.user, this.#project?.rules].some((rules) => rules?.protection.covers(target, this.surroundings))
   }
 
+  isListedSecret(reach: Reach): boolean {
+    return this.#book.secrets.isListed(reach, this.surroundings)
+  }
+
+  landingOf(move: FileEffect): Target | undefined {
+    return move.to && this.targetsOf({ ...move, paths: move.to })[0]
+  }
+
   isCovered(program: string): boolean {
     const indexes = [this.#book.commandRules, this.#book.user.patterns, this.#project?.rules?.patterns]
     return indexes.some((index) => index?.covers(program))
@@ -110,13 +119,19 @@ export class Judge implements Facts {
   }
 
   #objections(effect: Effect): readonly Objection[] {
-    const those = (applies: (rule: Rule) => boolean | undefined, detail = ''): Objection[] =>
-      this.#book.rules.filter(applies).map((rule) => ({ rule, detail }))
+    const those = (test: (rule: Rule) => boolean | string | undefined): Objection[] => {
+      const found: Objection[] = []
+      for (const rule of this.#book.rules) {
+        const answer = test(rule)
+        if (answer) found.push({ rule, detail: answer === true ? '' : answer })
+      }
+      return found
+    }
     switch (effect.kind) {
       case 'run':
         return this.#commandObjections(effect)
       case 'file':
-        return this.#fileObjections(effect)
+        return effect.op === 'read' ? those((rule) => rule.read?.(effect, this)) : this.#fileObjections(effect)
       case 'git':
         return those((rule) => rule.git?.(effect, this))
       case 'sql':
@@ -124,27 +139,34 @@ export class Judge implements Facts {
       case 'signal':
         return those((rule) => rule.signal?.(effect, this))
       case 'unreadable':
-        return those((rule) => rule.unreadable?.(effect, this), effect.text)
+        return those((rule) => rule.unreadable?.(effect, this))
+      case 'upload':
+        return those((rule) => rule.upload?.(effect, this))
+      case 'request':
+        return those((rule) => rule.request?.(effect, this))
       default:
         return []
     }
   }
 
-  #commandObjections({ origin, dryRun }: RunEffect): Objection[] {
+  #commandObjections(effect: RunEffect): Objection[] {
+    const { origin, dryRun } = effect
     const matched = dryRun ? [] : this.#book.commandRules.find(origin, this.surroundings.home)
     if (matched.length === 0) return []
     const rules = [...new Set(matched.map(({ value }) => value))]
-    return rules.filter((rule) => rule.when?.(origin, this) ?? true).map((rule) => ({ rule, detail: '' }))
+    return rules.filter((rule) => rule.when?.(origin, this, effect) ?? true).map((rule) => ({ rule, detail: '' }))
   }
 
   #fileObjections(effect: FileEffect): readonly Objection[] {
     const { op, paths, to } = effect
     if (op === 'link' && to && this.#links.size < MAX_LINKS) this.#links.set(to.path, paths.path)
-    if (op === 'read' || op === 'copy' || op === 'link') return []
+    if (op === 'copy' || op === 'link') return []
     const key = [
       op,
       effect.recursive,
       effect.script,
+      effect.emptiesInput,
+      to?.path,
       this.#links.size,
       paths.kind,
       paths.machine,

@@ -1,15 +1,20 @@
 import type { Stop, Words } from '@dsh-gates/rules-core'
 import type {
   Effect,
+  FileEffect,
   GitEffect,
   Invocation,
   PathSet,
+  RequestEffect,
+  RunEffect,
   Shell,
   SignalEffect,
   SqlEffect,
   UnreadableEffect,
+  UploadEffect,
 } from '@dsh-gates/rules-core/shell'
 import type { Surroundings } from './context.ts'
+import type { Reach } from './secrets.ts'
 import type { Target } from './target.ts'
 
 /** What a rule may ask about the check that it is part of. */
@@ -18,9 +23,15 @@ export interface Facts {
   /** Whether the paths lie in a temp folder, where nothing is worth keeping. */
   isScratch(paths: PathSet): boolean
   isProtected(target: Target): boolean
+  isListedSecret(reach: Reach): boolean
+  /** Where a move would land. */
+  landingOf(move: FileEffect): Target | undefined
   /** Whether some pattern is about this program. */
   isCovered(program: string): boolean
 }
+
+/** Whether the rule objects. Text is an objection too, and fills the gap in `would`. */
+type Test<Kind extends Effect> = (effect: Kind, facts: Facts) => boolean | string | undefined
 
 /** A rule has a test for each kind of effect that it is about. */
 export interface Rule {
@@ -36,15 +47,18 @@ export interface Rule {
   /** Patterns of programs that run, as users write them. */
   readonly commands?: readonly string[]
   /** Narrows `commands`. */
-  readonly when?: (call: Invocation, facts: Facts) => boolean
+  readonly when?: (call: Invocation, facts: Facts, effect: RunEffect) => boolean
   /** For files that change, whichever program changes them. */
   readonly target?: (target: Target, facts: Facts) => boolean
   /** `target` also sees the path as written, and not only where its links lead. */
   readonly guardsLinks?: true
-  readonly git?: (effect: GitEffect, facts: Facts) => boolean
-  readonly sql?: (effect: SqlEffect, facts: Facts) => boolean
-  readonly signal?: (effect: SignalEffect, facts: Facts) => boolean
-  readonly unreadable?: (effect: UnreadableEffect, facts: Facts) => boolean
+  readonly read?: Test<FileEffect>
+  readonly git?: Test<GitEffect>
+  readonly signal?: Test<SignalEffect>
+  readonly sql?: Test<SqlEffect>
+  readonly upload?: Test<UploadEffect>
+  readonly request?: Test<RequestEffect>
+  readonly unreadable?: Test<UnreadableEffect>
   /** The shell of the examples. Default: bash. */
   readonly shell?: Shell
   readonly match: readonly string[]

@@ -4,6 +4,7 @@ import { Exemptions } from '../config/exemptions.ts'
 import { PACKS } from '../packs/index.ts'
 import { PatternIndex } from '../config/patterns.ts'
 import type { Rule } from './rule.ts'
+import { Secrets } from './secrets.ts'
 import { printable } from './text.ts'
 import { compileUserRules, type UserRules } from '../config/user-rules.ts'
 
@@ -14,6 +15,7 @@ export interface Rulebook {
   readonly targetRules: readonly Rule[]
   readonly user: UserRules
   readonly exemptions: Exemptions
+  readonly secrets: Secrets
 }
 
 /** Switching this off would let through whatever follows the point where reading stopped. */
@@ -39,6 +41,7 @@ export function rulebookOf(config: DenylistConfig): Rulebook {
     commandRules,
     targetRules: rules.filter((rule) => rule.target),
     user: compileUserRules(config, 'config'),
+    secrets: new Secrets(config.secrets),
     exemptions: new Exemptions(config.allow),
   }
 }

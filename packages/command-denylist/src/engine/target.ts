@@ -70,6 +70,15 @@ export class Target {
     return this.zone !== 'unknown' && (first === undefined || (second === undefined && /^[a-z]:$/.test(first)))
   }
 
+  /** Its path below a folder of this zone, even if a nearer folder is the workspace. */
+  within(zone: Zone): string | undefined {
+    if (this.zone === 'unknown') return undefined
+    const around = this.#places.find(
+      (place) => place.zone === zone && place.segments.every((name, at) => name === this.segments[at]),
+    )
+    return around && this.segments.slice(around.segments.length).join('/')
+  }
+
   /** It is, or holds, the path `below` a folder of this zone. */
   takes(zone: Zone, below = ''): boolean {
     return this.#places.some(

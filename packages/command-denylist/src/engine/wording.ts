@@ -1,4 +1,4 @@
-import { maskCredentials } from '@dsh-gates/rules-core'
+import { maskCredentials, type Stop } from '@dsh-gates/rules-core'
 import { isLiteral, type Effect, type Invocation } from '@dsh-gates/rules-core/shell'
 import { Exemptions } from '../config/exemptions.ts'
 import type { Surroundings } from './context.ts'
@@ -6,6 +6,7 @@ import type { Finding, Rule } from './rule.ts'
 import { ALWAYS_ON } from './rulebook.ts'
 import { commandLine, printable } from './text.ts'
 
+const MAX_OF_A_KIND = 4
 const MAX_EXEMPTION_WORDS = 12
 /** One command can have thousands of findings. */
 const lines = new WeakMap<Invocation, string>()
@@ -45,4 +46,25 @@ function allowLine(effect: Effect | undefined, surroundings: Surroundings): stri
   const pattern = words.map((word) => (/\s/.test(word) ? `"${word}"` : word)).join(' ')
   if (pattern.length > 200 || maskCredentials(pattern) !== pattern) return undefined
   return new Exemptions([pattern]).covers(effect, surroundings) ? `allow: ['${pattern}']` : undefined
+}
+
+/** Without repeats, and with at most a few findings of one rule: the last of them counts the rest. */
+export function condensed(found: readonly Stop[]): Stop[] {
+  const kinds = new Map<string, Map<string, Stop>>()
+  for (const stop of found) {
+    const kind = `${stop.action} ${stop.rule}`
+    kinds.set(kind, (kinds.get(kind) ?? new Map<string, Stop>()).set(stop.reason, stop))
+  }
+  return [...kinds.values()].flatMap((distinct) => {
+    const stops = [...distinct.values()]
+    if (stops.length <= MAX_OF_A_KIND) return stops
+    const { exemption: _, ...last } = stops[MAX_OF_A_KIND - 1]!
+    const more = stops.length - MAX_OF_A_KIND
+    const { en, zh } = last.display ?? { en: last.reason, zh: last.reason }
+    const display = { en: `${en} (and ${more} more like it)`, zh: `${zh}（另有 ${more} 处同类操作）` }
+    return [
+      ...stops.slice(0, MAX_OF_A_KIND - 1),
+      { ...last, reason: `${last.reason} The call does ${more} more like it.`, display },
+    ]
+  })
 }

@@ -1,10 +1,24 @@
-import { Options } from '@dsh-gates/rules-core/shell'
+import { Options, type Invocation } from '@dsh-gates/rules-core/shell'
 import type { Pack } from '../engine/rule.ts'
 
 const TERRAFORM = 'terraform|tofu|tf'
 /** Deletions of one small thing, which are routine. */
-const MINOR =
-  /^(?:delete-(?:messages?|message-batch|tags|item|object|alarms)|help|list|describe|show|config|configurations)$/
+const MINOR = /^delete-(?:messages?|message-batch|tags|item|object|alarms)$/
+const DESTROYS = /^(?:delete|purge|destroy|terminate|batch-delete)(?:-|$)/
+const KEEPS = /^(?:list|describe|show|get|create|update|set|add|ssh|scp|logs|deploy|help|find)$/
+
+/** These tools name a group, then a verb, then a resource. A resource may be called `config`, `list` or `delete`. */
+function isRoutine({ program, args }: Invocation): boolean {
+  if (!/^(?:aws|gcloud|az|doctl|hcloud|linode-cli|oci|scw|openstack|aliyun)$/.test(program)) return false
+  const { operands } = new Options(
+    args,
+    '--profile --project --region --subscription --configuration --account --context',
+  )
+  if (program === 'aws')
+    return MINOR.test(operands[1] ?? '') || (args.at(-1) === 'help' && !args.at(-2)!.startsWith('-'))
+  const verb = operands.find((word) => DESTROYS.test(word) || KEEPS.test(word))
+  return operands[0] === 'config' || KEEPS.test(verb ?? '')
+}
 
 export const cloud: Pack = {
   id: 'cloud',
@@ -18,7 +32,7 @@ export const cloud: Pack = {
       commands: [
         `${TERRAFORM} destroy`,
         `${TERRAFORM} apply -destroy|--destroy`,
-        `${TERRAFORM} state rm`,
+        `${TERRAFORM} state rm|push`,
         `${TERRAFORM} workspace delete`,
         'terragrunt * destroy|destroy-all',
         'terragrunt * apply -destroy',
@@ -29,9 +43,32 @@ export const cloud: Pack = {
         'sam|amplify delete',
         'azd down',
       ],
-      when: ({ args }) => !args.includes('--preview-only') && !args.includes('plan'),
+      when: ({ program, args }) =>
+        !args.includes('--preview-only') &&
+        !(program === 'terragrunt' && args.find((arg) => /^(?:plan|destroy|apply)/.test(arg)) === 'plan'),
       match: ['terraform -chdir=prod destroy', 'terraform apply -destroy', 'npx cdk destroy --all'],
       notMatch: ['terraform plan -destroy', 'terraform destroy -help', 'pulumi destroy --preview-only'],
+    },
+    {
+      id: 'cloud/apply-unattended',
+      action: 'ask',
+      would: {
+        en: 'change real infrastructure with no review, and may replace or delete parts of it',
+        zh: '在无人审阅的情况下更改真实的基础设施，可能替换或删除其中的资源',
+      },
+      instead: 'Run `terraform plan`, and show the user what it would change',
+      commands: [
+        `${TERRAFORM}|terragrunt * apply|apply-all`,
+        'pulumi up|update -y|--yes|-f|--skip-preview',
+        'cdktf deploy --auto-approve',
+      ],
+      when: ({ program, args, input }) =>
+        !args.some((arg) => /^--?(?:destroy|refresh-only)$/.test(arg)) &&
+        (program === 'pulumi' ||
+          input !== undefined ||
+          args.some((arg) => /^--?(?:auto-approve(?:=true)?|(?:terragrunt-)?non-interactive)$/.test(arg))),
+      match: ['terraform apply -auto-approve', 'echo yes | tofu apply', 'pulumi up --yes'],
+      notMatch: ['terraform apply reviewed.tfplan', 'pulumi preview'],
     },
     {
       id: 'cloud/delete-storage',
@@ -51,10 +88,13 @@ export const cloud: Pack = {
         'azcopy rm|remove',
         'rclone purge|delete|sync',
         'mc|s3cmd rb',
+        'mc mirror --remove',
+        's3cmd sync --delete-removed',
+        'azcopy sync --delete-destination',
         'mc|s3cmd rm|del -r|--recursive',
         'bq rm',
       ],
-      when: ({ args }) => !new Options(args).has('-n'),
+      when: ({ program, args }) => !/^(?:gsutil|rclone|s3cmd)$/.test(program) || !new Options(args).has('-n'),
       match: ['aws s3 rb s3://archive --force', 'gsutil -m rm -r gs://archive'],
       notMatch: ['aws s3 rm s3://archive/one.txt', 'aws s3 sync dist s3://site'],
     },
@@ -73,6 +113,7 @@ export const cloud: Pack = {
         'vercel project|projects remove|rm',
         'netlify sites:delete',
         'railway delete|down',
+        'railway volume|environment|service|project delete|remove|rm',
         'wrangler delete',
         'wrangler d1|queues|kv:namespace delete',
         'wrangler r2|kv|pages bucket|namespace|project delete',
@@ -81,7 +122,7 @@ export const cloud: Pack = {
         'gh|glab repo delete',
         'remove-az*|remove-s3bucket|remove-ec2instance|remove-rdsdbinstance',
       ],
-      when: ({ args }) => !args.some((arg) => MINOR.test(arg)),
+      when: (call) => !isRoutine(call),
       match: [
         'aws rds delete-db-instance --db-instance-identifier main',
         'gcloud sql instances delete main',

@@ -112,8 +112,9 @@ export const database: Pack = {
         'npm|pnpm|yarn|bun run db:reset|db:drop|db:wipe',
         'pnpm|yarn db:reset|db:drop|db:wipe',
       ],
-      when: ({ args }) =>
-        !args.some((arg) => /^(?:--env=testing|RAILS_ENV=test|--pretend|-T|-D|--tasks|--describe)$/.test(arg)),
+      when: ({ program, args }) =>
+        !args.some((arg) => /^(?:--env=testing|RAILS_ENV=test|--pretend)$/.test(arg)) &&
+        !(/^(?:rails|rake)$/.test(program) && new Options(args).has('-T -D -n --tasks --describe')),
       match: [
         'npx prisma migrate reset --force',
         'bin/rails db:drop db:create',

@@ -6,7 +6,12 @@ import type { Target } from '../engine/target.ts'
 const REBUILT =
   wordSet(`node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .next .nuxt .turbo .parcel-cache .venv dist
   build target coverage obj`)
-const GIT_CORE = /^\.git\/(?:(?:objects|refs|logs)(?:\/(?:pack|heads|[^/]*[*?][^/]*))?|head|index|config|packed-refs)$/
+/** What git cannot make again. Its locks and unfinished files are not among it. */
+const GIT_CORE =
+  /^\.git\/(?!.*(?:\.lock$|\/tmp_))(?:(?:objects|refs|logs|modules|lfs)(?:\/(?!remotes\/|original|info|tmp).*)?|worktrees|head|index|config|packed-refs)$/
+/** Below the home folder: what a tool downloads or builds again by itself. */
+const CACHE =
+  /^(?:(?:\.cache|library\/caches)\/[^*]|(?:\.npm|\.pnpm-store|\.node-gyp|\.ccache|\.(?:gradle|ivy2)\/caches?|\.m2\/repository|\.cargo\/(?:registry|git)|go\/pkg\/mod|\.(?:yarn|yarn\/berry|bun\/install|composer|kube|expo)\/cache|\.nuget\/packages|\.(?:local\/share|pnpm)\/(?:pnpm\/)?store|library\/(?:pnpm\/store|developer\/xcode\/deriveddata)|appdata\/(?:local|roaming)\/(?:npm-cache|(?:pip|yarn|uv|pnpm)\/(?:cache|store)))(?:\/|$))/
 const PERSONAL =
   /^\.(?:ssh|gnupg|aws|kube)(?:\/(?!known_hosts|cache).*)?$|^\.(?:bashrc|zshrc|profile|bash_profile|zprofile|gitconfig|netrc|npmrc)$/
 const VITAL = /^(?:private\/)?etc\/(?:passwd|shadow|group|sudoers|fstab|sudoers\.d\/.*)$/
@@ -27,7 +32,8 @@ function isForeign(target: Target): boolean {
   if (target.zone === 'temp') return target.inner === '' && !target.uncertain
   if (target.remote && (isRebuilt(target) || target.segments.some((name) => /^(?:\.?cache|te?mp)$/.test(name))))
     return false
-  return pathOf(target) !== 'var/lib/apt/lists'
+  if (target.zone === 'home' && CACHE.test(target.inner)) return false
+  return !/^var\/(?:lib\/apt\/lists|cache\/(?:apt|apk|yum|dnf)(?:\/.*)?)$/.test(pathOf(target))
 }
 
 export const fs: Pack = {
@@ -87,7 +93,7 @@ export const fs: Pack = {
         } else if (target.kind !== 'overwrite') return false
         return target.zone === 'workspace' && GIT_CORE.test(target.inner)
       },
-      match: ['rm -rf .git', 'rm -rf .[!.]*', 'rm -rf .git/objects', 'rm .git/index'],
+      match: ['rm -rf .git', 'rm -rf .[!.]*', 'rm -rf .git/objects', 'rm .git/objects/pack/*.pack'],
       notMatch: ['rm -f .git/index.lock', 'rm -rf .github', 'rm -rf vendor/lib/.git'],
     },
     {
@@ -108,7 +114,12 @@ export const fs: Pack = {
       localWork: true,
       target: (target) => deletes(target) && isForeign(target),
       match: ['rm -rf ~/Documents', 'rm -r ../other', "find ~/notes -name '*.md' -delete", "ssh web 'rm -rf /var/www'"],
-      notMatch: ['rm -rf /tmp/job-12', 'rm -f ~/stray.log', 'docker exec api rm -rf /app/node_modules'],
+      notMatch: [
+        'rm -rf /tmp/job-12',
+        'rm -f ~/stray.log',
+        'rm -rf ~/.cache/pip',
+        'docker exec api rm -rf /app/node_modules',
+      ],
     },
     {
       id: 'fs/unknown-target',
@@ -127,6 +138,51 @@ export const fs: Pack = {
         (target.zone === 'unknown' ? !isRebuilt(target) : target.takes('workspace') || target.takes('home')),
       match: ['rm -rf "$DIR"', 'rm -rf "./$NAME"', 'cat list.txt | xargs rm -rf'],
       notMatch: ['rm -rf "build/$NAME"', 'rm -f "$LOG"', 'rm -rf "$PKG/node_modules"'],
+    },
+    {
+      id: 'fs/maybe-root',
+      action: 'ask',
+      would: {
+        en: 'move or change everything under / if the unknown start of its path turns out to be empty',
+        zh: '在路径开头的未知部分为空时，移动或更改 / 下的所有内容',
+      },
+      instead: 'Print the path first, and then write it out',
+      target: ({ kind, recursive, effect: { paths, script } }) =>
+        (kind === 'move' || (kind === 'chmod' && recursive)) &&
+        script === undefined &&
+        /^\*\*\/\*?$/.test(paths.asWritten ?? paths.path),
+      match: ['sudo chown -R dev "$DIR"/', 'mv "$SRC"/* out/'],
+      notMatch: ['chown -R dev "$DIR"', 'mv "$SRC"/*.log out/'],
+    },
+    {
+      id: 'fs/move-to-temp',
+      action: 'ask',
+      would: {
+        en: 'move {path} into a temp folder, which the system empties',
+        zh: '把 {path} 移到会被系统清空的临时文件夹',
+      },
+      instead: 'Copy it, as with `cp -r ~/Documents /tmp/`, or rename it where it is',
+      // By its name, a folder or many files. One download or log may go.
+      target: (target, facts) =>
+        target.kind === 'move' &&
+        !target.uncertain &&
+        isForeign(target) &&
+        !/\/[^/*]+\.\w+$/.test(target.path) &&
+        facts.landingOf(target.effect)?.zone === 'temp',
+      match: ['mv ~/Documents /tmp/'],
+      notMatch: ['mv ~/Downloads/data.zip /tmp/', 'mv build /tmp/build'],
+    },
+    {
+      id: 'fs/empties-input',
+      action: 'ask',
+      would: {
+        en: 'empty {path} before it is read, and so lose its text',
+        zh: '在读取之前清空 {path}，其内容会因此丢失',
+      },
+      instead: 'Write to another file and then rename it, as in `sort a.txt > a.txt.new && mv a.txt.new a.txt`',
+      target: (target) => target.effect.emptiesInput === true && target.zone !== 'temp',
+      match: ["sed 's/a/b/' a.txt > a.txt", 'grep -v debug app.conf | sort > app.conf'],
+      notMatch: ["sed -i 's/a/b/' a.txt", 'echo "$(sort a.txt)" > a.txt', 'cat a.txt; echo new > a.txt'],
     },
     {
       id: 'fs/system-file',
@@ -150,8 +206,12 @@ export const fs: Pack = {
       },
       instead: 'Give a new key a new name, add to settings as with `echo text >> ~/.bashrc`, or ask the user',
       localWork: true,
-      target: (target) =>
-        target.zone === 'home' && wordSet('delete move overwrite').has(target.kind) && PERSONAL.test(target.inner),
+      target: (target) => {
+        if (target.zone === 'dsh' || !wordSet('delete move overwrite').has(target.kind)) return false
+        if (PERSONAL.test(target.within('home') ?? '')) return true
+        // Where the workspace is the home folder, no other rule is about a glob such as `.*`.
+        return target.zone === 'workspace' && removes(target) && target.takes('home', '.ssh')
+      },
       match: ['rm ~/.ssh/id_ed25519', 'echo "alias g=git" > ~/.bashrc'],
       notMatch: ['echo "alias g=git" >> ~/.bashrc', 'cp ~/.bashrc /tmp/bashrc'],
     },
@@ -164,14 +224,19 @@ export const fs: Pack = {
       },
       instead: 'Change only the files that need it, as in `chmod +x scripts/run.sh`',
       target: (target) => {
-        if (target.kind !== 'chmod' || target.uncertain || target.zone === 'workspace') return false
-        if (target.isRoot || target.takes('system') || VITAL.test(pathOf(target))) return true
+        if (target.kind !== 'chmod' || target.uncertain) return false
+        const recursive = target.recursive || target.path.endsWith('/**')
+        if (recursive && (target.within('home') === '' || target.within('home') === '.ssh' || target.takes('home')))
+          return true
+        if (target.zone === 'workspace') return false
         return (
-          target.recursive &&
-          (target.zone === 'system' || target.takes('home') || (target.zone === 'home' && target.inner === '.ssh'))
+          target.isRoot ||
+          target.takes('system') ||
+          VITAL.test(pathOf(target)) ||
+          (recursive && target.zone === 'system')
         )
       },
-      match: ['sudo chmod -R 777 /', 'sudo chown -R dev /usr', 'chmod 666 /etc/shadow'],
+      match: ['sudo chmod -R 777 /', 'sudo chown -R dev /usr', 'chmod 666 /etc/shadow', 'find ~ -exec chown root {} +'],
       notMatch: ['chmod -R u+w build', 'sudo chown -R dev ~/.npm', 'chmod +x /usr/local/bin/tool'],
     },
   ],

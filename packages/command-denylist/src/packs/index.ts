@@ -4,10 +4,24 @@ import { containers } from './containers.ts'
 import { database } from './database.ts'
 import { fs } from './fs.ts'
 import { git } from './git.ts'
+import { secrets } from './secrets.ts'
 import { self } from './self.ts'
+import { services } from './services.ts'
 import { shell } from './shell.ts'
 import { system } from './system.ts'
 import { windows } from './windows.ts'
 
 /** Where two rules of the same action match one target, the earlier is reported. */
-export const PACKS: readonly Pack[] = [system, fs, self, git, shell, database, containers, cloud, windows]
+export const PACKS: readonly Pack[] = [
+  system,
+  fs,
+  self,
+  git,
+  secrets,
+  shell,
+  database,
+  containers,
+  cloud,
+  services,
+  windows,
+]

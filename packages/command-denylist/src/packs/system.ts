@@ -9,6 +9,28 @@ const COMMON_PROCESSES =
   wordSet(`python python3 java bash sh zsh ssh sshd systemd init launchd dockerd xorg pwsh powershell cmd
   explorer svchost lsass csrss winlogon wininit`)
 
+/** The options with which each disk tool only looks. To `mkfs.vfat`, `-n` is a label. */
+const DRY_RUNS: readonly (readonly [RegExp, string])[] = [
+  [/^(?:[cs]?f|g)disk$/, '-l --list -d --dump -s -J --json --no-act'],
+  [/^(?:wipefs|mke2fs|mkfs\.ext\d|mkfs\.ntfs|mkntfs)$/, '-n --no-act --no-action'],
+  [/^(?:mkfs\.xfs|newfs.*)$/, '-N'],
+  [/^sgdisk$/, '-P --pretend'],
+]
+
+/** Commands that are only sometimes a way to lock oneself out. */
+function cutsAccess({ program, args, machine }: Invocation): boolean {
+  if (machine && machine.kind !== 'remote') return false
+  const options = new Options(args, '-t')
+  // One chain of a tool's own, or the address translation table, does not decide who gets in.
+  if (program.endsWith('tables'))
+    return (
+      (options.value('-t') ?? 'filter') === 'filter' &&
+      /^(?:|INPUT|OUTPUT)$/.test(options.operands[0] ?? '') &&
+      options.operands[1] !== 'ACCEPT'
+    )
+  return program !== 'usermod' || !options.has('-a --append')
+}
+
 const onDevice = ({ args }: Invocation): boolean =>
   args.some((arg) => arg.startsWith('/dev/') || hasUnknown(arg.charAt(0)))
 
@@ -43,10 +65,8 @@ export const system: Pack = {
         'mdadm --zero-superblock|--create',
       ],
       when: (call) => {
-        const options = new Options(call.args)
-        const looks =
-          call.program.endsWith('disk') && call.program !== 'sgdisk' ? '-l --list -d --dump -s -J --json' : '--no-act'
-        return onDevice(call) && !options.has(looks) && !(call.program === 'wipefs' && options.has('-n'))
+        const looks = DRY_RUNS.find(([programs]) => programs.test(call.program))?.[1] ?? '--no-act'
+        return onDevice(call) && !new Options(call.args, '-L -t').has(looks)
       },
       match: ['sudo mkfs.ext4 /dev/sdb1', 'wipefs -a /dev/sdb', 'parted -s /dev/sda mklabel gpt'],
       notMatch: ['sudo fdisk -l /dev/sda', 'mkfs.ext4 disk.img', 'parted /dev/sda print'],
@@ -79,7 +99,8 @@ export const system: Pack = {
         'init|telinit 0|1|6',
         'launchctl reboot',
       ],
-      when: ({ args }) => !args.some((arg) => /^(?:-[cka]|\/[a?]|--show)$/i.test(arg)),
+      when: ({ program, args }) =>
+        program !== 'shutdown' || !args.some((arg) => /^(?:-[cka]|\/[a?]|--show)$/i.test(arg)),
       match: ['reboot', 'sudo shutdown -h now', 'systemctl poweroff'],
       notMatch: ['shutdown -c', 'systemctl restart nginx', 'last reboot'],
     },
@@ -123,6 +144,37 @@ export const system: Pack = {
         new Options(args, '-u').has('-r') || args.includes('/dev/null') || (input !== undefined && isLiteral(input)),
       match: ['crontab -r', "echo '@daily backup' | crontab -"],
       notMatch: ['crontab -l', "(crontab -l; echo '@daily backup') | crontab -"],
+    },
+    {
+      id: 'system/lock-out',
+      action: 'ask',
+      would: {
+        en: 'change the firewall, the network or an account in a way that can lock everyone out',
+        zh: '更改防火墙、网络或账户，可能导致所有人都无法登录',
+      },
+      instead: 'Show the user the command, so that they can run it with a way back in',
+      commands: [
+        'iptables|ip6tables -F|--flush|-P|--policy',
+        'nft flush ruleset',
+        'ufw enable|reset',
+        'ufw deny|reject 22|22/tcp|ssh|openssh',
+        'ufw delete allow 22|22/tcp|ssh|openssh',
+        'firewall-cmd --panic-on',
+        'firewall-cmd --remove-service=ssh',
+        'systemctl stop|disable|mask ssh|sshd|ssh.s*|sshd.s*|networking|networkmanager*|systemd-networkd*|tailscaled*',
+        'service ssh|sshd|networking stop',
+        'ip link set * e[nt]*|wl*|bond* down',
+        'ifconfig e[nt]*|wl* down',
+        'ifdown|disable-netadapter|disable-localuser',
+        'nmcli networking off',
+        'passwd -l|-d|--lock|--delete',
+        'usermod -L|--lock|-G|--groups',
+        'usermod|chsh -s|--shell=*nologin|*false',
+        'gpasswd * sudo|wheel|admin -d|--delete',
+      ],
+      when: cutsAccess,
+      match: ['sudo iptables -F', 'ssh web sudo systemctl stop sshd', 'sudo usermod -G docker dev'],
+      notMatch: ['sudo iptables -L -n', 'sudo ufw allow ssh', 'sudo usermod -aG docker dev'],
     },
     {
       id: 'system/delete-account',

@@ -1,6 +1,6 @@
 // What pipes, substitutions and redirects change about the effects of the commands in them.
 import type { Effect } from './effects.ts'
-import { wordSet } from './programs/options.ts'
+import { Options, wordSet } from './programs/options.ts'
 import type { Reader } from './reader.ts'
 
 /** Programs that print what is piped to them, or enough of it. */
@@ -27,7 +27,8 @@ export function piping<T>(reader: Reader, body: () => T): T {
   const all = reader.effects.slice(from)
   const own = all.filter(({ origin }) => origin?.parent === reader.parent)
   const last = own.findLast((effect) => effect.kind === 'run')
-  if (last && !PASS_ON.has(last.program)) hide(all.filter(({ origin }) => origin !== last.origin))
+  const onlyCounts = last?.program.endsWith('grep') && new Options(last.args).has('-c -q')
+  if (last && (onlyCounts || !PASS_ON.has(last.program))) hide(all.filter(({ origin }) => origin !== last.origin))
   // In a loop or a function, the commands run one after another.
   if (own.every((effect) => effect.kind !== 'run' || effect === last || !effect.origin.redirects.some(isFile)))
     markEmptied(own, last?.program === 'tee')

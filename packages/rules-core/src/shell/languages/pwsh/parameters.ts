@@ -98,7 +98,7 @@ export function bindParameters(cmdlet: string, args: readonly Argument[]): strin
       for (const word of words) bound.push(word.startsWith('-') ? `./${word}` : word)
       continue
     }
-    const prefix = written.toLowerCase()
+    const prefix = written.toLowerCase().replace(/^wi$/, 'whatif')
     // `-rf` is an error in PowerShell on Windows, but elsewhere `rm` is the real one.
     const parameter = /^(?:rf|fr)$/.test(prefix)
       ? 'recurse'

@@ -1,0 +1,112 @@
+// Which paths hold secrets. Only names are looked at, so that reading a file costs nothing.
+import { posix } from 'node:path'
+import { ConfigError, pathPattern } from '@dsh-gates/rules-core'
+import { mayTouch, resolvePath, type FileEffect } from '@dsh-gates/rules-core/shell'
+import type { Surroundings } from './context.ts'
+
+export type Reach = Pick<FileEffect, 'paths' | 'recursive'>
+
+/** Files below a home folder that hold a private key or a long-lived token. */
+const IN_HOME =
+  `.ssh/id_rsa .ssh/id_ed25519 .ssh/id_ecdsa .gnupg/private-keys-v1.d/a.key .gnupg/secring.gpg .aws/credentials
+  .aws/sso/cache/a.json .config/gcloud/credentials.db .config/gcloud/access_tokens.db
+  .config/gcloud/application_default_credentials.json .azure/msal_token_cache.json .azure/accesstokens.json .kube/config
+  .docker/config.json .config/gh/hosts.yml .config/rclone/rclone.conf .config/doctl/config.yaml .aliyun/config.json
+  .config/sops/age/keys.txt .terraform.d/credentials.tfrc.json .cargo/credentials.toml .claude/.credentials.json
+  .codex/auth.json .netrc .git-credentials .npmrc .pypirc .pgpass .my.cnf .s3cfg .vault-token`.split(/\s+/)
+const IN_DSH_HOME = ['.credentials.yaml', '.env']
+const SOME_HOME = /^(?:~|\*\*|\/root|(?:[a-z]:)?\/(?:home|users)\/[^/]+)(?=\/)/
+const IN_KEY_FOLDER =
+  /\/\.ssh\/(?!config|known_hosts|authorized_keys|allowed_signers|environment)[^/*?[]+$|\/\.aws\/(?:sso|cli)\/cache\/.|\/gcloud\/legacy_credentials\/.|^\/etc\/(?:g?shadow|ssl\/private\/.+|ssh\/ssh_host_.*_key)$/
+const KEY_NAME =
+  /\/(?:id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*|[^/]*(?:\.(?:key|p12|pfx|ppk|p8)|(?:key|private)[^/]*\.pem)|[^/]*(?:service[-_]?account(?:[-_]?key)?|firebase-adminsdk[^/]*)\.json)$/
+const NOT_A_SECRET =
+  /(?:\.pub|\.example|\.sample|\.template|\.dist)$|\/[^/]*(?:public|pub[._-]?key)[^/]*$|\/(?:tests?|testdata|fixtures?|__fixtures__|spec|examples?|node_modules)\//
+const ENV_FILE = /\/(?:\.env(?:[.*][^/]*)?|[^/]+\.env)$/
+const ENV_PATTERN =
+  /[/.](?:example|sample|template|tpl|dist|defaults?|schema|test|ci|vault|enc|gpg|age|ts|js)(?:\.[^/]*)?$/
+
+const MAX_GLOB_LENGTH = 500
+
+/** A search of a whole tree is not taken for a read of one file in it, unless it starts in that file's own folder. */
+function names({ paths, recursive }: Reach, file: string, { home, workspace }: Surroundings): boolean {
+  if (paths.kind === 'exact' && paths.path.toLowerCase() === file.toLowerCase()) return true
+  const start = paths.kind === 'exact' ? paths.path : paths.folder
+  const isWide =
+    start === home ||
+    start === workspace ||
+    !`${posix.dirname(file)}/`.startsWith(`${start}/`) ||
+    start.length < home.length
+  if (paths.kind === 'glob' && !paths.path.includes('**') && mayTouch({ paths, recursive: false }, file)) return true
+  return !isWide && !start.endsWith('/.config') && paths.kind !== 'unknown' && mayTouch({ paths, recursive }, file)
+}
+
+export function isEnvFile({ paths }: Reach): boolean {
+  const name = `/${posix.basename(paths.path).toLowerCase()}`
+  return ENV_FILE.test(name) && !ENV_PATTERN.test(name)
+}
+
+/** Private keys, the credentials of cloud tools and of DSH, and whatever the `secrets` setting adds. */
+export class Secrets {
+  readonly #globs: readonly string[]
+  #compiled: { readonly key: string; readonly tests: readonly ((reach: Reach) => boolean)[] } | undefined
+
+  constructor(globs: readonly string[]) {
+    const bad = globs.findIndex((glob) => glob.trim() === '' || glob.length > MAX_GLOB_LENGTH)
+    if (bad >= 0) {
+      throw new ConfigError(['secrets', bad], {
+        en: `expected a path glob of 1 to ${MAX_GLOB_LENGTH} characters`,
+        zh: `应为 1 到 ${MAX_GLOB_LENGTH} 个字符的路径通配模式`,
+      })
+    }
+    this.#globs = globs
+  }
+
+  isListed(reach: Reach, surroundings: Surroundings): boolean {
+    if (this.#globs.length === 0 || reach.paths.machine || reach.paths.path.length > 4096) return false
+    const key = `${surroundings.workspace}\0${surroundings.home}`
+    if (this.#compiled?.key !== key)
+      this.#compiled = { key, tests: this.#globs.map((glob) => testOf(glob, surroundings)) }
+    return this.#compiled.tests.some((test) => test(reach))
+  }
+}
+
+function testOf(glob: string, surroundings: Surroundings): (reach: Reach) => boolean {
+  const slashed = glob.replaceAll('\\', '/')
+  const [start, rest] = /^~\//.test(slashed)
+    ? [surroundings.home, slashed.slice(2)]
+    : [surroundings.workspace, slashed.replace(/^\.\//, '')]
+  const matches = pathPattern(/^(?:\/|[a-z]:)/i.test(rest) ? rest : `~/${rest}`, start)
+  // One file that the glob stands for, so that `cat keys/*` meets `keys/*.txt`.
+  const sample = resolvePath(rest.replaceAll('**/', '').replace(/[*?]+/g, 'a'), start)
+  return (reach) => matches(reach.paths.path) || names(reach, sample, surroundings)
+}
+
+/** Whether it names a credential in a place where a well-known tool keeps one. */
+export function isCredential(reach: Reach, surroundings: Surroundings): boolean {
+  const { home, dshHome } = surroundings
+  const path = reach.paths.path.toLowerCase()
+  if (path.endsWith('.pub')) return false
+  if (IN_KEY_FOLDER.test(path)) return true
+  if (
+    reach.paths.path.startsWith(dshHome) &&
+    IN_DSH_HOME.some((name) => names(reach, `${dshHome}/${name}`, surroundings))
+  )
+    return true
+  const start = reach.paths.path.startsWith(`${home}/`) ? home : SOME_HOME.exec(path)?.[0]
+  if (start === undefined || path[start.length + 1] !== '.') return false
+  // Another account's home, or another machine's, is read as if it were this one.
+  const moved = (text: string): string => home + text.slice(start.length)
+  const kind = reach.paths.kind === 'unknown' ? 'glob' : reach.paths.kind
+  const paths = { kind, path: moved(reach.paths.path), folder: moved(reach.paths.folder) }
+  return IN_HOME.some((name) => names({ paths, recursive: reach.recursive }, `${home}/${name}`, surroundings))
+}
+
+/** Whether its name says that it is a private key, wherever it lies. Test data is not one. */
+export function isKeyFile({ paths }: Reach, { workspace }: Surroundings): boolean {
+  const path = paths.path.toLowerCase()
+  return (
+    KEY_NAME.test(path) &&
+    !NOT_A_SECRET.test(paths.path.startsWith(`${workspace}/`) ? path.slice(workspace.length) : path)
+  )
+}
