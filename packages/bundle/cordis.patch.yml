@@ -32,3 +32,6 @@
       config:
         - id: delegate-policy
           name: dsh-gates/delegate-policy
+    # The banner and the page. DSH attaches a client module only to a row that has the package's own name.
+    - id: gates-screen
+      name: dsh-gates

@@ -1,0 +1,116 @@
+// Above the message box, while there is something to say.
+import {
+  Button,
+  IconArchiveOutlineRegular,
+  IconCheckCircleOutlineRegular,
+  IconCloseOutlineRegular,
+  IconInfoOutlineRegular,
+  IconShieldOutlineRegular,
+  IconWarningTriangleOutlineRegular,
+} from '@deepseek-ai/dsh-client-ui-primitives'
+import type { ReactNode } from 'react'
+import type { Notice, Words } from '../screen/api.ts'
+import { ask, useAction, useAnswer, type Action } from './host.ts'
+import { ActionButton, AllowButtons, Said, UNDO } from './parts.tsx'
+import { useSay, useShell, type Place } from './shell.tsx'
+
+/** More would push the conversation off a small screen. The next ones show as these are settled. */
+const SHOWN = 2
+
+const ICONS = {
+  refused: <IconShieldOutlineRegular size={14} />,
+  copy: <IconArchiveOutlineRegular size={14} />,
+  limit: <IconInfoOutlineRegular size={14} />,
+  problem: <IconWarningTriangleOutlineRegular size={14} />,
+  done: <IconCheckCircleOutlineRegular size={14} />,
+}
+
+interface RowProps {
+  readonly kind: keyof typeof ICONS
+  readonly children: ReactNode
+  readonly buttons?: ReactNode
+  readonly onDismiss: () => void
+}
+
+function Row({ kind, children, buttons, onDismiss }: RowProps): ReactNode {
+  const label = useSay()({ en: 'Dismiss', zh: '关闭提示' })
+  return (
+    <div className="gates-notice" data-kind={kind}>
+      <span className="gates-notice-icon">{ICONS[kind]}</span>
+      <div className="gates-notice-body">
+        <div className="gates-notice-text">{children}</div>
+        {buttons && <div className="gates-buttons">{buttons}</div>}
+      </div>
+      <button type="button" className="gates-dismiss" aria-label={label} title={label} onClick={onDismiss}>
+        <IconCloseOutlineRegular size={14} />
+      </button>
+    </div>
+  )
+}
+
+function PageLink({ place, label, quiet }: { place: Place; label: Words; quiet?: true }): ReactNode {
+  const shell = useShell()
+  return (
+    <Button variant={quiet ? 'ghost' : 'outline'} size="sm" onClick={() => shell.openPage(place)}>
+      {useSay()(label)}
+    </Button>
+  )
+}
+
+function Buttons({ notice, action }: { notice: Notice; action: Action }): ReactNode {
+  if (notice.kind === 'refused' && notice.passable)
+    return <AllowButtons action={action} id={notice.id} scopes={['once', 'session']} />
+  if (notice.kind === 'copy')
+    return <ActionButton action={action} label={UNDO} work={() => ask('restore', { id: notice.copy })} />
+  if (notice.kind === 'problem')
+    return <PageLink place={{ tab: 'decisions' }} label={{ en: 'Details', zh: '查看详情' }} />
+  return <PageLink place={{ tab: 'settings', gate: notice.gate }} label={{ en: 'Settings', zh: '设置' }} />
+}
+
+function Notices({ sessionId, notices }: { sessionId: string; notices: Notice[] }): ReactNode {
+  const say = useSay()
+  const action = useAction()
+  const { outcome } = action
+  const more = notices.length - SHOWN
+  if (notices.length === 0 && !outcome) return null
+  return (
+    <div className="gates-dock">
+      <section className="gates-banner" aria-label={say({ en: 'Gates', zh: '安全关卡' })} aria-live="polite">
+        {notices.slice(0, SHOWN).map((notice) => (
+          <Row
+            key={notice.key}
+            kind={notice.kind}
+            buttons={<Buttons notice={notice} action={action} />}
+            onDismiss={() => action.run(() => ask('dismiss', { sessionId, key: notice.key }))}
+          >
+            {notice.kind === 'refused' && (
+              <p className="gates-subject">
+                <strong>{say({ en: 'Refused', zh: '已拦下' })}</strong> <code>{notice.subject}</code>
+              </p>
+            )}
+            {notice.says.map((words, index) => (
+              <p key={index}>{say(words)}</p>
+            ))}
+            {notice.kind === 'problem' && <code className="gates-rule">{notice.place}</code>}
+          </Row>
+        ))}
+        {more > 0 && (
+          <div className="gates-more">
+            <PageLink quiet place={{ tab: 'decisions' }} label={{ en: `${more} more`, zh: `还有 ${more} 条` }} />
+          </div>
+        )}
+        {outcome && (
+          <Row kind={outcome.failed ? 'problem' : 'done'} onDismiss={() => action.clear()}>
+            <Said outcome={outcome} />
+          </Row>
+        )}
+      </section>
+    </div>
+  )
+}
+
+export function Banner({ sessionId }: { sessionId: string }): ReactNode {
+  const { answer } = useAnswer('notices', { sessionId })
+  // The key drops the outcome of a button once the person has moved on.
+  return answer && <Notices key={`${sessionId} ${answer.turn}`} sessionId={sessionId} notices={answer.notices} />
+}

@@ -1,0 +1,110 @@
+// The bundle's page under Plugins: the state of each gate, then one tab for each job.
+import { SegmentedTabs, StateDot } from '@deepseek-ai/dsh-client-ui-primitives'
+import { useState, type ReactNode } from 'react'
+import type { GateView, Overview, Words } from '../../screen/api.ts'
+import { useAnswer } from '../host.ts'
+import { Failure } from '../parts.tsx'
+import { useSay, type Place } from '../shell.tsx'
+import { Copies } from './copies.tsx'
+import { Decisions } from './decisions.tsx'
+import { Settings } from './settings.tsx'
+import { Tester } from './tester.tsx'
+
+const TABS: Record<string, Words> = {
+  decisions: { en: 'Recent', zh: '最近' },
+  copies: { en: 'Copies', zh: '副本' },
+  test: { en: 'Test', zh: '测试' },
+  settings: { en: 'Settings', zh: '设置' },
+}
+
+const STATES = {
+  on: { dot: 'done', en: 'On', zh: '已启用' },
+  watching: { dot: 'warning', en: 'Only watching', zh: '仅观察' },
+  refusing: { dot: 'error', en: 'Refusing every call', zh: '拒绝所有调用' },
+  off: { dot: 'idle', en: 'Off', zh: '已关闭' },
+} as const
+
+function GateState({ gate: { title, state } }: { gate: GateView }): ReactNode {
+  const say = useSay()
+  const { dot, ...words } = STATES[state]
+  return (
+    <li>
+      <span className="gates-title">{say(title)}</span>
+      <span className="gates-state">
+        <StateDot state={dot} />
+        {say(words)}
+      </span>
+    </li>
+  )
+}
+
+function Summary({ overview: { gates, problems, ruleFiles } }: { overview: Overview }): ReactNode {
+  const say = useSay()
+  const warnings = gates.flatMap(({ title, warnings }) => warnings.map((warning) => `${say(title)}: ${warning}`))
+  return (
+    <>
+      {problems.length + warnings.length > 0 && (
+        <div className="gates-callout" role="alert">
+          {problems.map(({ place, says }, index) => (
+            <p key={index}>
+              {say(says)} <code className="gates-rule">{place}</code>
+            </p>
+          ))}
+          {warnings.map((warning) => (
+            <p key={warning}>{warning}</p>
+          ))}
+        </div>
+      )}
+      <ul className="gates-states">
+        {gates.map((gate) => (
+          <GateState key={gate.name} gate={gate} />
+        ))}
+      </ul>
+      {ruleFiles.length > 0 && (
+        <p className="gates-note gates-files-in-force">
+          {say({ en: 'Rule files in force', zh: '生效的规则文件' })}
+          {ruleFiles.map((file) => (
+            <code key={file}>{file}</code>
+          ))}
+        </p>
+      )}
+    </>
+  )
+}
+
+export function Page({ place }: { place: Place | undefined }): ReactNode {
+  const say = useSay()
+  const [{ tab, gate }, setPlace] = useState<Place>(place ?? { tab: 'decisions' })
+  const overview = useAnswer('overview', {})
+  const items = Object.entries(TABS).map(([value, label]) => ({
+    value,
+    label: say(label),
+    id: `gates-tab-${value}`,
+    panelId: 'gates-panel',
+  }))
+  return (
+    <div className="gates-page">
+      {/* A list reports its own failure. */}
+      {(tab === 'test' || tab === 'settings') && <Failure of={overview} />}
+      {overview.answer && <Summary overview={overview.answer} />}
+      <SegmentedTabs
+        className="gates-tabs"
+        label={say({ en: 'Gates', zh: '安全关卡' })}
+        items={items}
+        value={tab}
+        onChange={(next) => setPlace({ tab: next, gate })}
+      />
+      <div id="gates-panel" role="tabpanel" aria-labelledby={`gates-tab-${tab}`}>
+        {tab === 'decisions' && <Decisions />}
+        {tab === 'copies' && <Copies />}
+        {/* These two stay mounted, so that a look at another tab loses nothing that was typed. */}
+        <div hidden={tab !== 'test'}>
+          <Tester />
+        </div>
+        <div hidden={tab !== 'settings'}>
+          <Settings gates={overview.answer?.gates ?? []} unfolded={gate} />
+        </div>
+      </div>
+    </div>
+  )
+}

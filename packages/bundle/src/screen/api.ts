@@ -1,0 +1,117 @@
+// What the browser may ask of the host, and the plain JSON that it gets back. Both sides are typed by this file.
+import type { Words } from '../../../rules-core/src/text.ts'
+
+export type { Words }
+
+export type Scope = 'once' | 'session'
+
+/** One thing that the banner has to say. */
+export type Notice = { readonly key: string; readonly says: readonly Words[] } & (
+  | {
+      readonly kind: 'refused'
+      readonly gate: string
+      readonly id: number
+      readonly subject: string
+      readonly passable: boolean
+    }
+  | { readonly kind: 'copy'; readonly copy: string }
+  | { readonly kind: 'limit'; readonly gate: string }
+  | { readonly kind: 'problem'; readonly place: string }
+)
+
+export interface GateView {
+  readonly name: string
+  readonly title: Words
+  readonly state: 'on' | 'watching' | 'refusing' | 'off'
+  readonly warnings: readonly string[]
+}
+
+export interface Overview {
+  readonly gates: readonly GateView[]
+  readonly ruleFiles: readonly string[]
+  readonly problems: readonly { readonly place: string; readonly says: Words }[]
+}
+
+export interface FindingView {
+  readonly rule: string
+  readonly says: Words
+  /** The config line that would always let the call through. */
+  readonly exemption?: string | undefined
+}
+
+export interface DecisionView {
+  readonly id: number
+  readonly time: string
+  readonly action: string
+  readonly enforced: boolean
+  readonly workspace: string
+  readonly subject: string
+  readonly findings: readonly FindingView[]
+  /** The passes that it can be given. */
+  readonly scopes: readonly Scope[]
+  /** The pass that is open for it. */
+  readonly pass?: Scope | undefined
+  /** The safety copy that it made. */
+  readonly copy?: string | undefined
+}
+
+export interface CopyView {
+  readonly id: string
+  readonly time: string
+  readonly workspace: string
+  readonly subject: string
+  /** The first of its files. */
+  readonly files: readonly string[]
+  readonly fileCount: number
+  /** The branches and stashes that it can bring back. */
+  readonly dropped: readonly Words[]
+  readonly restored: boolean
+}
+
+export interface Trial {
+  readonly action: 'allow' | 'ask' | 'deny'
+  readonly findings: readonly FindingView[]
+}
+
+/** One setting, as text. Empty text leaves it unset. */
+export interface Field {
+  /** Its path in the config, joined by dots. */
+  readonly key: string
+  readonly kind: 'switch' | 'choice' | 'number' | 'text' | 'lines' | 'yaml'
+  readonly label: Words
+  readonly help: Words
+  readonly text: string
+  readonly defaultText: string
+  readonly example: string
+  readonly choices: readonly { readonly text: string; readonly label: Words }[]
+  /** It holds a `!!js` expression, which only the file can change. */
+  readonly computed: boolean
+}
+
+export interface Form {
+  readonly fields: readonly Field[]
+  /** Why nothing can be saved from here. */
+  readonly locked?: Words | undefined
+}
+
+export interface Mistake {
+  /** The field that it belongs beside, if there is one. */
+  readonly key?: string | undefined
+  readonly says: Words
+}
+
+export interface Api {
+  /** `turn` changes with each message from the person. */
+  notices(request: { sessionId: string }): { turn: string; notices: Notice[] }
+  dismiss(request: { sessionId: string; key: string }): void
+  overview(request: object): Overview
+  decisions(request: object): DecisionView[]
+  allow(request: { id: number; scope: Scope }): Words
+  withdraw(request: { id: number }): Words
+  copies(request: object): CopyView[]
+  restore(request: { id: string }): Words
+  folders(request: object): { path: string; label: string }[]
+  test(request: { command: string; cwd?: string | undefined }): Trial
+  form(request: { gate: string }): Form
+  save(request: { gate: string; edits: Record<string, string> }): { mistake: Mistake | undefined }
+}

@@ -1,0 +1,67 @@
+// The host's side of the banner and the page. The work is done by the functions behind `/gates` and the CLI.
+import { listCopies, restoreCopy } from '@dsh-gates/command-denylist/undo/index'
+import { dshHome } from '@dsh-gates/rules-core/host/config'
+import { webHostOf } from '@dsh-gates/rules-core/host/web'
+import type { Api, Notice } from './api.ts'
+import { formOf, save } from './settings.ts'
+import { copyView, decisionView, findingView, fromHome, noticesOf, overviewOf } from './views.ts'
+
+type Handlers = {
+  [Name in keyof Api]: (...request: Parameters<Api[Name]>) => ReturnType<Api[Name]> | Promise<ReturnType<Api[Name]>>
+}
+
+const DECISIONS_SHOWN = 200
+
+export function start(ctx: object): void {
+  const host = webHostOf(ctx)
+  /** The keys of the notices that were dismissed, by session. */
+  const dismissed = new Map<string, string[]>()
+  const restored = new Set<string>()
+
+  const handlers: Handlers = {
+    notices({ sessionId }) {
+      const control = host.control()
+      const status = control.status(sessionId)
+      const all = noticesOf(status, control.decisions(sessionId))
+      // A mistake that was corrected and is then made again has to show again.
+      const hidden = dismissed.get(sessionId)?.filter((key) => all.some((notice) => notice.key === key))
+      if (hidden) dismissed.set(sessionId, hidden)
+      const isOpen = (notice: Notice): boolean =>
+        !hidden?.includes(notice.key) && !(notice.kind === 'copy' && restored.has(notice.copy))
+      return { turn: status.since, notices: all.filter(isOpen) }
+    },
+    dismiss({ sessionId, key }) {
+      dismissed.set(sessionId, [...(dismissed.get(sessionId) ?? []), key])
+      host.changed()
+    },
+    overview: () => overviewOf(host.control().status()),
+    decisions: () =>
+      host
+        .control()
+        .decisions()
+        .filter(({ allowed }, index) => index < DECISIONS_SHOWN || allowed)
+        .map(decisionView),
+    allow: ({ id, scope }) => host.control().allow(id, scope === 'session' ? 'session' : 'once'),
+    withdraw: ({ id }) => host.control().withdraw(id),
+    copies: async () => (await listCopies(dshHome())).map(copyView),
+    async restore({ id }) {
+      const { lines } = await restoreCopy(dshHome(), id)
+      restored.add(id)
+      host.changed()
+      return { en: lines.map(({ en }) => en).join('\n'), zh: lines.map(({ zh }) => zh).join('\n') }
+    },
+    folders: () => host.workspaces().map((path) => ({ path, label: fromHome(path) })),
+    async test({ command, cwd }) {
+      const { findings } = await host.control().test(command, { cwd })
+      const action = findings.find(({ enforced }) => enforced)?.action ?? 'allow'
+      return { action, findings: findings.map(findingView) }
+    },
+    form: ({ gate }) => formOf(host, gate),
+    async save({ gate, edits }) {
+      const mistake = await save(host, gate, edits)
+      host.changed()
+      return { mistake }
+    },
+  }
+  host.serve(handlers)
+}

@@ -1,0 +1,97 @@
+// The host's records, as the banner and the page show them.
+import { homedir } from 'node:os'
+import type { Copy } from '@dsh-gates/command-denylist/undo/index'
+import { shortPath } from '@dsh-gates/command-denylist/undo/words'
+import type { ConfigProblem } from '@dsh-gates/rules-core/host'
+import type { LoggedFinding, ShownDecision, Status } from '@dsh-gates/rules-core/host/web'
+import type { CopyView, DecisionView, FindingView, Notice, Overview, Scope } from './api.ts'
+import { titleOf } from './titles.ts'
+
+const FILES_SHOWN = 50
+
+export const fromHome = (path: string): string => shortPath(path, homedir(), '~')
+
+export const placeOf = ({ file, line }: Pick<ConfigProblem, 'file' | 'line'>): string =>
+  line === undefined ? fromHome(file) : `${fromHome(file)}:${line}`
+
+const subjectOf = ({ tool, subject }: ShownDecision): string =>
+  tool === 'bash' || tool === 'pwsh' ? subject : `${tool} ${subject}`
+
+export function findingView({ rule, reason, display, exemption }: LoggedFinding): FindingView {
+  return { rule, says: display ?? { en: reason, zh: reason }, exemption }
+}
+
+export function overviewOf({ gates, problems }: Status): Overview {
+  return {
+    gates: gates
+      .map(({ name, state, warnings }) => ({ name, title: titleOf(name), state, warnings }))
+      .sort((a, b) => (a.name < b.name ? -1 : 1)),
+    ruleFiles: gates.flatMap(({ ruleFiles }) => ruleFiles.map(fromHome)),
+    problems: problems.map((problem) => ({ place: placeOf(problem), says: problem.display })),
+  }
+}
+
+export function decisionView(decision: ShownDecision): DecisionView {
+  const { id, time, action, enforced, passable } = decision
+  // A call that was approved has had its one run.
+  const scopes: Scope[] = action === 'approved' ? ['session'] : ['once', 'session']
+  return {
+    id,
+    time,
+    action,
+    enforced,
+    workspace: fromHome(decision.workspace),
+    subject: subjectOf(decision),
+    findings: decision.findings.map(findingView),
+    scopes: passable ? scopes : [],
+    pass: decision.allowed,
+    copy: decision.copy?.id,
+  }
+}
+
+export function copyView({ id, time, restored, workspace, subject, files, commands }: Copy): CopyView {
+  return {
+    id,
+    time,
+    restored: restored !== undefined,
+    workspace: fromHome(workspace),
+    subject,
+    files: files.slice(0, FILES_SHOWN).map(({ path }) => shortPath(path, workspace)),
+    fileCount: files.length,
+    dropped: commands.map(({ what }) => what),
+  }
+}
+
+function noticeOf(decision: ShownDecision): Notice | undefined {
+  const { id, action, tool, copy, findings } = decision
+  const says = findings.map((finding) => findingView(finding).says)
+  const gate = findings[0]?.gate ?? ''
+  const key = `decision ${id}`
+  if (copy) return copy.own ? undefined : { kind: 'copy', key, says, copy: copy.id }
+  // A subagent is narrowed as a matter of course.
+  if (action === 'narrowed') return decision.session === decision.root ? { kind: 'limit', key, says, gate } : undefined
+  if (action !== 'refused' || decision.allowed) return undefined
+  if (tool === '/permission') return { kind: 'limit', key, says, gate }
+  // With no words for a person and no pass, a refusal only corrects the model's mistake.
+  if (!decision.passable && !findings.some(({ display }) => display)) return undefined
+  return { kind: 'refused', key, says, gate, id, subject: subjectOf(decision), passable: decision.passable }
+}
+
+/** What still needs the person, of all that has happened since their last message. `decisions` are newest first. */
+export function noticesOf({ since, waiting, problems }: Status, decisions: readonly ShownDecision[]): Notice[] {
+  const recent = decisions.filter(({ time, enforced }) => enforced && time >= since)
+  // Only the last word on a call counts: it may have been repeated, or let through since. Every copy counts.
+  const byCall = Map.groupBy(recent, ({ copy, tool, subject }) => copy?.id ?? `${tool} ${subject}`)
+  const notices = [...byCall.values()].flatMap(([last]) => noticeOf(last!) ?? [])
+  if (waiting > 0) {
+    const en = `${waiting === 1 ? '1 subagent is' : `${waiting} subagents are`} waiting for others to finish.`
+    const says = [{ en, zh: `${waiting} 个子智能体正在排队，等待其他子智能体结束。` }]
+    notices.push({ kind: 'limit', key: `waiting ${since}`, says, gate: 'delegate-policy' })
+  }
+  for (const problem of problems) {
+    const { en, zh } = problem.display
+    const says = [{ en: `Some config is not in force: ${en}`, zh: `部分配置未生效：${zh}` }]
+    notices.push({ kind: 'problem', key: `problem ${problem.file} ${en}`, says, place: placeOf(problem) })
+  }
+  return notices
+}
