@@ -8,7 +8,21 @@ import { dsh, RELEASE, REPO } from './release.ts'
 export { REPO } from './release.ts'
 
 export const run = promisify(execFile)
-export const PATH = [dirname(process.execPath), join(REPO, 'node_modules/.bin'), process.env.PATH].join(delimiter)
+
+/** Node, pnpm and the system's programs. A user does not have this checkout's tools, such as tsdown. */
+export const PATH = [
+  dirname(process.execPath),
+  realpathSync(join(REPO, 'node_modules/pnpm')),
+  ...process.env.PATH!.split(delimiter).filter((folder) => !folder.includes('node_modules')),
+].join(delimiter)
+
+const SET_BY_TEST_RUN = /^(?:NODE_PATH|NODE_ENV|INIT_CWD|PNPM_SCRIPT_SRC_DIR|VITEST.*|npm_(?!config_registry).*)$/
+
+/** A user's environment for installing. It keeps the real HOME, since pnpm finds its registry and store there. */
+export const USER_ENV = {
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !SET_BY_TEST_RUN.test(name))),
+  PATH,
+}
 
 /** The sandbox that DSH will use here. On Linux that is bubblewrap wherever it works, and else DSH's Landlock launcher. */
 export function sandbox(): 'bubblewrap' | 'landlock' | 'seatbelt' {
@@ -24,7 +38,7 @@ const scratchFolder = () => realpathSync(mkdtempSync('/var/tmp/dsh-gates-'))
 export async function packAll(): Promise<() => void> {
   // Each test project calls this, and one set of tarballs serves them all.
   if (process.env.DSH_GATES_TARBALLS) return () => {}
-  const options = { cwd: REPO, env: { ...process.env, PATH } }
+  const options = { cwd: REPO, env: { ...process.env, PATH: `${join(REPO, 'node_modules/.bin')}${delimiter}${PATH}` } }
   await run('turbo', ['run', 'build', '--output-logs=errors-only'], options).catch(({ stdout, stderr }) => {
     throw new Error(`The build failed:\n${stdout}${stderr}`)
   })
@@ -45,9 +59,8 @@ export function tarball(name: string): string {
   )
 }
 
-/** Keeps the real HOME, since pnpm finds its registry and store there. */
 const plugin = (cwd: string, dshHome: string, profile: string, args: string[]) =>
-  run(...dsh('plugin', '--profile', profile, ...args), { cwd, env: { ...process.env, PATH, DSH_HOME: dshHome } })
+  run(...dsh('plugin', '--profile', profile, ...args), { cwd, env: { ...USER_ENV, DSH_HOME: dshHome } })
 
 const add = (names: string[]) => ['add', '--prefer-offline', ...names.map(tarball)]
 
