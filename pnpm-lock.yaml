@@ -269,6 +269,8 @@ importers:
       unbash:
         specifier: 6.0.6
         version: 6.0.6
+    linkDirectory: false
+    publishDirectory: .package
 
   packages/bundle:
     dependencies:
@@ -318,6 +320,8 @@ importers:
       unbash:
         specifier: 6.0.6
         version: 6.0.6
+    linkDirectory: false
+    publishDirectory: .package
 
   packages/command-denylist:
     dependencies:
@@ -349,6 +353,8 @@ importers:
       unbash:
         specifier: 6.0.6
         version: 6.0.6
+    linkDirectory: false
+    publishDirectory: .package
 
   packages/delegate-policy:
     dependencies:
@@ -380,6 +386,8 @@ importers:
       unbash:
         specifier: 6.0.6
         version: 6.0.6
+    linkDirectory: false
+    publishDirectory: .package
 
   packages/rules-core:
     dependencies:
@@ -411,6 +419,8 @@ importers:
       '@types/js-yaml':
         specifier: ^4.0.9
         version: 4.0.9
+    linkDirectory: false
+    publishDirectory: .package
 
   packages/sandbox-ceiling:
     dependencies:
@@ -442,6 +452,8 @@ importers:
       unbash:
         specifier: 6.0.6
         version: 6.0.6
+    linkDirectory: false
+    publishDirectory: .package
 
   tests-integration:
     devDependencies:

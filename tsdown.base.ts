@@ -13,18 +13,12 @@ export function buildGate(entry: UserConfig['entry'], ...copy: (string | ReturnT
   return { ...build(entry), deps: { onlyBundle: ['unbash'] }, copy: [licenceOf('unbash'), ...copy] }
 }
 
-/** A gate, and its `src/cli.ts`. */
+/** A gate, and its `src/cli.ts`. Outside DSH nothing supplies schemastery, so it is inlined unless it is a peer. */
 export function buildWithCli(entry: UserConfig['entry'], ...copy: string[]): UserConfig[] {
   const schemastery = '@deepseek-ai/schemastery'
+  const onlyBundle = ['unbash', schemastery, '@deepseek-ai/cosmokit', '@standard-schema/spec']
   return [
-    buildGate(entry, licenceOf(schemastery), ...copy),
-    // The CLI runs with no DSH to supply its peers.
-    {
-      ...build('src/cli.ts'),
-      outDir: 'dist/cli',
-      dts: false,
-      minify: true,
-      deps: { alwaysBundle: [schemastery], onlyBundle: ['unbash', schemastery, '@deepseek-ai/cosmokit'] },
-    },
+    { ...buildGate(entry, licenceOf(schemastery), ...copy), deps: { onlyBundle } },
+    { ...build('src/cli.ts'), outDir: 'dist/cli', dts: false, deps: { alwaysBundle: [schemastery], onlyBundle } },
   ]
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { createMachine, type Machine } from './machine.ts'
 import { startModel, type Step } from './model.ts'
-import { byRelease, dsh, PROGRAMS } from './release.ts'
+import { byRelease, dsh, PROGRAMS, RELEASE } from './release.ts'
 
 export interface HostOptions {
   /** Folders in `packages/` whose tarballs are installed. */
@@ -36,6 +36,11 @@ type Outcome = 'allowed-once' | 'rejected' | 'cancelled'
 export type Host = Awaited<ReturnType<typeof startHost>>
 export type Session = Awaited<ReturnType<Host['open']>>
 
+const NO_OTHER_REGISTRIES = [
+  { id: 'ui-plugin-manager', config: { registryProbeEnabled: false } },
+  { id: 'plugin-manager', config: { fallbackRegistries: [] } },
+]
+
 export const harnessFile = (name: string) => fileURLToPath(new URL(name, import.meta.url))
 
 /** Boots the real dsh with a scripted model and a driver that plays the person. */
@@ -55,7 +60,9 @@ export async function startHost(options: HostOptions = {}) {
   // Current DSH applies no live edits under headless, and elsewhere waits two seconds for a save to end.
   const watch = { root: [], awaitWriteFinish: { stabilityThreshold: 30, pollInterval: 10 } }
   const liveEdits = byRelease({ rc8: [], current: [{ id: 'hmr', disabled: false, config: watch }] })
-  writeFileSync(overlay, JSON.stringify([...ownRunner, ...liveEdits, { insert: [driver] }]))
+  // The Plugins page would otherwise try public registries, beside the one that pnpm is set to use.
+  const offline = web && RELEASE === 'current' ? NO_OTHER_REGISTRIES : []
+  writeFileSync(overlay, JSON.stringify([...ownRunner, ...liveEdits, ...offline, { insert: [driver] }]))
 
   const listen = web ? ['--host', '127.0.0.1', '--port', '0', '--no-open'] : []
   const child = spawn(...dsh('--profile', machine.profile, '--patch', overlay, ...listen), {

@@ -1,5 +1,15 @@
 import { execFile, spawnSync } from 'node:child_process'
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import {
+  cpSync,
+  existsSync,
+  globSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
 import { rename } from 'node:fs/promises'
 import { delimiter, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
@@ -42,6 +52,7 @@ export async function packAll(): Promise<() => void> {
   await run('turbo', ['run', 'build', '--output-logs=errors-only'], options).catch(({ stdout, stderr }) => {
     throw new Error(`The build failed:\n${stdout}${stderr}`)
   })
+  await run('node', ['scripts/stage.ts', ...globSync('packages/*', { cwd: REPO })], options)
   const folder = scratchFolder()
   const pack = ['pack', '--config.ignore-scripts=true', '--pack-destination', folder]
   await run('pnpm', ['--filter', './packages/*', ...pack], options)
