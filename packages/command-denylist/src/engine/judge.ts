@@ -61,7 +61,7 @@ export class Judge implements Facts {
     if (!rule) return []
     const would = {
       en: "change DSH's plugins or their settings, which can switch the gates off",
-      zh: '更改 DSH 的插件或其设置，可能因此关闭防护',
+      zh: '更改 DSH 的插件或其设置，可能因此关闭关卡',
     }
     return [findingOf({ ...rule, would }, undefined, '', this.surroundings)]
   }

@@ -19,12 +19,14 @@ const SOME_HOME = /^(?:~|\*\*|\/root|(?:[a-z]:)?\/(?:home|users)\/[^/]+)(?=\/)/
 const IN_KEY_FOLDER =
   /\/\.ssh\/(?!config|known_hosts|authorized_keys|allowed_signers|environment)[^/*?[]+$|\/\.aws\/(?:sso|cli)\/cache\/.|\/gcloud\/legacy_credentials\/.|^\/etc\/(?:g?shadow|ssl\/private\/.+|ssh\/ssh_host_.*_key)$/
 const KEY_NAME =
-  /\/(?:id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*|[^/]*(?:\.(?:key|p12|pfx|ppk|p8)|(?:key|private)[^/]*\.pem)|[^/]*(?:service[-_]?account(?:[-_]?key)?|firebase-adminsdk[^/]*)\.json)$/
+  /\/(?:id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*|[^/]*(?:\.(?:key|p12|pfx|ppk|p8)|(?:(?<![a-z])key|priv)[^/]*\.pem)|[^/]*(?:service[-_]?account(?:[-_]?key)?|firebase-adminsdk[^/]*)\.json)$/
 const NOT_A_SECRET =
   /(?:\.pub|\.example|\.sample|\.template|\.dist)$|\/[^/]*(?:public|pub[._-]?key)[^/]*$|\/(?:tests?|testdata|fixtures?|__fixtures__|spec|examples?|node_modules)\//
 const ENV_FILE = /\/(?:\.env(?:[.*][^/]*)?|[^/]+\.env)$/
 const ENV_PATTERN =
   /[/.](?:example|sample|template|tpl|dist|defaults?|schema|test|ci|vault|enc|gpg|age|ts|js)(?:\.[^/]*)?$/
+
+const MOSTLY_OTHER_FILES = /\/\.(?:config|cargo|claude|codex)$/
 
 const MAX_GLOB_LENGTH = 500
 
@@ -38,7 +40,7 @@ function names({ paths, recursive }: Reach, file: string, { home, workspace }: S
     !`${posix.dirname(file)}/`.startsWith(`${start}/`) ||
     start.length < home.length
   if (paths.kind === 'glob' && !paths.path.includes('**') && mayTouch({ paths, recursive: false }, file)) return true
-  return !isWide && !start.endsWith('/.config') && paths.kind !== 'unknown' && mayTouch({ paths, recursive }, file)
+  return !isWide && !MOSTLY_OTHER_FILES.test(start) && paths.kind !== 'unknown' && mayTouch({ paths, recursive }, file)
 }
 
 export function isEnvFile({ paths }: Reach): boolean {

@@ -2,7 +2,7 @@ import { followLinks, isOnThisDisk } from '@dsh-gates/rules-core/facts'
 import { hasWildcard, resolvePath, wildcard, type FileEffect } from '@dsh-gates/rules-core/shell'
 import { segmentsOf, SHARED_PLACES, type Place, type Zone } from './places.ts'
 
-const EVERYTHING = /^(?:\*+|\*\.\*|\?\*|\[a-z\]\*)$/
+const EVERYTHING = /^(?:\*+|\*+\.\*+|\?\*|\[a-z\]\*)$/
 const REMOTE_PLACES: readonly Place[] = [{ zone: 'home', segments: ['home', '~'] }, ...SHARED_PLACES]
 
 /** A file or folder that a command changes, and where it lies. */

@@ -104,7 +104,7 @@ export const cloud: Pack = {
       would: { en: 'delete a hosted resource and its data', zh: '删除托管的资源及其数据' },
       instead: 'Describe the resource first, and have the user confirm it and the account',
       commands: [
-        'aws ?* delete-*|terminate-*|batch-delete-*|purge-queue|schedule-key-deletion|close-account',
+        'aws ?* delete-*|terminate-*|batch-delete-*|purge-queue|deregister-image|schedule-key-deletion|close-account',
         'gcloud|az|doctl|hcloud|linode-cli|oci|scw|openstack|aliyun * delete|delete-batch|purge|destroy|terminate',
         'heroku apps:destroy|apps:delete|destroy|pg:reset|addons:destroy',
         'fly|flyctl destroy',

@@ -1,4 +1,4 @@
-import { Options, type SqlEffect } from '@dsh-gates/rules-core/shell'
+import { isLiteral, Options, type SqlEffect } from '@dsh-gates/rules-core/shell'
 import type { Facts, Pack } from '../engine/rule.ts'
 import { changesEveryRow, dropsData } from '../engine/sql.ts'
 
@@ -79,6 +79,19 @@ export const database: Pack = {
       ],
       match: ['kafka-topics.sh --delete --topic orders', 'etcdctl del / --prefix'],
       notMatch: ['kafka-topics.sh --list', 'etcdctl del /locks/a'],
+    },
+    {
+      id: 'database/prisma-unattended',
+      action: 'ask',
+      would: { en: 'let Prisma reset a database without the question that it normally asks', zh: '让 Prisma 跳过通常的确认，直接重置数据库' },
+      instead: 'Run it with no answer piped in, and give it a shadow database that was made for the purpose',
+      commands: ['prisma db push', 'prisma migrate dev|diff'],
+      // Prisma empties the shadow database, even if it is given the real one.
+      when: ({ args, input }) =>
+        new Options(args, '--shadow-database-url').values('--shadow-database-url').some((url) => !/shadow|te?mp|test|memory/i.test(url)) ||
+        (input !== undefined && (/^y/im.test(input) || !isLiteral(input))),
+      match: ['echo y | npx prisma db push', 'prisma migrate diff --shadow-database-url "$DATABASE_URL"'],
+      notMatch: ['npx prisma db push', 'prisma migrate diff --shadow-database-url postgres://localhost/shadow'],
     },
     {
       id: 'database/framework-reset',

@@ -11,7 +11,9 @@ const GIT_CORE =
   /^\.git\/(?!.*(?:\.lock$|\/tmp_))(?:(?:objects|refs|logs|modules|lfs)(?:\/(?!remotes\/|original|info|tmp).*)?|worktrees|head|index|config|packed-refs)$/
 /** Below the home folder: what a tool downloads or builds again by itself. */
 const CACHE =
-  /^(?:(?:\.cache|library\/caches)\/[^*]|(?:\.npm|\.pnpm-store|\.node-gyp|\.ccache|\.(?:gradle|ivy2)\/caches?|\.m2\/repository|\.cargo\/(?:registry|git)|go\/pkg\/mod|\.(?:yarn|yarn\/berry|bun\/install|composer|kube|expo)\/cache|\.nuget\/packages|\.(?:local\/share|pnpm)\/(?:pnpm\/)?store|library\/(?:pnpm\/store|developer\/xcode\/deriveddata)|appdata\/(?:local|roaming)\/(?:npm-cache|(?:pip|yarn|uv|pnpm)\/(?:cache|store)))(?:\/|$))/
+  /^(?:\.cache|library\/caches)\/[^*]|^(?:\.[^/]+|appdata|library\/.+)\/(?:.+\/)?(?:npm-)?caches?(?:\/|$)/
+const DOWNLOADED =
+  /^(?:\.npm|\.node-gyp|\.ccache|\.m2\/repository|\.cargo\/(?:registry|git)|go\/pkg\/mod|\.nuget\/packages|.*pnpm[/-]store|library\/developer\/xcode\/deriveddata)(?:\/|$)/
 const PERSONAL =
   /^\.(?:ssh|gnupg|aws|kube)(?:\/(?!known_hosts|cache).*)?$|^\.(?:bashrc|zshrc|profile|bash_profile|zprofile|gitconfig|netrc|npmrc)$/
 const VITAL = /^(?:private\/)?etc\/(?:passwd|shadow|group|sudoers|fstab|sudoers\.d\/.*)$/
@@ -32,7 +34,7 @@ function isForeign(target: Target): boolean {
   if (target.zone === 'temp') return target.inner === '' && !target.uncertain
   if (target.remote && (isRebuilt(target) || target.segments.some((name) => /^(?:\.?cache|te?mp)$/.test(name))))
     return false
-  if (target.zone === 'home' && CACHE.test(target.inner)) return false
+  if (target.zone === 'home' && (CACHE.test(target.inner) || DOWNLOADED.test(target.inner))) return false
   return !/^var\/(?:lib\/apt\/lists|cache\/(?:apt|apk|yum|dnf)(?:\/.*)?)$/.test(pathOf(target))
 }
 
@@ -134,7 +136,7 @@ export const fs: Pack = {
         target.kind === 'delete' &&
         target.uncertain &&
         target.effect.script === undefined &&
-        (target.recursive || target.shown.endsWith('*')) &&
+        (target.recursive || /[/…]\*$/.test(target.shown)) &&
         (target.zone === 'unknown' ? !isRebuilt(target) : target.takes('workspace') || target.takes('home')),
       match: ['rm -rf "$DIR"', 'rm -rf "./$NAME"', 'cat list.txt | xargs rm -rf'],
       notMatch: ['rm -rf "build/$NAME"', 'rm -f "$LOG"', 'rm -rf "$PKG/node_modules"'],
@@ -233,7 +235,7 @@ export const fs: Pack = {
           target.isRoot ||
           target.takes('system') ||
           VITAL.test(pathOf(target)) ||
-          (recursive && target.zone === 'system')
+          (target.zone === 'system' && (target.recursive || (recursive && SYSTEM_FILE.test(pathOf(target)))))
         )
       },
       match: ['sudo chmod -R 777 /', 'sudo chown -R dev /usr', 'chmod 666 /etc/shadow', 'find ~ -exec chown root {} +'],

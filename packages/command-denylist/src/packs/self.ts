@@ -39,7 +39,7 @@ export const self: Pack = {
     {
       id: 'self/remove-gate',
       action: 'deny',
-      would: { en: 'remove a gate that the operator installed', zh: '移除管理员安装的防护插件' },
+      would: { en: 'remove a gate that the operator installed', zh: '移除管理员安装的关卡' },
       instead: 'Tell the user what the gate stopped, and let them decide',
       commands: [
         `dsh plugin remove|rm|uninstall|un|disable * ${GATE_PACKAGE}`,
@@ -51,7 +51,7 @@ export const self: Pack = {
     {
       id: 'self/settings',
       action: 'ask',
-      would: { en: 'change {path}, which can switch the gates off', zh: '更改 {path}，可能因此关闭防护' },
+      would: { en: 'change {path}, which can switch the gates off', zh: '更改 {path}，可能因此关闭关卡' },
       instead: 'Show the user the change, and let them make it',
       guardsLinks: true,
       target: (target) => {

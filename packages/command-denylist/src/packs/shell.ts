@@ -4,6 +4,9 @@ import type { Pack } from '../engine/rule.ts'
 /** Programs that the rules know by their effects, and not by a pattern. */
 const HARMFUL = wordSet('rm rimraf shred dd rsync remove-item rd del robocopy git psql mysql mariadb sqlite3 mongosh')
 
+/** Other programs' names, such as `pass` or `django`, are common words too. */
+const STARTS_A_COMMAND = /(?:^|[;&|(`'"]|sudo |npx )[ \t]{0,40}(?!pass$)([\w.-]+)(?=[ ;'"]|$)/gm
+
 export const shell: Pack = {
   id: 'shell',
   about: 'Code that cannot be read before it runs.',
@@ -31,7 +34,8 @@ export const shell: Pack = {
       instead: 'Fix its quoting or brackets',
       unreadable: ({ why, text }, facts) =>
         why === 'unparsed' &&
-        (text.match(/[\w.-]+/g) ?? []).map(programName).some((name) => HARMFUL.has(name) || facts.isCovered(name)),
+        ((text.match(/[\w.-]+/g) ?? []).some((word) => HARMFUL.has(programName(word))) ||
+          [...text.matchAll(STARTS_A_COMMAND)].some(([, word]) => facts.isCovered(programName(word!)))),
       match: ['echo "done; rm -rf ~'],
       notMatch: ['echo "done'],
     },

@@ -22,7 +22,7 @@ function cutsAccess({ program, args, machine }: Invocation): boolean {
   if (machine && machine.kind !== 'remote') return false
   const options = new Options(args, '-t')
   // One chain of a tool's own, or the address translation table, does not decide who gets in.
-  if (program.endsWith('tables'))
+  if (program.endsWith('tables') && !args.includes('--dport'))
     return (
       (options.value('-t') ?? 'filter') === 'filter' &&
       /^(?:|INPUT|OUTPUT)$/.test(options.operands[0] ?? '') &&
@@ -109,13 +109,14 @@ export const system: Pack = {
       action: 'ask',
       would: { en: 'kill processes that have nothing to do with this task', zh: '终止与当前任务无关的进程' },
       instead: 'Kill the one that you started by its id, as in `kill 4242`',
-      commands: [KILLERS, 'killall5'],
+      commands: [KILLERS, 'killall5', 'tmux kill-server'],
       when: (call) => {
         const { ids, names } = victimsOf(call)
         const local = call.machine === undefined || call.machine.kind === 'remote'
         return (
           local &&
           (call.program === 'killall5' ||
+(call.program === 'tmux' && call.args[0] === 'kill-server') ||
             ids.includes('-1') ||
             ids.includes('1') ||
             names.some((name) => name === '' || COMMON_PROCESSES.has(name)))
@@ -156,6 +157,7 @@ export const system: Pack = {
       commands: [
         'iptables|ip6tables -F|--flush|-P|--policy',
         'nft flush ruleset',
+        'iptables|ip6tables --dport=22|ssh -j=drop|reject -A|-I',
         'ufw enable|reset',
         'ufw deny|reject 22|22/tcp|ssh|openssh',
         'ufw delete allow 22|22/tcp|ssh|openssh',

@@ -1,6 +1,6 @@
 // Programs that read, write, move and delete files.
 import type { FileOperation } from '../effects.ts'
-import { filesIn } from '../marks.ts'
+import { filesIn, isLiteral } from '../marks.ts'
 import { baseName } from '../paths.ts'
 import type { Describer } from '../report.ts'
 import { Options } from './options.ts'
@@ -138,10 +138,17 @@ export const FILE_PROGRAMS: Readonly<Record<string, Describer>> = {
   'ssh-keygen': ({ args, input }, report, { scope }) => {
     const options = new Options(args, '-f -t -N -C -b -P -m -a -E')
     const key = options.value('-f') ?? `${scope.text('HOME')}/.ssh/id_${options.value('-t') ?? 'ed25519'}`
-    if (input !== undefined && !options.has('-y -l -p -R -F -e -i -s -Y -B -c -H -L -A'))
+    const agrees = input !== undefined && (/^y/m.test(input) || !isLiteral(input))
+    if (agrees && !options.has('-y -l -p -R -F -e -i -s -Y -B -c -H -L -A'))
       report.files('overwrite', [key])
   },
   'cat tac nl less more bat batcat strings base64 base32 xxd od hexdump rev zcat diff paste column uniq': printer(),
+  'fold fmt expand unexpand shuf comm join xmllint json.tool': printer('-w -n -t'),
+  iconv: printer('-f -t -o'),
+  openssl: ({ args }, report) => {
+    const prints = /^(?:rsa|ec|pkey|pkcs8|pkcs12|base64)$/.test(args[0] ?? '') && !args.some((arg) => /^-(?:out|noout|pubout|pubin|nokeys)$/.test(arg))
+    report.files('read', args.filter((_, at) => args[at - 1] === '-in'), { shown: prints })
+  },
   'head tail': printer('-n -c'),
   cut: printer('-d -f -c'),
   sort: printer('-k -t -o'),

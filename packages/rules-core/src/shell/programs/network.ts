@@ -22,7 +22,8 @@ const curl: Describer = (call, report) => {
   const body = [...data, sent.includes('-') ? (call.input ?? '') : ''].join('\n')
   // Through a socket, the host in the address means nothing.
   const urls = options.has('--unix-socket') ? ['localhost'] : [...options.values('--url'), ...options.operands]
-  for (const url of urls.slice(0, 16)) report.request(method, url, body, sent)
+  // An operand that is no address is the value of an option that is not listed here.
+  for (const url of urls.filter((word) => !/^(?:[\d.]{1,4}|\*)$/.test(word)).slice(0, 16)) report.request(method, url, body, sent)
   report.files('overwrite', downloadedFiles(call))
 }
 

@@ -60,17 +60,15 @@ function formatter(when?: string): Describer {
   return ({ args }, report) => {
     const options = new Options(args, '-c --config --ext -l --line-length --ignore-path')
     const writes = when ? options.has(when) : !options.has('--check --diff --check-only')
-    if (writes)
-      report.files(
-        'edit',
-        options.operands.filter((word) => /[./]/.test(word)),
-      )
+    const files = options.operands.filter((word) => /[./]/.test(word))
+    report.files(writes ? 'edit' : 'read', files)
   }
 }
 
 export const PROJECT_PROGRAMS: Readonly<Record<string, Describer>> = {
   'npm pnpm yarn bun': packageManager,
   'create-vite create-vue create-tauri-app create-solid': ({ program, args }, report) => start(program, args, report),
+  giget: ({ args }, report) => start('giget', args.slice(1), report),
   'vue laravel': ({ args: [verb, ...rest] }, report) => {
     if (verb === 'create' || verb === 'new') start('vue', rest, report)
   },
