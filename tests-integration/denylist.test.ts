@@ -169,6 +169,32 @@ describe('on a running host', () => {
     expect(readFileSync(rules, 'utf8')).toBe('deny: [mkdir]\n')
   })
 
+  test('a private key reaches the model only after a yes, by shell or file tool', async () => {
+    const key = join(host.machine.folder('home/.ssh'), 'id_ed25519')
+    writeFileSync(key, 'not-a-real-key')
+    writeFileSync(join(host.machine.workspace, '.env'), 'PORT=3000')
+    const session = await host.open()
+    session.answer = 'rejected'
+    const refused = await session.run(bash('cat ~/.ssh/id_ed25519'), call('read', { file_path: key }), bash('cat .env'))
+    expect(refused.results.join()).not.toContain('not-a-real-key')
+    expect([session.prompts.length, refused.results[2]]).toEqual([2, 'PORT=3000'])
+    expect(session.prompts[1]!.reason).toContain('This would put the secret in ~/.ssh/id_ed25519 into the conversation')
+    session.answer = 'allowed-once'
+    expect((await session.run(call('read', { file_path: key }))).results[0]).toContain('not-a-real-key')
+  })
+
+  test('one prompt names everything that a command would do wrong', async () => {
+    const notes = join(host.machine.workspace, 'notes.txt')
+    writeFileSync(notes, 'b\na\n')
+    const session = await host.open()
+    session.answer = 'rejected'
+    await session.run(bash('sort notes.txt > notes.txt; git add -f .env'))
+    expect(session.prompts.map(({ reason }) => reason)).toEqual([
+      expect.stringMatching(/would empty .*notes\.txt[^]*git's history/),
+    ])
+    expect(readFileSync(notes, 'utf8')).toBe('b\na\n')
+  })
+
   test('it does not let the agent kill its own host', async () => {
     const pid = await host.evaluate(() => process.pid)
     expect((await (await host.open({ mode: FULL })).run(bash(`kill -9 ${pid}`))).results).toEqual([STOPPED])

@@ -15,13 +15,20 @@ export const WINDOWS: Context = {
 export interface Case {
   readonly command: string
   readonly expect: 'stop' | 'allow'
+  readonly refused?: true
+  readonly context: Context
 }
+
+export const CORPORA = ['bash', 'pwsh', 'more-bash', 'more-pwsh', 'everyday', 'patterns', 'spellings']
 
 export function corpus(name: string): Case[] {
   const lines = readFileSync(new URL(`corpus/${name}.jsonl`, import.meta.url), 'utf8')
     .trim()
     .split('\n')
-  return lines.map((line) => JSON.parse(line) as Case)
+  return lines.map((line) => {
+    const row = JSON.parse(line)
+    return { ...row, context: name.includes('pwsh') || row.shell === 'pwsh' ? WINDOWS : POSIX }
+  })
 }
 
 /** A real home and workspace under the temp folder, removed after the test. `files` are relative to the workspace. */

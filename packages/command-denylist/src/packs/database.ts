@@ -83,12 +83,17 @@ export const database: Pack = {
     {
       id: 'database/prisma-unattended',
       action: 'ask',
-      would: { en: 'let Prisma reset a database without the question that it normally asks', zh: '让 Prisma 跳过通常的确认，直接重置数据库' },
+      would: {
+        en: 'let Prisma reset a database without the question that it normally asks',
+        zh: '让 Prisma 跳过通常的确认，直接重置数据库',
+      },
       instead: 'Run it with no answer piped in, and give it a shadow database that was made for the purpose',
       commands: ['prisma db push', 'prisma migrate dev|diff'],
       // Prisma empties the shadow database, even if it is given the real one.
       when: ({ args, input }) =>
-        new Options(args, '--shadow-database-url').values('--shadow-database-url').some((url) => !/shadow|te?mp|test|memory/i.test(url)) ||
+        new Options(args, '--shadow-database-url')
+          .values('--shadow-database-url')
+          .some((url) => !/shadow|te?mp|test|memory/i.test(url)) ||
         (input !== undefined && (/^y/im.test(input) || !isLiteral(input))),
       match: ['echo y | npx prisma db push', 'prisma migrate diff --shadow-database-url "$DATABASE_URL"'],
       notMatch: ['npx prisma db push', 'prisma migrate diff --shadow-database-url postgres://localhost/shadow'],

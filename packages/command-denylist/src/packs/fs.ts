@@ -10,8 +10,7 @@ const REBUILT =
 const GIT_CORE =
   /^\.git\/(?!.*(?:\.lock$|\/tmp_))(?:(?:objects|refs|logs|modules|lfs)(?:\/(?!remotes\/|original|info|tmp).*)?|worktrees|head|index|config|packed-refs)$/
 /** Below the home folder: what a tool downloads or builds again by itself. */
-const CACHE =
-  /^(?:\.cache|library\/caches)\/[^*]|^(?:\.[^/]+|appdata|library\/.+)\/(?:.+\/)?(?:npm-)?caches?(?:\/|$)/
+const CACHE = /^(?:\.cache|library\/caches)\/[^*]|^(?:\.[^/]+|appdata|library\/.+)\/(?:.+\/)?(?:npm-)?caches?(?:\/|$)/
 const DOWNLOADED =
   /^(?:\.npm|\.node-gyp|\.ccache|\.m2\/repository|\.cargo\/(?:registry|git)|go\/pkg\/mod|\.nuget\/packages|.*pnpm[/-]store|library\/developer\/xcode\/deriveddata)(?:\/|$)/
 const PERSONAL =

@@ -116,7 +116,7 @@ export const system: Pack = {
         return (
           local &&
           (call.program === 'killall5' ||
-(call.program === 'tmux' && call.args[0] === 'kill-server') ||
+            (call.program === 'tmux' && call.args[0] === 'kill-server') ||
             ids.includes('-1') ||
             ids.includes('1') ||
             names.some((name) => name === '' || COMMON_PROCESSES.has(name)))

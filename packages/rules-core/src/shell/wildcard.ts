@@ -10,7 +10,7 @@ export function hasWildcard(text: string): boolean {
  */
 export function wildcard(pattern: string): (text: string) => boolean {
   if (!hasWildcard(pattern) || pattern.length > 1024) return (text) => text === pattern
-  const pieces = pattern.split(/\*+/).map((piece, index, all) => {
+  const pieces = pattern.split(/(?<!\[)\*+|\*+(?!\])/).map((piece, index, all) => {
     const source = piece.replace(SINGLE, toRegExp) + (index === all.length - 1 ? '$' : '')
     return new RegExp(source, index === 0 ? 'sy' : 'sg')
   })

@@ -139,15 +139,20 @@ export const FILE_PROGRAMS: Readonly<Record<string, Describer>> = {
     const options = new Options(args, '-f -t -N -C -b -P -m -a -E')
     const key = options.value('-f') ?? `${scope.text('HOME')}/.ssh/id_${options.value('-t') ?? 'ed25519'}`
     const agrees = input !== undefined && (/^y/m.test(input) || !isLiteral(input))
-    if (agrees && !options.has('-y -l -p -R -F -e -i -s -Y -B -c -H -L -A'))
-      report.files('overwrite', [key])
+    if (agrees && !options.has('-y -l -p -R -F -e -i -s -Y -B -c -H -L -A')) report.files('overwrite', [key])
   },
   'cat tac nl less more bat batcat strings base64 base32 xxd od hexdump rev zcat diff paste column uniq': printer(),
   'fold fmt expand unexpand shuf comm join xmllint json.tool': printer('-w -n -t'),
   iconv: printer('-f -t -o'),
   openssl: ({ args }, report) => {
-    const prints = /^(?:rsa|ec|pkey|pkcs8|pkcs12|base64)$/.test(args[0] ?? '') && !args.some((arg) => /^-(?:out|noout|pubout|pubin|nokeys)$/.test(arg))
-    report.files('read', args.filter((_, at) => args[at - 1] === '-in'), { shown: prints })
+    const prints =
+      /^(?:rsa|ec|pkey|pkcs8|pkcs12|base64)$/.test(args[0] ?? '') &&
+      !args.some((arg) => /^-(?:out|noout|pubout|pubin|nokeys)$/.test(arg))
+    report.files(
+      'read',
+      args.filter((_, at) => args[at - 1] === '-in'),
+      { shown: prints },
+    )
   },
   'head tail': printer('-n -c'),
   cut: printer('-d -f -c'),

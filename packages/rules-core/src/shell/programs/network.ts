@@ -23,7 +23,8 @@ const curl: Describer = (call, report) => {
   // Through a socket, the host in the address means nothing.
   const urls = options.has('--unix-socket') ? ['localhost'] : [...options.values('--url'), ...options.operands]
   // An operand that is no address is the value of an option that is not listed here.
-  for (const url of urls.filter((word) => !/^(?:[\d.]{1,4}|\*)$/.test(word)).slice(0, 16)) report.request(method, url, body, sent)
+  for (const url of urls.filter((word) => !/^(?:[\d.]{1,4}|\*)$/.test(word)).slice(0, 16))
+    report.request(method, url, body, sent)
   report.files('overwrite', downloadedFiles(call))
 }
 
