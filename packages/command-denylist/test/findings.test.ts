@@ -34,6 +34,20 @@ describe('findings', () => {
     ])
   })
 
+  it('name the command to a person only if it is a part of the call', () => {
+    expect(
+      ['git stash clear', 'ls && git stash clear'].map(
+        (command) => denylist.check(command, POSIX).findings[0]!.display,
+      ),
+    ).toEqual([
+      { en: 'This would delete stashed work.', zh: '这会删除 stash 中保存的工作。' },
+      {
+        en: 'This would delete stashed work. Command: git stash clear',
+        zh: '这会删除 stash 中保存的工作。命令：git stash clear',
+      },
+    ])
+  })
+
   it('offer a narrow `allow` where one can be written, and never one that holds a secret', () => {
     const lines = [
       'git clean -fd',

@@ -46,7 +46,8 @@ export class Judge implements Facts {
       if (effect.kind === 'run') found.push(...this.#userFindings(effect))
       const objections = this.#objections(effect)
       if (objections.length > 0 && !this.isExempt(effect))
-        for (const { rule, detail } of objections) found.push(findingOf(rule, effect, detail, this.surroundings))
+        for (const { rule, detail } of objections)
+          found.push(findingOf(rule, effect, detail, this.surroundings, isOneCommand(effects)))
       if (effect === TOO_MANY_TARGETS) break
     }
     const problem = this.#project?.problem
@@ -187,6 +188,10 @@ export class Judge implements Facts {
     this.#judged.set(key, objections)
     return objections
   }
+}
+
+function isOneCommand(effects: readonly Effect[]): boolean {
+  return effects.length < 16 && effects.filter(({ kind }) => kind === 'run').length === 1
 }
 
 interface Objection {

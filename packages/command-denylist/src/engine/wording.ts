@@ -11,8 +11,17 @@ const MAX_EXEMPTION_WORDS = 12
 /** One command can have thousands of findings. */
 const lines = new WeakMap<Invocation, string>()
 
-/** Puts a rule's objection to an effect into words. `detail` fills the gap in the rule's own. */
-export function findingOf(rule: Rule, effect: Effect | undefined, detail: string, surroundings: Surroundings): Finding {
+/**
+ * Puts a rule's objection to an effect into words. `detail` fills the gap in the rule's own. A person sees
+ * the call beside the words, so the command is named only if it is a part of the call.
+ */
+export function findingOf(
+  rule: Rule,
+  effect: Effect | undefined,
+  detail: string,
+  surroundings: Surroundings,
+  isWholeCall = false,
+): Finding {
   const { id, action, would, instead, localWork } = rule
   const origin = effect?.kind === 'unreadable' ? undefined : effect?.origin
   const line = origin && (lines.get(origin) ?? lines.set(origin, commandLine(origin)).get(origin))
@@ -27,8 +36,8 @@ export function findingOf(rule: Rule, effect: Effect | undefined, detail: string
     rule: id,
     reason: `${subject}${script ? ` in ${script}` : ''} would ${fill(would.en, detail)}. ${instead}.`,
     display: {
-      en: `This would ${fill(would.en, name)}.${line ? ` Command${script ? ` in ${script}` : ''}: ${line}` : ''}`,
-      zh: `这会${fill(would.zh, name)}。${line ? `${script ? `${script} 中的` : ''}命令：${line}` : ''}`,
+      en: `This would ${fill(would.en, name)}.${line && !isWholeCall ? ` Command${script ? ` in ${script}` : ''}: ${line}` : ''}`,
+      zh: `这会${fill(would.zh, name)}。${line && !isWholeCall ? `${script ? `${script} 中的` : ''}命令：${line}` : ''}`,
     },
     exemption:
       id === ALWAYS_ON || id === 'fs/protected' ? undefined : (allowLine(effect, surroundings) ?? `disable: [${id}]`),
