@@ -1,5 +1,5 @@
 import { deny, readConfig, type Stop, type Verdict } from '@dsh-gates/rules-core'
-import { readScript } from '@dsh-gates/rules-core/facts'
+import { isFolder, readScript } from '@dsh-gates/rules-core/facts'
 import {
   fileEffect,
   NEW_TERMINAL,
@@ -91,7 +91,12 @@ export function createDenylist(config?: DenylistOptions): Denylist {
     if (!last || !isSameContext(last.context, context, EVERY_KEY)) {
       const surroundings = surroundingsOf(context)
       const places = last && isSameContext(last.context, context, FOLDERS) ? last.places : placesOf(surroundings)
-      last = { context: { ...context }, surroundings, start: { ...surroundings, readFile: readScript }, places }
+      last = {
+        context: { ...context },
+        surroundings,
+        start: { ...surroundings, readFile: readScript, isFolder },
+        places,
+      }
     }
     const { surroundings, start, places } = last
     return { judge: new Judge(book, projects.get(surroundings.workspace), surroundings, places), surroundings, start }

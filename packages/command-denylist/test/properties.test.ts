@@ -114,7 +114,6 @@ describe('hostile input', () => {
     ['many commands', fill('a;')],
     ['many heredocs', fill('<<E ').slice(0, 100_000)],
     ['a doubling variable', `a=x; ${'a=$a$a; '.repeat(60)}`],
-    ['nested loops', `${'for a in 1 2 3 4; do '.repeat(20)}a;${' done;'.repeat(20)}`],
     [
       'functions that multiply',
       `${Array.from({ length: 25 }, (_, at) => `f${at}() { f${at + 1}; f${at + 1}; }`).join(';')};f0`,
@@ -129,6 +128,7 @@ describe('hostile input', () => {
     ['a large heredoc', `cat > a <<E\n${fill('const a = `\\${b}` + c(d)\n'.replaceAll('`', ''))}E`],
     ['a long script', fill('cp "$a" build/ && git status\n').slice(0, 870_000)],
     ['a brace bomb', `echo ${'{a,b}'.repeat(200)}`],
+    ['nested loops', `${'for a in 1 2 3 4; do '.repeat(20)}a;${' done;'.repeat(20)}`],
     ['recursion', 'f() { f; f; }; f'],
     ['a near miss of a backtracking pattern', `x ${`${'a'.repeat(400)} `.repeat(2000)}`],
   ])('still sees the command after %s', (_, command) => {

@@ -45,7 +45,7 @@ export const shell: Pack = {
       would: { en: 'run unchecked, as it {cause}', zh: '在未经检查的情况下运行，因为命令过长或过于复杂' },
       instead: 'Split it into smaller commands, and write large files with the file tool',
       unreadable: ({ why, text }) => why === 'limit' && text,
-      match: ['a=xxxxxxxxxxxxxxxx; for i in {a..z} {a..z}; do a=$a$a; done'],
+      match: ['a=xxxxxxxx; f() { a=$a$a$a$a$a$a$a$a; }; f; f; f; f; f; f; f; f'],
       notMatch: ['for i in {1..100000}; do echo $i; done'],
     },
   ],

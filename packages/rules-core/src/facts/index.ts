@@ -12,4 +12,4 @@ export {
 export { isRepository, Repository, type Commit, type FileDifference, type GitAccess, type GitChange } from './git.ts'
 export { expand, placeOf, type Match } from './glob.ts'
 export { followLinks, isOnThisDisk } from './links.ts'
-export { readScript } from './scripts.ts'
+export { isFolder, readScript } from './scripts.ts'

@@ -7,6 +7,8 @@ export const LIMITS = {
   steps: 800_000,
   /** The share of them that one script on disk may take. */
   scriptSteps: 100_000,
+  /** Passes of all loops together that are read one by one. Later ones are summarised. */
+  exactPasses: 256,
 } as const
 
 /** Ends a reading that would take too long. Its message completes "The command …". */

@@ -46,5 +46,30 @@ export function replaceUnknown(text: string, replacement: string): string {
 
 /** For people: marks become `…`. */
 export function showMarks(text: string): string {
-  return replaceUnknown(text, '…').replaceAll(SOME_NAME, '…')
+  return replaceUnknown(text.replaceAll(NOT_EMPTY, UNKNOWN), '…').replaceAll(SOME_NAME, '…')
+}
+
+/** Text that is not known, but that a guard has shown not to be empty. */
+export const NOT_EMPTY: string = UNKNOWN + SOME_NAME
+
+/** It has no mark and no wildcard, so it stands for itself alone. */
+export function isExact(word: string): boolean {
+  return !/[*?[\uFDD0-\uFDD4]/.test(word)
+}
+
+/** One word that stands for any of these: some name in their folder if they are ordinary names, or else unknown. */
+export function anyOf(words: readonly string[]): string {
+  const [first = UNKNOWN] = words
+  if (words.every((word) => word === first)) return first
+  let folder = first.slice(0, first.lastIndexOf('/') + 1)
+  for (const word of words)
+    while (!word.startsWith(folder)) folder = folder.slice(0, folder.slice(0, -1).lastIndexOf('/') + 1)
+  const isOrdinary = (word: string): boolean =>
+    /^(?!.*\/\.)[\w\uFDD4][\w./=,:+\uFDD4-]*$/.test(word.slice(folder.length))
+  return words.every(isOrdinary) ? folder + SOME_NAME : UNKNOWN
+}
+
+/** Text that is not known, but in which the lines of `text` may still stand, should something run it. */
+export function somethingLike(text: string): string {
+  return `${UNKNOWN}\n${text}${UNKNOWN}`
 }

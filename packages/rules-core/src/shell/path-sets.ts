@@ -1,5 +1,5 @@
 import type { FileEffect, FileOperation, PathSet } from './effects.ts'
-import { hasUnknown, isLiteral, replaceUnknown, SOME_NAME } from './marks.ts'
+import { hasUnknown, isLiteral, NOT_EMPTY, replaceUnknown, SOME_NAME, UNKNOWN } from './marks.ts'
 import { isWindowsPath, resolvePath } from './paths.ts'
 import type { Machine } from './types.ts'
 import { hasWildcard, wildcard } from './wildcard.ts'
@@ -32,7 +32,7 @@ const isWithin = (path: string, folder: string): boolean => path === folder || p
 function describe(marked: string, plain: string): PathSet {
   const from = isWithin(marked, plain) ? plain.length : 0
   const literal = isLiteral(marked)
-  const path = literal ? marked : asGlob(replaceUnknown(marked, '**'))
+  const path = literal ? marked : asGlob(replaceUnknown(marked.replaceAll(NOT_EMPTY, `${UNKNOWN}?`), '**'))
   if (!literal && hasUnknown(marked.charAt(0))) return { kind: 'unknown', path, folder: '' }
   const wildAt = path.slice(from).search(/[*?[]/)
   const folder = path.slice(0, path.lastIndexOf('/', wildAt < 0 ? Infinity : from + wildAt)) || '/'

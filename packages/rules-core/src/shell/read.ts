@@ -52,7 +52,8 @@ export function readWith(
 ): Reader {
   const reader = new Reader(start, KNOWLEDGE, memory)
   try {
-    reader.withTraps(() => body(reader))
+    body(reader)
+    reader.runTraps()
   } catch (error) {
     if (!isLimit(error)) throw error
     reader.addGap('limit', error instanceof LimitError ? error.message : TOO_DEEP)
@@ -69,5 +70,7 @@ export function checkLength(code: string): string {
 
 /** What a command or program would run. Nothing is run. */
 export function read(code: string, language: Language, start: StartingPoint): Reading {
-  return readWith(start, undefined, (reader) => reader.evaluate(language, checkLength(code)))
+  return readWith(start, undefined, (reader) =>
+    reader.scope.eachChoice(() => reader.evaluate(language, checkLength(code))),
+  )
 }

@@ -1,10 +1,12 @@
+import { Disk } from './disk.ts'
 import type { Effect } from './effects.ts'
 import { inheritedVariable } from './environment.ts'
+import { ARGUMENTS, Flow, type Endings } from './flow.ts'
 import { isLimit, LimitError, LIMITS, TOO_DEEP, TOO_MUCH } from './limits.ts'
-import { contentsOf, DOWNLOAD, fillContents, isLiteral, SOME_NAME, UNKNOWN } from './marks.ts'
+import { DOWNLOAD, fillContents, SOME_NAME, UNKNOWN } from './marks.ts'
 import { programName, resolvePath } from './paths.ts'
 import { Report, type Describer } from './report.ts'
-import { Scope, type Variable } from './scope.ts'
+import { Scope, type State, type Variable, type Words } from './scope.ts'
 import type { Dialect, Gap, Invocation, Language, Machine, Reading, Redirect, StartingPoint } from './types.ts'
 
 /** Follows what a program goes on to run, and returns what it prints. */
@@ -21,17 +23,29 @@ export interface Knowledge {
 export interface ShellFunction {
   /** The length of the source that it keeps alive. */
   readonly size: number
-  readonly run: (reader: Reader, args: readonly string[], input: string | undefined) => string
+  readonly run: (reader: Reader, caller: Caller) => Endings
+}
+
+/** What a function needs of its caller, beyond what is in the scope. Bash gives the first, and PowerShell the rest. */
+export interface Caller {
+  readonly isTested?: boolean
+  readonly input?: string | undefined
+  readonly output?: string[]
 }
 
 /** What a shell still knows when its next command comes. */
 export interface ShellMemory {
   readonly variables: ReadonlyMap<string, Variable>
   readonly functions: ReadonlyMap<string, ShellFunction>
-  readonly files: ReadonlyMap<string, string>
 }
 
+/** The variable that holds the code to run when the current shell exits. */
+export const TRAPS = '--traps'
+/** The variable that names the script that the current code is written in. */
+export const SOURCE_FILE = 'BASH_SOURCE'
 export const NO_REDIRECTS: readonly Redirect[] = []
+
+const WAYS_BACK = ['OLDPWD', 'DIRSTACK']
 
 const SCRIPT_LANGUAGES: readonly [RegExp, Language][] = [
   [/\.ps1$|^#!.*pwsh/i, 'pwsh'],
@@ -50,11 +64,12 @@ export class Reader implements Reading {
   readonly effects: Effect[] = []
   readonly start: StartingPoint
   readonly scope: Scope
+  readonly flow: Flow
+  readonly disk: Disk = new Disk(this)
+  /** By their source. The scope says which one a name stands for. */
   readonly functions: Map<string, ShellFunction>
-  /** What the command has written so far, by path. */
-  readonly files: Map<string, string>
-  /** Code that runs when the current shell exits. */
-  traps: string[] = []
+  /** It is a terminal, whose state the next input starts from. */
+  readonly staysOpen: boolean
   dialect: Dialect = 'bash'
   parent: Invocation | undefined
   machine: Machine | undefined
@@ -74,7 +89,8 @@ export class Reader implements Reading {
       memory?.variables,
     )
     this.functions = new Map(memory?.functions)
-    this.files = new Map(memory?.files)
+    this.flow = new Flow(this.scope, () => this.#steps)
+    this.staysOpen = memory !== undefined
     if (!memory?.variables.has('PWD')) this.scope.set('PWD', [resolvePath(start.cwd, '/')], true)
   }
 
@@ -82,20 +98,48 @@ export class Reader implements Reading {
     return this.scope.text('PWD')
   }
 
+  /** The code being read is the call's own text. */
+  get isOutermost(): boolean {
+    return this.#depth === 1
+  }
+
   /** For a statement that acts by itself, with no program to run. */
   get report(): Report {
     return new Report(this, this.parent, { cwd: this.cwd, machine: this.machine })
   }
 
+  pathOf(word: string): string {
+    return this.spendOn(resolvePath(word, this.cwd))
+  }
+
   changeDirectory(word: string): void {
-    const { cwd } = this
-    this.scope.set('OLDPWD', [cwd], true)
-    this.scope.set('PWD', [resolvePath(word, cwd)], true)
+    this.scope.set('OLDPWD', [this.cwd], true)
+    this.scope.set('PWD', [this.pathOf(word)], true)
+  }
+
+  /** How a command ends that has just changed the directory. If the folder is not there, it fails and changes nothing. */
+  afterChangingDirectory(before: State): Endings {
+    const { scope, flow } = this
+    const isFolder = this.disk.isFolder(this.cwd)
+    const [after, waysBack] = [scope.now, WAYS_BACK.map((name) => scope.variables.get(name))]
+    scope.goTo(before)
+    // With no earlier directory, a later `cd -` or `popd` fails too, and so ends where it would have led.
+    for (const [at, name] of WAYS_BACK.entries())
+      if (!scope.variables.get(name)?.some(({ words }) => words.length > 0)) scope.put(name, waysBack[at])
+    const failed = scope.now
+    scope.goTo(after)
+    return flow.usually(true, () => isFolder() === false, failed)
   }
 
   pushDirectory(word: string): void {
     this.scope.set('DIRSTACK', [this.cwd, ...(this.scope.get('DIRSTACK') ?? []).slice(0, LIMITS.depth)])
     this.changeDirectory(word)
+  }
+
+  swapDirectories(): void {
+    const { cwd } = this
+    this.popDirectory()
+    this.scope.set('DIRSTACK', [cwd, ...this.scope.get('DIRSTACK')!])
   }
 
   popDirectory(): void {
@@ -122,13 +166,29 @@ export class Reader implements Reading {
     this.#depth--
   }
 
-  /** Runs a function or script, unless it is already running twice over: recursion shows nothing new after that. */
-  unlessRecursive(identity: unknown, body: () => string): string {
-    if (this.#running.indexOf(identity) !== this.#running.lastIndexOf(identity)) return UNKNOWN
+  /** A function or script that is already running twice over. Recursion shows nothing new after that. */
+  isRecursive(identity: unknown): boolean {
+    return this.#running.indexOf(identity) !== this.#running.lastIndexOf(identity)
+  }
+
+  running<T>(identity: unknown, body: () => T): T {
     this.#running.push(identity)
-    const output = body()
+    const result = body()
     this.#running.pop()
-    return output
+    return result
+  }
+
+  unlessRecursive(identity: unknown, body: () => string): string {
+    return this.isRecursive(identity) ? UNKNOWN : this.running(identity, body)
+  }
+
+  define(name: string, source: string, definition: ShellFunction): void {
+    this.functions.set(source, definition)
+    this.scope.set(functionVariable(name), [source])
+  }
+
+  functionNamed(name: string): ShellFunction | undefined {
+    return this.functions.size > 0 ? this.functions.get(this.scope.text(functionVariable(name))) : undefined
   }
 
   addGap(kind: Gap['kind'], text: string): void {
@@ -146,7 +206,9 @@ export class Reader implements Reading {
     this.spend(3 + (args.length >> 1) + (cwd.length >> 7) * (1 + args.length) + ((input?.length ?? 0) >> 7))
     const call = { program, args, cwd, input, redirects, dialect, parent, machine, script }
     this.invocations.push(call)
+    const from = this.effects.length
     new Report(this, call, call).run(call, this.#knowledge.describers.get(program))
+    for (let at = from; at < this.effects.length; at++) this.disk.apply(this.effects[at]!)
     return call
   }
 
@@ -187,18 +249,26 @@ export class Reader implements Reading {
   spawn(language: Language, code: string, args: readonly string[] = [], input?: string): string {
     return this.scope.child(false, () => {
       this.scope.set('0', [args[0] ?? language], false)
-      this.scope.set('@', args.slice(1), false)
-      return this.withTraps(() => this.evaluate(language, code, input))
+      this.scope.set(ARGUMENTS, args.slice(1), false)
+      if (this.hasTraps) this.scope.put(TRAPS, undefined)
+      const output = this.flow.apart(() => this.evaluate(language, code, input))
+      this.runTraps()
+      return output
     })
   }
 
-  withTraps(body: () => string): string {
-    const outer = this.traps
-    const traps: string[] = (this.traps = [])
-    const output = body()
-    for (const code of traps.splice(0)) this.evaluate('bash', code)
-    this.traps = outer
-    return output
+  get hasTraps(): boolean {
+    return this.scope.variables.has(TRAPS)
+  }
+
+  runTraps(): void {
+    if (!this.hasTraps) return
+    this.scope.eachChoice(() => {
+      const traps: Words = this.scope.get(TRAPS) ?? []
+      this.scope.put(TRAPS, undefined)
+      for (const code of traps) this.evaluate('bash', code)
+      return ''
+    })
   }
 
   /** Follows a script. Without `language`, its name or first line decides. A `sourced` one shares this process. */
@@ -209,21 +279,28 @@ export class Reader implements Reading {
     input?: string,
     sourced = false,
   ): string {
-    const path = resolvePath(this.dialect === 'bash' ? word : word.replaceAll('\\', '/'), this.cwd)
-    const code = path === '/dev/stdin' ? input : this.#textOf(path)
+    const path = this.pathOf(this.dialect === 'bash' ? word : word.replaceAll('\\', '/'))
+    const written = path === '/dev/stdin' ? input : this.disk.written(path)
+    const code = written ?? this.disk.read(path)
+    if (code === undefined && sourced) this.scope.doubtAll()
     if (code === undefined) return UNKNOWN
     const firstLine = code.startsWith('#!') ? code.slice(0, 100).split('\n')[0]! : path
     const kind = language ?? SCRIPT_LANGUAGES.find(([sign]) => sign.test(firstLine))?.[1] ?? 'bash'
     const body = (): string =>
-      this.unlessRecursive(path, () =>
-        sourced ? this.evaluate(kind, code, input) : this.spawn(kind, code, [path, ...args], input),
-      )
-    return this.files.has(path) || path === '/dev/stdin' ? body() : this.#fromDisk(path, body)
+      this.unlessRecursive(path, () => {
+        const outer = this.scope.variables.get(SOURCE_FILE)
+        this.scope.set(SOURCE_FILE, [path], true)
+        const output = sourced ? this.evaluate(kind, code, input) : this.spawn(kind, code, [path, ...args], input)
+        this.scope.put(SOURCE_FILE, outer)
+        return output
+      })
+    return written === undefined ? this.#fromDisk(path, body) : body()
   }
 
   /** A script such as `configure` is more than can be followed. It is read as far as its share of the work goes. */
   #fromDisk(path: string, body: () => string): string {
-    const { dialect, parent, machine, script, traps } = this
+    const { dialect, parent, machine, script } = this
+    const { loopDepth, functionDepth } = this.flow
     const [depth, running, maxSteps] = [this.#depth, this.#running.length, this.#maxSteps]
     const restoreScope = this.scope.checkpoint()
     this.script = path
@@ -232,10 +309,12 @@ export class Reader implements Reading {
       return body()
     } catch (error) {
       if (!isLimit(error)) throw error
+      this.#maxSteps = maxSteps
       restoreScope()
       return UNKNOWN
     } finally {
-      Object.assign(this, { dialect, parent, machine, script, traps })
+      Object.assign(this, { dialect, parent, machine, script })
+      Object.assign(this.flow, { loopDepth, functionDepth })
       ;[this.#depth, this.#running.length, this.#maxSteps] = [depth, running, maxSteps]
     }
   }
@@ -254,28 +333,20 @@ export class Reader implements Reading {
     return output
   }
 
-  /** A file's text if the command wrote it, or else a mark that stands for it. */
   contents(word: string): string {
-    const path = resolvePath(word, this.cwd)
-    if (path === '/dev/null') return ''
-    return this.spendOn(this.files.get(path) ?? (this.machine ? UNKNOWN : contentsOf(path)))
+    return this.spendOn(this.disk.contents(this.pathOf(word)))
   }
 
   write(word: string, text: string, append = false): void {
-    if (word === '/dev/null') return
-    this.files.set(resolvePath(word, this.cwd), this.spendOn(append ? `${this.contents(word)}\n${text}` : text))
+    if (word !== '/dev/null') this.disk.write(this.pathOf(word), this.spendOn(text), append)
   }
 
   withContents(text: string): string {
-    return fillContents(text, (path) => this.spendOn(this.#readDisk(path) ?? this.files.get(path) ?? UNKNOWN))
+    return fillContents(text, (path) => this.spendOn(this.disk.read(path) ?? UNKNOWN))
   }
+}
 
-  #textOf(path: string): string | undefined {
-    return this.files.get(path) ?? this.#readDisk(path)
-  }
-
-  #readDisk(path: string): string | undefined {
-    this.spend(20)
-    return this.machine || !isLiteral(path) ? undefined : this.start.readFile?.(path)
-  }
+/** The variable that says which function a name stands for. */
+export function functionVariable(name: string): string {
+  return `()${name}`
 }

@@ -1,30 +1,62 @@
-import { UNKNOWN } from './marks.ts'
+import { anyOf, UNKNOWN } from './marks.ts'
 
-type Words = readonly string[]
+export type Words = readonly string[]
 
-export interface Variable {
-  /** What it may hold, as branches can leave it with different values. A scalar is one word. */
-  readonly choices: readonly Words[]
+interface Value {
+  /** A scalar is one word, and an unset variable has none. */
+  readonly words: Words
   readonly exported: boolean
   /** The nesting level of the process that set it. */
   readonly process: number
+  /** It rests on an estimate of what a program prints, so no test of it is decided. */
+  readonly guessed: boolean
 }
 
-type Changes = Map<string, Variable>
+/** The values that a variable may hold, as branches can leave it with different ones. */
+export type Variable = readonly Value[]
 
-const MAX_CHOICES = 6
+/** All the variables at one moment, as one change to an earlier moment. Keeping a state costs nothing. */
+export interface State {
+  readonly previous: State | undefined
+  readonly depth: number
+  readonly name: string
+  readonly before: Variable | undefined
+  readonly after: Variable | undefined
+}
 
-/** Variables, with the directory as `PWD`. Changes go in a journal, so a subshell costs only what it changes. */
+/** The choices that one run of a command makes, in order. */
+interface Replay {
+  readonly choices: { taken: number; readonly count: number }[]
+  at: number
+  isLast: boolean
+}
+
+/** Starts the name of what is known of a file or folder, which no subshell can undo. */
+export const ON_DISK = '|'
+
+const MAX_VALUES = 8
+const MAX_REPLAYS = 32
+const NEVER_SET: Value = { words: [], exported: false, process: -1, guessed: false }
+const FIRST: State = { previous: undefined, depth: 0, name: '', before: undefined, after: undefined }
+
+/**
+ * Everything that a branch can change: variables, the directory as `PWD`, and, under names that no variable can have,
+ * the shell's options, streams and functions and the files that the command wrote.
+ */
 export class Scope {
   readonly variables: Map<string, Variable>
+  /** Whether the command being read has used a guessed value. */
+  guessing = false
   readonly #inherited: (name: string) => string | undefined
   readonly #spend: (steps: number) => void
-  readonly #journal: [string, Variable | undefined][] = []
+  #now = FIRST
   #process = 0
   /** Variables set below this process level are on another machine. */
   #firstVisible = 0
-  #choice: number | undefined
-  #mostChoices = 1
+  #replay: Replay | undefined
+  /** Once there is a loop: when each value, or the name of each unset variable, was last read. */
+  #readAt: Map<Value | string, number> | undefined
+  #clock = 0
 
   constructor(
     inherited: (name: string) => string | undefined,
@@ -33,18 +65,27 @@ export class Scope {
   ) {
     this.#inherited = inherited
     this.#spend = spend
-    this.variables = new Map(saved)
+    this.variables = saved ? new Map(saved) : new Map()
   }
 
+  get now(): State {
+    return this.#now
+  }
+
+  /** Of several values, this run of the command gets one, and the variable holds only that one afterwards. */
   get(name: string): Words | undefined {
     const variable = this.variables.get(name)
-    if (variable && (variable.exported ? variable.process >= this.#firstVisible : variable.process === this.#process)) {
-      const { choices } = variable
-      if (choices.length > this.#mostChoices) this.#mostChoices = choices.length
-      return choices[(this.#choice ?? 0) % choices.length]
+    const value = variable && (variable.length === 1 ? variable[0] : this.#narrow(name, variable))
+    if (variable && !value) return [UNKNOWN]
+    this.#readAt?.set(value && value !== NEVER_SET ? value : name, this.#clock)
+    if (value && (value.exported ? value.process >= this.#firstVisible : value.process === this.#process)) {
+      if (value.guessed && name !== 'PWD') this.guessing = true
+      return value.words
     }
-    const value = this.#firstVisible === 0 ? this.#inherited(name) : undefined
-    return value === undefined ? undefined : [value]
+    const inherited = this.#firstVisible === 0 ? this.#inherited(name) : undefined
+    if (inherited === undefined) return value === NEVER_SET ? value.words : undefined
+    if (name !== 'HOME') this.guessing = true
+    return [inherited]
   }
 
   text(name: string): string {
@@ -53,16 +94,104 @@ export class Scope {
   }
 
   set(name: string, words: Words, exported?: boolean): void {
-    this.#spend(4 + (words.length >> 2) + ((words[0]?.length ?? 0) >> 5))
-    exported ??= this.variables.get(name)?.exported ?? this.#inherited(name) !== undefined
-    this.#put(name, { choices: [words], exported, process: this.#process })
+    exported ??= this.variables.get(name)?.some((value) => value.exported) || this.#inherited(name) !== undefined
+    const process = name.startsWith(ON_DISK) ? Infinity : this.#process
+    this.#spend(words.length >> 2)
+    this.put(name, [{ words, exported, process, guessed: this.guessing }])
+  }
+
+  /** Changes each value that a variable may hold, without choosing among them. */
+  update(name: string, change: (words: Words) => Words): void {
+    const changed = (value: Value): Value => ({ ...value, words: change(value.words) })
+    const variable = this.variables.get(name)
+    if (variable) this.put(name, variable.map(changed))
+  }
+
+  /** Code that could not be read has run in this shell. It may have set any variable, most likely an empty one. */
+  doubtAll(): void {
+    this.#spend(this.variables.size)
+    for (const [name, variable] of this.variables) {
+      if (!/^[a-z_]/i.test(name) || name === 'IFS' || variable.every(({ guessed }) => guessed)) continue
+      this.put(
+        name,
+        variable.map((value) => ({
+          ...value,
+          guessed: true,
+          words: value.words.some(Boolean) ? value.words : [UNKNOWN],
+        })),
+      )
+    }
+  }
+
+  put(name: string, variable: Variable | undefined): void {
+    const before = this.variables.get(name)
+    if (before === variable) return
+    this.#now = { previous: this.#now, depth: this.#now.depth + 1, name, before, after: variable }
+    this.#store(name, variable)
+  }
+
+  /** One of `options`. The command is read again for each of the others; past a limit, once more with none. */
+  choose<T>(options: readonly T[]): T | undefined {
+    const replay = this.#replay
+    if (options.length < 2 || !replay) return options[0]
+    if (replay.isLast) return undefined
+    return options[(replay.choices[replay.at++] ??= { taken: 0, count: options.length }).taken]
+  }
+
+  /** Runs one command from this state for each combination of the choices that it makes. */
+  replay(body: () => void): void {
+    const [start, outer, guessing] = [this.#now, this.#replay, this.guessing]
+    const replay: Replay = (this.#replay = { choices: [], at: 0, isLast: false })
+    for (let runs = 1; ; runs++) {
+      this.guessing = false
+      body()
+      const { choices } = replay
+      while (choices.length > 0 && ++choices.at(-1)!.taken === choices.at(-1)!.count) choices.pop()
+      if (choices.length === 0 || replay.isLast) break
+      replay.at = 0
+      replay.isLast = runs === MAX_REPLAYS
+      this.goTo(start)
+    }
+    this.#replay = outer
+    this.guessing = guessing
+  }
+
+  /** `replay` for a command that always goes on to the next. Returns what its first run printed. */
+  eachChoice(body: () => string): string {
+    const states: State[] = []
+    let first: string | undefined
+    this.replay(() => {
+      const output = body()
+      first ??= output
+      states.push(this.#now)
+    })
+    this.join(states)
+    return first!
+  }
+
+  /** Runs each branch from the same start. Afterwards a variable may hold what any of them left in it. */
+  branches(bodies: readonly (() => void)[]): void {
+    const start = this.#now
+    this.join(
+      bodies.map((body) => {
+        this.goTo(start)
+        body()
+        return this.#now
+      }),
+    )
   }
 
   /** Runs `body` and undoes what it changed, as a subshell does. */
   isolated<T>(body: () => T): T {
-    const mark = this.#journal.length
+    const start = this.#now
     const result = body()
-    this.#undo(mark)
+    let onDisk: Map<string, Variable | undefined> | undefined
+    this.goTo(
+      start,
+      (name) =>
+        name.startsWith(ON_DISK) && !onDisk?.has(name) && (onDisk ??= new Map()).set(name, this.variables.get(name)),
+    )
+    if (onDisk) for (const [name, variable] of onDisk) this.put(name, variable)
     return result
   }
 
@@ -79,87 +208,107 @@ export class Scope {
 
   /** Returns a function that comes back to this point from any depth, after a throw. */
   checkpoint(): () => void {
-    const [mark, process, firstVisible, choice] = [
-      this.#journal.length,
-      this.#process,
-      this.#firstVisible,
-      this.#choice,
-    ]
+    const [state, process, firstVisible, replay] = [this.#now, this.#process, this.#firstVisible, this.#replay]
     return () => {
-      this.#undo(mark)
-      ;[this.#process, this.#firstVisible, this.#choice] = [process, firstVisible, choice]
+      this.goTo(state)
+      ;[this.#process, this.#firstVisible, this.#replay] = [process, firstVisible, replay]
     }
   }
 
-  /** Runs each branch from the same start. Afterwards a variable may hold what any of them left in it. */
-  branches(bodies: readonly (() => void)[]): void {
-    const outcomes = bodies.map((body) => {
-      const mark = this.#journal.length
-      body()
-      return this.#takeChanges(mark)
-    })
-    this.#merge(outcomes)
-  }
-
-  /** Runs one command once for each value that the variables it reads may hold. */
-  eachChoice(body: () => string): string {
-    if (this.#choice !== undefined) return body()
-    const mark = this.#journal.length
-    this.#choice = 0
-    this.#mostChoices = 1
-    const output = body()
-    if (this.#mostChoices > 1) {
-      const outcomes = [this.#takeChanges(mark)]
-      while (++this.#choice < this.#mostChoices) {
-        body()
-        outcomes.push(this.#takeChanges(mark))
-      }
-      this.#merge(outcomes)
-    }
-    this.#choice = undefined
-    return output
-  }
-
-  #put(name: string, variable: Variable): void {
-    this.#journal.push([name, this.variables.get(name)])
-    this.variables.set(name, variable)
-  }
-
-  #undo(mark: number): void {
-    while (this.#journal.length > mark) {
-      const [name, before] = this.#journal.pop()!
-      if (before) this.variables.set(name, before)
-      else this.variables.delete(name)
-    }
-  }
-
-  #takeChanges(mark: number): Changes {
-    const changes: Changes = new Map()
-    for (const [name] of this.#journal.slice(mark)) changes.set(name, this.variables.get(name)!)
-    this.#undo(mark)
-    return changes
-  }
-
-  #merge(outcomes: readonly Changes[]): void {
-    const byName = new Map<string, Variable[]>()
-    for (const changes of outcomes) {
-      for (const [name, variable] of changes) {
-        if (!byName.get(name)?.push(variable)) byName.set(name, [variable])
+  /** Undoes and redoes changes until `target` holds. `touch` hears of each one before it is made. */
+  goTo(target: State, touch?: (name: string) => unknown): void {
+    if (target === this.#now) return
+    const redo: State[] = []
+    for (let from = this.#now, to = target; from !== to;) {
+      if (from.depth < to.depth) {
+        redo.push(to)
+        to = to.previous!
+      } else {
+        touch?.(from.name)
+        this.#store(from.name, from.before)
+        from = from.previous!
       }
     }
-    for (const [name, variables] of byName) {
-      const before = this.variables.get(name)
-      const all = before && variables.length < outcomes.length ? [...variables, before] : variables
-      const choices: Words[] = []
-      for (const words of all.flatMap((variable) => variable.choices)) {
-        if (choices.length <= MAX_CHOICES && !choices.some((seen) => sameWords(seen, words))) choices.push(words)
-      }
-      if (choices.length > MAX_CHOICES) choices[MAX_CHOICES] = [UNKNOWN]
-      this.#put(name, { ...variables[0]!, choices })
+    for (const { name, after } of redo.reverse()) {
+      touch?.(name)
+      this.#store(name, after)
     }
+    this.#now = target
+    this.#spend(redo.length)
+  }
+
+  /** Goes to a state in which each variable may hold what it holds in any of `states`. */
+  join(states: readonly State[]): void {
+    if (states.length > 0) this.goTo(states[0]!)
+    if (states.every((state) => state === this.#now)) return
+    const merged = new Map<string, Value[]>()
+    const collect = (name: string): void => {
+      const values = merged.get(name) ?? merged.set(name, []).get(name)!
+      for (const value of this.variables.get(name) ?? [NEVER_SET]) include(values, value)
+    }
+    for (const state of states) {
+      const touched = new Set<string>()
+      this.goTo(state, (name) => {
+        if (!merged.has(name)) collect(name)
+        touched.add(name)
+      })
+      touched.forEach(collect)
+      this.#spend(touched.size)
+    }
+    for (const [name, values] of merged)
+      this.put(name, values.length === 1 && values[0] === NEVER_SET ? undefined : values)
+  }
+
+  /**
+   * Call before a pass of a loop. The function that it returns lists the variables that the pass read and then left
+   * with a new value, and says for each whether the value only grew, as a list does. With none, more passes add nothing.
+   */
+  watch(): () => Map<string, { onlyGrew: boolean }> {
+    const [start, since, readAt] = [this.#now, ++this.#clock, (this.#readAt ??= new Map())]
+    return () => {
+      const earlier = new Map<string, Variable>()
+      for (let at = this.#now; at !== start; at = at.previous!) earlier.set(at.name, at.before ?? [NEVER_SET])
+      this.#spend((this.#now.depth - start.depth) >> 2)
+      const changed = new Map<string, { onlyGrew: boolean }>()
+      for (const [name, before] of earlier) {
+        if (!before.some((old) => readAt.get(old === NEVER_SET ? name : old)! >= since)) continue
+        const added = this.variables.get(name)?.filter((value) => !before.some((old) => isSame(old, value))) ?? []
+        if (added.length > 0)
+          changed.set(name, { onlyGrew: added.every((value) => before.some((old) => isLonger(value, old))) })
+      }
+      return changed
+    }
+  }
+
+  #narrow(name: string, variable: Variable): Value | undefined {
+    const value = this.choose(variable)
+    if (value && this.#replay) this.put(name, [value])
+    return value
+  }
+
+  #store(name: string, variable: Variable | undefined): void {
+    if (variable) this.variables.set(name, variable)
+    else this.variables.delete(name)
   }
 }
 
-function sameWords(a: Words, b: Words): boolean {
-  return a === b || (a.length === b.length && a.every((word, index) => word === b[index]))
+/** Past `MAX_VALUES`, the last value stands for all the rest. */
+function include(values: Value[], value: Value): void {
+  if (values.some((seen) => isSame(seen, value))) return
+  if (values.push(value) <= MAX_VALUES) return
+  const rest = values.splice(MAX_VALUES - 1)
+  const word = anyOf(rest.map(({ words }) => (words.length === 1 ? words[0]! : UNKNOWN)))
+  values.push({ ...rest.reduce((a, b) => (a.process < b.process ? b : a)), words: [word] })
+}
+
+function isSame(a: Value, b: Value): boolean {
+  if (a === b) return true
+  if (a.exported !== b.exported || a.process !== b.process || a.guessed !== b.guessed) return false
+  return a.words.length === b.words.length && a.words.every((word, index) => word === b.words[index])
+}
+
+/** Whether more words or a deeper folder were added at its end. */
+function isLonger(value: Value, old: Value): boolean {
+  const [text, start] = [value.words.join(' '), old.words.join(' ')]
+  return text.startsWith(start) && /^[\s/](?!.*\.\.)/s.test(text.slice(start.length))
 }

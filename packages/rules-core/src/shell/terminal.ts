@@ -1,7 +1,8 @@
 import { forEachChild, type SyntaxNode } from 'unbash'
 import { parseBash } from './languages/bash/statements.ts'
+import { isFolderNote } from './disk.ts'
 import { QUIT, runnablePart, startedClient, type Client } from './programs/clients.ts'
-import { UNKNOWN } from './marks.ts'
+import { isExact, UNKNOWN } from './marks.ts'
 import { parsePwsh } from './languages/pwsh/parse.ts'
 import { checkLength, readWith } from './read.ts'
 import type { ShellMemory, Reader } from './reader.ts'
@@ -20,6 +21,7 @@ export interface Terminal {
 
 export const NEW_TERMINAL: Terminal = { line: '', unfinished: '' }
 
+const NOTHING_YET: ShellMemory = { variables: new Map(), functions: new Map() }
 const MAX_REMEMBERED = 262_144
 const MAX_CLIENTS = 3
 const MAX_CLIENT_LINES = 16_384
@@ -32,7 +34,8 @@ export function readInput(
   before: Terminal,
 ): { reading: Reading; terminal: Terminal } {
   let terminal: Terminal = { ...NEW_TERMINAL, memory: before.memory }
-  const reading = readWith(start, before.memory, (reader) => {
+  const reading = readWith(start, before.memory ?? NOTHING_YET, (reader) => {
+    settleDirectory(reader)
     checkLength(before.unfinished + before.line + text)
     let open: Open = { clients: [], ...before }
     let { line } = before
@@ -47,10 +50,21 @@ export function readInput(
       open = enterUntilEachQuit(typed.slice(0, end), open, shell, reader)
       line = typed.slice(end)
     }
+    reader.runTraps()
     terminal = { unfinished: open.unfinished, clients: open.clients, line, memory: remember(reader) }
     return ''
   })
   return { reading, terminal }
+}
+
+/** A `cd` that could have failed is over by now, so the shell is not in a folder that is not there. */
+function settleDirectory({ scope, start }: Reader): void {
+  const places = scope.variables.get('PWD')!
+  const real =
+    places.length > 1
+      ? places.filter(({ words: [path = ''] }) => !isExact(path) || start.isFolder?.(path) !== false)
+      : []
+  if (real.length > 0) scope.put('PWD', real)
 }
 
 type Open = Required<Pick<Terminal, 'unfinished' | 'clients'>>
@@ -92,7 +106,7 @@ function enter(lines: string, before: Open, shell: Shell, reader: Reader): Open 
 
 function feed({ words, lines }: Client, more: string, reader: Reader): Client {
   const all = lines + more
-  if (more !== '') reader.run(words, runnablePart(words, all))
+  if (more !== '') reader.scope.eachChoice(() => reader.run(words, runnablePart(words, all)))
   return {
     words,
     lines: all.length > MAX_CLIENT_LINES ? all.slice(all.indexOf('\n', all.length - MAX_CLIENT_LINES) + 1) : all,
@@ -143,19 +157,21 @@ function hasOpenHeredoc(root: SyntaxNode): boolean {
   return false
 }
 
-function remember({ scope, functions, files }: Reader): ShellMemory {
-  const variables = newest(scope.variables, ({ choices }) =>
-    choices.flat().reduce((sum, word) => sum + word.length + 8, 0),
+function remember({ scope, functions }: Reader): ShellMemory {
+  // The disk knows better which folders there are by the time of the next input.
+  const kept = [...scope.variables].filter(([name]) => !isFolderNote(name))
+  const variables = newest(kept, (values) =>
+    values.flatMap(({ words }) => words).reduce((sum, word) => sum + word.length + 8, 0),
   )
-  const directory = scope.variables.get('PWD')!
+  const places = scope.variables.get('PWD')!
   variables.set(
     'PWD',
-    variables.has('PWD') || scope.text('PWD').length < 4096 ? directory : { ...directory, choices: [[UNKNOWN]] },
+    places.map((place) => (place.words.join().length < 4096 ? place : { ...place, words: [UNKNOWN] })),
   )
-  return { variables, functions: newest(functions, ({ size }) => size), files: newest(files, (text) => text.length) }
+  return { variables, functions: newest(functions, ({ size }) => size) }
 }
 
-function newest<T>(entries: ReadonlyMap<string, T>, sizeOf: (value: T) => number): Map<string, T> {
+function newest<T>(entries: Iterable<readonly [string, T]>, sizeOf: (value: T) => number): Map<string, T> {
   let room = MAX_REMEMBERED
   const kept = [...entries].reverse().filter(([name, value]) => {
     const size = name.length + sizeOf(value) + 32

@@ -14,6 +14,8 @@ export interface StartingPoint {
   readonly env?: Readonly<Record<string, string | undefined>> | undefined
   /** The text of a script that the command runs. Without it, only scripts that the command writes are followed. */
   readonly readFile?: ((path: string) => string | undefined) | undefined
+  /** Asked only when something follows a `cd` that may fail. Without it, every folder is taken to be there. */
+  readonly isFolder?: ((path: string) => boolean) | undefined
 }
 
 /** Somewhere other than this computer. A `disposable` container keeps nothing but its mounts. */

@@ -1,6 +1,6 @@
 // Reads a call's shell text or program, in the state that its shell is in.
 import { homedir } from 'node:os'
-import { readScript } from '../../facts/scripts.ts'
+import { isFolder, readScript } from '../../facts/scripts.ts'
 import { NEW_TERMINAL, read, readInput, type Reading, type StartingPoint, type Terminal } from '../../shell/index.ts'
 import { dshHome } from '../config/paths.ts'
 import type { Call } from '../gate.ts'
@@ -17,6 +17,7 @@ export function readCall(call: Call & { session: LiveSession }): { reading?: Rea
     home: homedir(),
     env: { DSH_HOME: dshHome() },
     readFile: readScript,
+    isFolder,
   }
   if (!shell) return { reading: read(program!.source, program!.language === 'python' ? 'python' : 'javascript', start) }
   if (shell.terminal === undefined) return { reading: read(shell.command, shell.dialect, start) }

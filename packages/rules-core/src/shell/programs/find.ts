@@ -1,5 +1,6 @@
-import { SOME_NAME } from '../marks.ts'
+import { isExact, SOME_NAME } from '../marks.ts'
 import { Options, wordSet } from './options.ts'
+import { unescape } from './filters.ts'
 import type { Behaviour, Reader } from '../reader.ts'
 
 const NAME_TESTS = '-name -iname'
@@ -121,11 +122,31 @@ export const xargs: Behaviour = ({ program, args, input }, reader) => {
   const text = file === undefined && input !== undefined ? input : reader.contents(file ?? '/dev/stdin')
   const implied = options.has('-i --replace') || (program === 'parallel' && command.some((word) => word.includes('{}')))
   const placeholder = options.value('-I -J') || (implied ? '{}' : undefined)
-  const separator = placeholder || options.has('-0 --null -d --delimiter') ? /[\n\0]/ : /[\s\0]+/
-  const items = listAt < 0 ? text.split(separator).filter(Boolean) : options.operands.slice(listAt + 1)
-  if (command.length === 0) return text
+  const delimiter = options.has('-0 --null') ? '\0' : options.value('-d --delimiter')
+  const items =
+    listAt < 0
+      ? itemsIn(text, delimiter, placeholder !== undefined || program === 'parallel')
+      : options.operands.slice(listAt + 1)
+  if (command.length === 0) return `${items.join(' ')}\n`
   if (program === 'parallel' && command[0]!.includes(' ')) {
     return runForEach(['sh', '-c', command.join(' ') + (placeholder ? '' : ' {}')], placeholder ?? '{}', items, reader)
   }
-  return placeholder ? runForEach(command, placeholder, items, reader) : reader.run([...command, ...items])
+  if (placeholder) return runForEach(command, placeholder, items, reader)
+  // Each run of `xargs -n 2 mv` takes its own source and destination.
+  const size = Number(options.value('-n --max-args')) || items.length || 1
+  const runs = Array.from({ length: Math.ceil(items.length / size) || 1 }, (_, at) =>
+    items.slice(at * size, (at + 1) * size),
+  )
+  return runs.map((some) => reader.run([...command, ...some])).join('')
+}
+
+function itemsIn(text: string, delimiter: string | undefined, byLine: boolean): string[] {
+  // A listing is kept in lines, whatever its program puts between the names.
+  const pieces = delimiter === undefined ? [text] : text.split(unescape(delimiter))
+  if (delimiter !== undefined)
+    return pieces
+      .flatMap((piece) => (isExact(piece) && delimiter !== '\0' ? piece : piece.split(/[\n\0]/)))
+      .filter(Boolean)
+  const items = text.match(byLine ? /[^\s\0][^\n\0]*/g : /(?:"[^"\n]*"|'[^'\n]*'|\\.|[^\s\0])+/g) ?? []
+  return items.map((item) => item.replace(/"([^"]*)"|'([^']*)'|\\(.)/g, '$1$2$3'))
 }

@@ -1,5 +1,7 @@
+import { commandLineOf } from '../languages/cmd/evaluate.ts'
 import { DOWNLOAD, UNKNOWN } from '../marks.ts'
 import { Options, wordSet } from './options.ts'
+import { edited } from './filters.ts'
 import { NO_REDIRECTS, type Behaviour, type Reader } from '../reader.ts'
 import { programName } from '../paths.ts'
 import type { Language } from '../types.ts'
@@ -75,20 +77,20 @@ const powershell: Behaviour = ({ args, input }, reader) => {
 }
 
 const cmd: Behaviour = ({ args, input }, reader) => {
-  const at = args.findIndex((arg) => /^\/\/?[ck]$/i.test(arg))
+  const at = args.findIndex((arg) => /^\/\/?[ckr]$/i.test(arg))
   if (at < 0) return input === undefined ? UNKNOWN : reader.spawn('cmd', input)
-  const words = args.slice(at + 1)
-  const quoted = words.length === 1 ? words : words.map((word) => (word.includes(' ') ? `"${word}"` : word))
-  return reader.spawn('cmd', quoted.join(' '))
+  return reader.spawn('cmd', commandLineOf(args.slice(at + 1)))
 }
 
 const awk: Behaviour = ({ args, input }, reader) => {
   const options = new Options(args, '-F -v -f', true)
   const [code = ''] = options.operands
   if (!options.has('-f')) reader.spawn('awk', code)
-  // `{ print "text" $1 }` is followed, with the whole line for the field.
+  // `{ print "text" $1 }` is followed.
   const printed = /^\s*\{\s*print ?(?:"([^"]*)"[ ,]*)?\$\w+;?\s*\}\s*$/.exec(code.slice(0, 200))
-  return printed && input !== undefined ? input.replace(/^(?=.)/gm, () => reader.spendOn(printed[1] ?? '')) : UNKNOWN
+  if (!printed || input === undefined) return UNKNOWN
+  const isWholeLine = code.includes('$0') || (!options.has('-F') && /\$(?:1|NF)\b/.test(code) && !/[ \t]/.test(input))
+  return (isWholeLine ? input : edited(input, false)).replace(/^(?=.)/gm, () => reader.spendOn(printed[1] ?? ''))
 }
 
 const node = interpreter({

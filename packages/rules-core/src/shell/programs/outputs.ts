@@ -1,31 +1,16 @@
 // What common programs print, as far as it decides a later command's target or code.
+import { SUBSTITUTION } from '../flow.ts'
+import { edited, FILTERS, someLines, unescape } from './filters.ts'
 import { below } from './find.ts'
-import { DOWNLOAD, isLiteral, PROCESSES, SOME_NAME, UNKNOWN } from '../marks.ts'
+import { DOWNLOAD, isExact, isLiteral, PROCESSES, SOME_NAME, UNKNOWN } from '../marks.ts'
 import { Options } from './options.ts'
 import { baseName, parentOf, resolvePath } from '../paths.ts'
 import type { Behaviour, Reader } from '../reader.ts'
 import type { Invocation } from '../types.ts'
 import { hasWildcard } from '../wildcard.ts'
 
-const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', '\\': '\\' }
-
 export function asLines(items: readonly string[]): string {
   return items.length === 0 ? '' : `${items.join('\n')}\n`
-}
-
-/** Part of a listing: what stood for every file now stands for some. */
-export function someOf(listing: string): string {
-  return listing.replace(/(?<=^|\/)\*+\/?$/gm, SOME_NAME)
-}
-
-function unescape(text: string): string {
-  return text.replace(
-    /\\(?:x([\da-f]{1,2})|([0-7]{1,3})|([ntr\\]))/gi,
-    (whole, hex?: string, octal?: string, letter = '') => {
-      const digits = hex ?? octal
-      return digits ? String.fromCharCode(parseInt(digits, hex ? 16 : 8)) : (ESCAPES[letter as string] ?? whole)
-    },
-  )
 }
 
 export function printf([format = '', ...values]: readonly string[], reader: Reader): string {
@@ -61,19 +46,22 @@ const tee: Behaviour = ({ args, input = UNKNOWN }, reader) => {
 
 const copy: Behaviour = ({ args }, reader) => {
   const [from, to, more] = new Options(args).operands
-  const text = from !== undefined && reader.files.size > 0 ? reader.files.get(resolvePath(from, reader.cwd)) : undefined
+  const text = from === undefined ? undefined : reader.disk.written(reader.pathOf(from))
   if (text !== undefined && to !== undefined && more === undefined) reader.write(to, text)
   return ''
 }
 
-const grep: Behaviour = ({ program, args, input }) => {
+const grep: Behaviour = ({ program, args, input }, reader) => {
   const options = new Options(args, '-e -m -A -B -C -g -t --include --exclude --exclude-dir')
   const [pattern = '', ...roots] = [...options.values('-e').slice(0, 1), ...options.operands]
   if (options.has('-l -L --files-with-matches') || (program === 'rg' && options.has('--files'))) {
     return asLines((roots.length > 0 ? roots : ['.']).map((root) => below(root, SOME_NAME)))
   }
-  if (input === undefined || options.has('-v')) return input ?? UNKNOWN
-  if (!input.startsWith(PROCESSES)) return someOf(input)
+  if (input === undefined || roots.length > 0) return UNKNOWN
+  if (options.has('-c --count')) return `${SOME_NAME}\n`
+  if (options.has('-v')) return isExact(input) ? someLines(input, reader) : input
+  if (!input.startsWith(PROCESSES))
+    return options.has('-o --only-matching -n') ? edited(input, false) : someLines(input, reader)
   return processes(`${input.slice(1, 200).trim()} ${pattern.replace(/\[(.)\]/, '$1')}`.trim())
 }
 
@@ -91,9 +79,12 @@ const mktemp: Behaviour = ({ args }, reader) => {
   const options = new Options(args, '-p --suffix')
   const template = options.operands[0]?.replace(/X{3,}/, SOME_NAME)
   const folder = options.value('-p --tmpdir') || (template === undefined || options.has('-t --tmpdir') ? '/tmp' : '.')
-  return asLines([
-    resolvePath(template ?? `tmp.${SOME_NAME}${reader.invocations.length}`, resolvePath(folder, reader.cwd)),
-  ])
+  const path = resolvePath(
+    template ?? `tmp.${SOME_NAME}${reader.flow.loopDepth > 0 ? '' : reader.invocations.length}`,
+    reader.pathOf(folder),
+  )
+  if (reader.scope.get(SUBSTITUTION)?.[0] === 'unchecked') reader.disk.setFolder(path, 'unchecked')
+  return asLines([path])
 }
 
 const base64: Behaviour = ({ args, input = UNKNOWN }) => {
@@ -123,10 +114,20 @@ export function processes(name: string): string {
   return `${PROCESSES}${name.replace(/\s/g, '_')}\n`
 }
 
+/** A clone from another machine often fails, so its folder is not counted on. */
+function folderMadeBy([subcommand, ...args]: readonly string[]): string | undefined {
+  if (subcommand !== 'init' && subcommand !== 'worktree' && subcommand !== 'clone') return undefined
+  const [first, second] = new Options(args, '-b -B --branch --depth').operands
+  if (subcommand === 'init') return first
+  return (subcommand === 'worktree' ? first === 'add' : !first?.includes(':')) ? second : undefined
+}
+
 /** What `git` prints, where it is a path or a name. */
 export function gitOutput({ args: all, cwd, machine }: Invocation, reader: Reader): string | undefined {
   const [folder, args] = all[0] === '-C' ? [resolvePath(all[1] ?? '.', cwd), all.slice(2)] : [cwd, all]
   const [subcommand] = args
+  const made = folderMadeBy(args)
+  if (made !== undefined) reader.disk.setFolder(resolvePath(made, folder), 'there')
   if (subcommand === 'ls-files') return args.length === 1 || args.join(' ') === 'ls-files -z' ? '*\n' : `${SOME_NAME}\n`
   if (subcommand === 'diff' && args.includes('--name-only')) return `${SOME_NAME}\n`
   if (subcommand === 'branch' || subcommand === 'describe') return `${SOME_NAME}\n`
@@ -160,8 +161,7 @@ export const OUTPUTS: Readonly<Record<string, Behaviour>> = {
   'curl wget': download,
   'redis-cli': ({ args }) => (args.at(-1) === '*' || args.at(-1) === '--scan' ? '*\n' : UNKNOWN),
   'http https xh fetch': () => DOWNLOAD,
-  'sort uniq tac tr cut sed': ({ input }) => input ?? UNKNOWN,
-  'head tail': ({ input }) => someOf(input ?? UNKNOWN),
+  ...FILTERS,
   pwd: ({ cwd }) => `${cwd}\n`,
   whoami: (_, reader) => `${reader.scope.text('USER')}\n`,
   dirname: eachOperand((word) => (isLiteral(word.charAt(0)) || word.includes('/') ? parentOf(word) : word)),
@@ -178,5 +178,9 @@ export const OUTPUTS: Readonly<Record<string, Behaviour>> = {
     const options = new Options(args, '-C -o -p -u --ppid')
     return options.has('-p --pid --ppid -s -g') ? `${SOME_NAME}\n` : processes(options.value('-C') ?? '')
   },
-  'true false : test [ mkdir touch sleep': () => '',
+  mkdir: ({ args }, { disk }) => {
+    for (const word of new Options(args, '-m --mode').operands) disk.setFolder(word, 'there')
+    return ''
+  },
+  'true false : test [ touch sleep': () => '',
 }

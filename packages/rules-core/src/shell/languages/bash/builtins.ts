@@ -1,9 +1,17 @@
-// The builtins that change what later commands mean.
-import { SOME_NAME, UNKNOWN } from '../../marks.ts'
-import { Options } from '../../programs/options.ts'
+// The builtins that change what later commands mean, and how commands end.
+import { ARGUMENTS, INPUT, SUBSTITUTION, type Endings, type Jump } from '../../flow.ts'
+import { hasUnknown, isExact, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { byName, Options, wordSet } from '../../programs/options.ts'
 import { printf } from '../../programs/outputs.ts'
-import type { Behaviour, Reader } from '../../reader.ts'
+import { functionVariable, TRAPS, type Behaviour, type Reader } from '../../reader.ts'
+import type { Scope, State, Words } from '../../scope.ts'
 import type { Invocation } from '../../types.ts'
+import { REFUSES_UNSET, standsForMany } from './parameters.ts'
+import { namesOf, unordered } from './variables.ts'
+import { fieldsOf } from './words.ts'
+
+/** `set -e`. */
+export const EXITS_ON_ERROR = '--errexit'
 
 const silent =
   (change: (call: Invocation, reader: Reader) => void): Behaviour =>
@@ -12,76 +20,190 @@ const silent =
     return ''
   }
 
-function destination({ args }: Invocation, { scope }: Reader): string {
-  const [word = scope.text('HOME')] = new Options(args).operands
-  return word === '-' ? scope.text('OLDPWD') : word
+/** Applies the options of `set` or of a shell, and returns where its operands start. */
+export function setOptions(args: Words, scope: Scope): number {
+  let at = 0
+  for (; /^[-+]\w/.test(args[at] ?? ''); at++) {
+    const arg = args[at]!
+    const long = arg.endsWith('o') ? args[++at] : undefined
+    const value = arg.startsWith('-') ? ['on'] : []
+    if (arg.includes('e') || long === 'errexit') scope.set(EXITS_ON_ERROR, value, false)
+    if (arg.includes('u') || long === 'nounset') scope.set(REFUSES_UNSET, value, false)
+  }
+  return at
+}
+
+const changeDirectory = silent(({ program, args }, reader) => {
+  const { scope, disk } = reader
+  const [written = scope.text('HOME')] = new Options(args).operands
+  let word = written === '-' ? scope.text('OLDPWD') : written
+  // If `mktemp` failed, this is `cd ""`, which succeeds and stays. `$(cd "$tmp" && pwd)` then names the wrong folder.
+  if (scope.variables.has(SUBSTITUTION) && disk.folder(reader.pathOf(word)) === 'unchecked')
+    word = scope.choose([word, '.']) ?? UNKNOWN
+  if (program === 'cd') reader.changeDirectory(word)
+  else if (args.length > 0) reader.pushDirectory(word)
+  else reader.swapDirectories()
+})
+
+const READ_VALUED = '-a -d -n -N -p -t -u'
+
+/** The first line of an input and what follows it. A last line that stands for any number of lines is never used up. */
+function firstLine(input: string, options: Options): { line: string; rest: string; isWhole: boolean } {
+  const delimiter = options.value('-d')?.charAt(0) ?? '\n'
+  const exact = input.indexOf(delimiter || '\0')
+  // A listing is kept in lines, whatever its program puts between the names.
+  const end = exact < 0 && !isExact(input) && !input.includes(' ') ? input.indexOf('\n') : exact
+  const [line, rest] = end < 0 ? [input, ''] : [input.slice(0, end), input.slice(end + 1)]
+  return { line, rest: rest === '' && !isExact(line) ? input : rest, isWhole: end >= 0 && isExact(line) }
 }
 
 const read = silent(({ args, input = UNKNOWN }, { scope }) => {
-  const options = new Options(args, '-a -d -n -N -p -t -u')
-  const line = input.split(/[\n\0]/, 1)[0]!.trim()
-  const names = options.operands.length > 0 ? options.operands : ['REPLY']
+  const options = new Options(args, READ_VALUED)
+  const isFollowed = !options.has('-n -N -u')
+  const { line: raw, rest } = firstLine(isFollowed ? input : UNKNOWN, options)
+  const line = options.has('-r') ? raw : raw.replace(/\\(.)/g, '$1')
+  if (scope.variables.has(INPUT) && !options.has('-u')) scope.set(INPUT, [rest], false)
   const array = options.value('-a')
-  if (array) return scope.set(array, line.split(/\s+/, 1000))
-  const fields =
-    names.length === 1
-      ? [options.value('-d') === '' && !input.includes('\0') ? input.trim() : line]
-      : line.split(/\s+/, 1000)
-  for (const [index, name] of names.entries()) scope.set(name, [fields[index] ?? UNKNOWN])
+  const names = options.operands
+  if (array) return scope.set(array, fieldsOf(line, scope))
+  if (names.length === 0) return scope.set('REPLY', [line])
+  const fields = fieldsOf(line, scope, names.length)
+  // A listing's line may hold more fields than it shows.
+  for (const [at, name] of names.entries()) scope.set(name, [fields[at] ?? (isExact(line) ? '' : UNKNOWN)])
 })
 
 const source: Behaviour = ({ args: [file = '', ...args], input }, reader) => {
-  if (args.length > 0) reader.scope.set('@', args)
-  return reader.runFile(file, 'bash', args, input, true)
+  const { scope } = reader
+  const outer = scope.variables.get(ARGUMENTS)
+  if (args.length > 0) scope.set(ARGUMENTS, args, false)
+  const output = reader.runFile(file, 'bash', args, input, true)
+  if (args.length > 0) scope.put(ARGUMENTS, outer)
+  return output
 }
 
 const alias = silent(({ args }, reader) => {
   for (const arg of args) {
     const [, name, code] = /^([^=]+)=(.*)$/s.exec(arg) ?? []
     if (!name) continue
-    reader.functions.set(name, {
-      size: arg.length,
-      run: (later, _, input) => later.evaluate('bash', `${code} "$@"`, input),
-    })
+    const run = (later: Reader): Endings => (
+      later.evaluate('bash', `${code} "$@"`, later.scope.get(INPUT)?.[0]),
+      later.flow.end()
+    )
+    const define = (): void => reader.define(name, arg, { size: arg.length, run })
+    // Only an interactive shell expands aliases unasked.
+    reader.scope.branches(reader.staysOpen ? [define] : [define, () => {}])
   }
 })
 
+const unset = silent(({ args }, reader) => {
+  const { scope } = reader
+  for (const operand of new Options(args).operands) {
+    const [, name = operand, index] = /^(\w+)\[(.*)\]$/.exec(operand) ?? []
+    if (args[0] === '-f' || (!scope.variables.has(name) && reader.functionNamed(name)))
+      scope.put(functionVariable(name), undefined)
+    else if (index === undefined) for (const one of namesOf(name)) scope.set(one, [], false)
+    else {
+      const isKnown = /^\d+$/.test(index) && !scope.get(unordered(name))?.length
+      if (isKnown) scope.set(name, (scope.get(name) ?? [UNKNOWN]).toSpliced(Number(index), 1))
+      scope.set(unordered(name), [''])
+    }
+  }
+})
+
+const shift = silent(({ args: [count = '1'] }, { scope }) => {
+  const words = scope.get(ARGUMENTS) ?? [UNKNOWN]
+  const last = words.at(-1)
+  if (!/^\d+$/.test(count)) scope.set(ARGUMENTS, [UNKNOWN], false)
+  else if (last !== undefined && standsForMany(last))
+    scope.set(ARGUMENTS, words.slice(Math.min(Number(count), words.length - 1)), false)
+  else if (Number(count) <= words.length) scope.set(ARGUMENTS, words.slice(Number(count)), false)
+})
+
 export const BUILTINS: Readonly<Record<string, Behaviour>> = {
-  cd: silent((call, reader) => reader.changeDirectory(destination(call, reader))),
-  pushd: silent((call, reader) => reader.pushDirectory(destination(call, reader))),
+  'cd pushd': changeDirectory,
   popd: silent((_, reader) => reader.popDirectory()),
-  eval: ({ args, input }, reader) => reader.evaluate('bash', args.join(' '), input),
+  eval: ({ args, input }, reader) => {
+    if (args.some(hasUnknown)) reader.scope.doubtAll()
+    return reader.evaluate('bash', args.join(' '), input)
+  },
   'source .': source,
   alias,
   read,
+  unset,
+  shift,
   'mapfile readarray': silent(({ args, input = UNKNOWN }, { scope }) => {
-    scope.set(new Options(args, '-d -n -s').operands[0] ?? 'MAPFILE', input.trimEnd().split('\n', 1000))
+    const options = new Options(args, '-d -n -s -u -O')
+    const lines = options.has('-n -s -u -O') ? [UNKNOWN] : input.split(options.value('-d') || /[\n\0]/)
+    scope.set(options.operands[0] ?? 'MAPFILE', lines.at(-1) === '' ? lines.slice(0, -1) : lines)
   }),
   getopts: silent(({ args }, { scope }) => {
     scope.set(args[1] ?? '', [SOME_NAME])
     scope.set('OPTARG', [UNKNOWN])
+    scope.set('OPTIND', [SOME_NAME])
   }),
-  unset: silent(({ args }, { scope, functions }) => {
-    for (const name of new Options(args).operands) {
-      if (args[0] === '-f') functions.delete(name)
-      else scope.set(name, [])
-    }
+  let: silent(({ args }, { scope }) => {
+    for (const [name] of args.join(' ').matchAll(/\b[a-z_]\w*(?= ?(?:[-+*/%]?=(?!=)|\+\+|--))|(?<=\+\+|--)\w+/gi))
+      scope.set(name, [SOME_NAME])
   }),
   set: silent(({ args }, { scope }) => {
-    const options = new Options(args, '-o', true)
-    if (options.dashesAt !== undefined || /^[^+]/.test(options.operands[0] ?? '')) scope.set('@', options.operands)
+    const at = setOptions(args, scope)
+    if (at < args.length) scope.set(ARGUMENTS, args.slice(args[at] === '--' ? at + 1 : at), false)
   }),
-  shift: silent(({ args }, reader) => {
-    const words = reader.scope.get('@') ?? [UNKNOWN]
-    if (words[0] !== UNKNOWN) reader.scope.set('@', words.slice(Number(args[0] ?? 1) || 1))
-  }),
-  trap: silent(({ args }, reader) => {
-    const { operands } = new Options(args, '', true)
-    if (operands.length > 1) reader.traps.push(operands[0]!)
+  trap: silent(({ args }, { scope }) => {
+    const [code = '', signal] = new Options(args, '', true).operands
+    const traps = scope.get(TRAPS) ?? []
+    if (signal !== undefined && !traps.includes(code)) scope.set(TRAPS, [...traps, code], false)
   }),
   printf: ({ args }, reader) => {
     if (args[0] !== '-v') return printf(args[0] === '--' ? args.slice(1) : args, reader)
     reader.scope.set(args[1] ?? '', [printf(args.slice(2), reader)])
     return ''
   },
+  'exit return break continue': () => '',
+}
+
+type Outcome = (call: Invocation, before: State, reader: Reader) => Endings
+
+const leavesLoop: Outcome = ({ program, args: [count = '1'] }, _, { flow }) => {
+  // Outside a loop, or with a count that is not known, it may do nothing.
+  const loops = Math.min(Number(count) || 1, flow.loopDepth)
+  return loops === 0 ? flow.end() : flow.end(true, program as Jump, loops)
+}
+
+const OUTCOMES = byName<Outcome>({
+  'cd pushd': (_, before, reader) => reader.afterChangingDirectory(before),
+  mkdir: ({ args }, before, reader) => {
+    const options = new Options(args, '-m --mode')
+    if (options.has('-p --parents')) return reader.flow.usually(true)
+    const { now } = reader.scope
+    reader.scope.goTo(before)
+    const checks = options.operands.map((word) => reader.disk.isFolder(reader.pathOf(word)))
+    reader.scope.goTo(now)
+    return reader.flow.usually(true, () => checks.some((isThere) => isThere() === true))
+  },
+  'true : echo printf pwd mktemp touch set unset trap popd sleep dirname basename': (_, __, { flow }) =>
+    flow.usually(true),
+  false: (_, __, { flow }) => flow.usually(false),
+  read: ({ args, input }, _, { flow, scope }) => {
+    const options = new Options(args, READ_VALUED)
+    if (input === undefined || options.has('-n -N -u -t')) return flow.end()
+    return flow.end(input === '' ? false : (firstLine(input, options).isWhole && !scope.guessing) || undefined)
+  },
+  'exit return': ({ program, args: [status = ''] }, _, { flow, parent }) => {
+    const jump = flow.end(/^\d+$/.test(status) ? status === '0' : undefined, program as Jump)
+    // `return` fails where there is nothing to return from.
+    return program === 'return' && !parent && flow.functionDepth === 0 ? flow.end(false) : jump
+  },
+  'break continue': leavesLoop,
+})
+
+/** How the command ends that was recorded at `index`. Most may succeed or fail, and change nothing either way. */
+export function endingsOf(index: number, before: State, reader: Reader): Endings {
+  const first = reader.invocations[index]!
+  const inner = reader.invocations[index + 1]
+  const passesOn =
+    inner?.parent === first &&
+    (wordSet('command builtin').has(first.program) || (first.program === 'sudo' && inner.program === 'mkdir'))
+  const call = passesOn ? inner : first
+  return OUTCOMES.get(call.program)?.(call, before, reader) ?? reader.flow.end()
 }

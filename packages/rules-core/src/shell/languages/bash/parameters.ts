@@ -1,49 +1,96 @@
 import type { ParameterExpansionPart, ParameterOperation, Word } from 'unbash'
-import { isLiteral, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { ARGUMENTS } from '../../flow.ts'
+import { hasUnknown, isExact, NOT_EMPTY, SOME_NAME, UNKNOWN } from '../../marks.ts'
 import type { Reader } from '../../reader.ts'
-import { hasWildcard, wildcard } from '../../wildcard.ts'
+import type { Words } from '../../scope.ts'
+import { wildcard } from '../../wildcard.ts'
+import { unordered } from './variables.ts'
 
-type Words = readonly string[]
+/** `set -u`. */
+export const REFUSES_UNSET = '--nounset'
+
+/** In a list, a glob or unknown text may be any number of words. */
+export function standsForMany(word: string): boolean {
+  return hasUnknown(word) || word.includes('*')
+}
+
+function elementAt(words: Words, at: number): Words {
+  const word = words.at(at)
+  return word === undefined ? words.filter(standsForMany).slice(-1) : [word]
+}
+
+function valueOf(name: string, { scope }: Reader): Words | undefined {
+  if (name === '*') return scope.get(ARGUMENTS)
+  if (name === '0') return scope.get('0') ?? ['bash']
+  if (name === 'BASH_SOURCE') return scope.get(name) ?? ['bash']
+  if (name === 'PWD') scope.guessing = true
+  if (name === '#' || /^[1-9]\d*$/.test(name)) {
+    const args = scope.get(ARGUMENTS)
+    if (name === '#') return [args?.every(isExact) ? String(args.length) : SOME_NAME]
+    return args && elementAt(args, Number(name) - 1)
+  }
+  return scope.get(name) ?? (name.length === 1 && '$!?-'.includes(name) ? [SOME_NAME] : undefined)
+}
+
+/** An unset variable ends the command under `set -u` and in `${x:?}`, so the word is never the dangerous empty one. */
+function required(words: Words | undefined): Words {
+  return words ? [SOME_NAME] : [NOT_EMPTY]
+}
 
 /** The words that a parameter holds, or undefined if nothing has set it. */
-export function lookUp(name: string, { scope }: Reader): Words | undefined {
-  if (name === '*') return scope.get('@')
-  if (name === 'BASH_SOURCE' || name === '0') return scope.get('0') ?? ['bash']
-  if (/^[1-9]\d*$/.test(name)) {
-    const args = scope.get('@')
-    return args && [args[Number(name) - 1] ?? (args.at(-1) === UNKNOWN ? UNKNOWN : '')]
-  }
-  return name.length === 1 && '$!?#-'.includes(name) ? [SOME_NAME] : scope.get(name)
+export function lookUp(name: string, reader: Reader): Words | undefined {
+  const words = valueOf(name, reader)
+  if (words?.length || name === '@' || name === '*') return words
+  return reader.scope.get(REFUSES_UNSET)?.[0] === 'on' ? required(words) : words
 }
 
 /** `${…}`. It gives several words for `${list[@]}` and `${@}`. */
 export function expandParameter(part: ParameterExpansionPart, reader: Reader, textOf: (word: Word) => string): Words {
+  const { scope } = reader
   const { parameter, prefix, operation } = part
   const index = part.index && textOf(part.index)
-  if (prefix === '#') return [SOME_NAME]
-  if (prefix === '!' && index !== undefined) return [SOME_NAME]
-  let words = lookUp(prefix === '!' ? reader.scope.text(parameter) : parameter, reader)
-  const whole = index === '@' || index === '*' || parameter === '@' || parameter === '*'
+  if (prefix === '#' || (prefix === '!' && index !== undefined)) return [SOME_NAME]
+  const name = prefix === '!' ? (valueOf(parameter, reader)?.[0] ?? UNKNOWN) : parameter
+  const whole = index === '@' || index === '*' || name === '@' || name === '*'
+  let words = whole || operation?.type === 'Default' ? valueOf(name, reader) : lookUp(name, reader)
   if (words && !whole) {
+    const isOrdered = (words.length < 2 && index === undefined) || !scope.get(unordered(name))?.length
     // With an index that is not known, any element may be meant.
-    words = index === undefined || /^-?\d+$/.test(index) ? [words.at(Number(index ?? 0)) ?? ''] : words
+    if (isOrdered && /^-?\d+$/.test(index ?? '0')) words = elementAt(words, Number(index ?? 0))
+    else if (words.length > 0) [words, scope.guessing] = [[scope.choose(words) ?? UNKNOWN], true]
   }
   if (operation?.type !== 'Default') {
     words ??= [UNKNOWN]
     if (operation?.type === 'Slice' && whole) {
-      return words.slice(Math.max(0, Number(textOf(operation.offset)) - (part.index ? 0 : 1)) || 0)
+      const [offset, length] = [Number(textOf(operation.offset)), operation.length && Number(textOf(operation.length))]
+      const isKnown =
+        !Number.isNaN(offset + (length ?? 0)) && !words.some(standsForMany) && !scope.get(unordered(name))?.length
+      if (!isKnown) scope.guessing = true
+      return isKnown
+        ? (part.index ? words : [...valueOf('0', reader)!, ...words]).slice(offset).slice(0, length)
+        : words
     }
     return operation ? words.map((word) => reader.spendOn(edit(word, operation, reader, textOf))) : words
   }
 
-  const fallback = textOf(operation.operand)
-  const missing = words === undefined || (operation.operator.startsWith(':') && words.every((word) => word === ''))
-  if (operation.operator.endsWith('+')) return [missing && words ? '' : fallback]
-  if (!missing) return words!
-  // `${x:?}` ends the command when `x` is empty, so the word is never the dangerous empty one.
-  if (operation.operator.endsWith('?')) return [words ? SOME_NAME : UNKNOWN]
-  if (operation.operator.endsWith('=')) reader.scope.set(parameter, [fallback])
-  return [fallback]
+  // A variable that the command never sets is taken to be unset, since the command offers a default for it.
+  if (words === undefined) scope.guessing = true
+  const { operator, operand } = operation
+  const missing = !words?.length || (operator.startsWith(':') && words.every((word) => word === ''))
+  // Where it is not known whether the operand is needed, what it runs still counts.
+  const isOpen = !missing && (scope.guessing || !words!.every(isExact))
+  if (operator.endsWith('+')) {
+    if (missing && words) return ['']
+    const text = textOf(operand)
+    return [missing || isOpen ? (scope.choose([text, '']) ?? UNKNOWN) : text]
+  }
+  if (!missing) {
+    if (isOpen) textOf(operand)
+    return operator.startsWith(':') ? words!.map((word) => (word === UNKNOWN ? NOT_EMPTY : word)) : words!
+  }
+  const fallback = operator.endsWith('?') ? (textOf(operand), required(words)) : [textOf(operand)]
+  if (!operator.endsWith('-') && !/^\d|^[@*]/.test(name)) scope.set(name, fallback)
+  return fallback
 }
 
 function edit(value: string, operation: ParameterOperation, reader: Reader, textOf: (word: Word) => string): string {
@@ -53,7 +100,13 @@ function edit(value: string, operation: ParameterOperation, reader: Reader, text
       return trim(value, textOf(operation.operand), operation.operator)
     case 'Replace': {
       const [pattern, replacement] = [textOf(operation.pattern), textOf(operation.replacement)]
-      if (hasWildcard(pattern) || pattern === '') return value.includes('/') ? UNKNOWN : SOME_NAME
+      if (!isExact(pattern))
+        return /^[^/]+$/.test(value) && /^[\w-]+$/.test(replacement) && !hasUnknown(value) ? SOME_NAME : UNKNOWN
+      if (operation.operator === '/#')
+        return value.startsWith(pattern) ? replacement + value.slice(pattern.length) : value
+      if (operation.operator === '/%')
+        return value.endsWith(pattern) ? value.slice(0, value.length - pattern.length) + replacement : value
+      if (pattern === '') return value
       if (operation.operator !== '//') return value.replace(pattern, () => replacement)
       const pieces = value.split(pattern)
       reader.spend(pieces.length * (1 + (replacement.length >> 5)))
@@ -62,17 +115,21 @@ function edit(value: string, operation: ParameterOperation, reader: Reader, text
     case 'Slice': {
       const [offset, length] = [Number(textOf(operation.offset)), operation.length && Number(textOf(operation.length))]
       if (value === SOME_NAME) return value
-      return isLiteral(value) && !Number.isNaN(offset + (length ?? 0)) ? value.slice(offset).slice(0, length) : UNKNOWN
+      return isExact(value) && !Number.isNaN(offset + (length ?? 0)) ? value.slice(offset).slice(0, length) : UNKNOWN
     }
-    case 'CaseModification':
-      return operation.operator.startsWith('^') ? value.toUpperCase() : value.toLowerCase()
+    case 'CaseModification': {
+      if (operation.operand?.text || hasUnknown(value)) return UNKNOWN
+      const end = operation.operator.length === 1 ? 1 : value.length
+      const start = value.slice(0, end)
+      return (operation.operator.startsWith('^') ? start.toUpperCase() : start.toLowerCase()) + value.slice(end)
+    }
     default:
       return UNKNOWN
   }
 }
 
 function trim(value: string, pattern: string, operator: '#' | '##' | '%' | '%%'): string {
-  if (value.length > 512) return UNKNOWN
+  if (value.length > 512 || hasUnknown(pattern)) return UNKNOWN
   const matches = wildcard(pattern)
   const fromStart = operator.startsWith('#')
   for (let step = 0; step <= value.length; step++) {

@@ -1,36 +1,50 @@
 import { parse } from 'unbash'
 import type * as Syntax from 'unbash'
+import { ARGUMENTS, INPUT, negated, possibleOf, SUBSTITUTION, withStatus, type Endings, type Step } from '../../flow.ts'
 import { LimitError, TOO_DEEP } from '../../limits.ts'
-import { isLiteral, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { SOME_NAME, somethingLike, UNKNOWN } from '../../marks.ts'
 import { wordSet } from '../../programs/options.ts'
-import { NO_REDIRECTS, type Evaluator, type Reader } from '../../reader.ts'
+import {
+  functionVariable,
+  NO_REDIRECTS,
+  SOURCE_FILE,
+  TRAPS,
+  type Caller,
+  type Evaluator,
+  type Reader,
+} from '../../reader.ts'
+import type { Variable, Words } from '../../scope.ts'
 import { capturing, piping } from '../../streams.ts'
 import type { Redirect } from '../../types.ts'
-import { hasWildcard, wildcard } from '../../wildcard.ts'
+import { endingsOf, EXITS_ON_ERROR, setOptions } from './builtins.ts'
+import { matches, testArguments, testArithmetic, testExpression } from './conditions.ts'
 import { checkShape } from './nesting.ts'
+import { lookUp } from './parameters.ts'
+import { applyAttributes, assign, expandAssignment, namesOf, parseAssignment, type Assigned } from './variables.ts'
 import { Expander } from './words.ts'
 
-type Input = string | undefined
 type Node = Syntax.Statement['command'] | Syntax.CompoundList
 
 interface Streams {
-  readonly input: Input
+  readonly input: string | undefined
   readonly redirects: readonly Redirect[]
   /** The file that takes standard output. */
-  readonly stdout?: Redirect | undefined
+  readonly stdout: Redirect | undefined
 }
 
+/** Holds what has been printed so far. It is unset where nothing would read it. */
+const OUTPUT = '>'
+const NO_STREAMS: Streams = { input: undefined, redirects: NO_REDIRECTS, stdout: undefined }
 const DECLARATIONS = wordSet('export local declare typeset readonly')
 /** Elsewhere a quoted star may still be a pattern, but to `rm` it is one file with an awkward name. */
 const QUOTED_STAR = /^(?:\.\/)?(?:\\\*|(['"])(?:\.\/)?\*\1)$/
-const MAX_LINES_READ = 64
 
 export function parseBash(code: string): Syntax.ParsedScript {
   checkShape(code)
   return parse(code)
 }
 
-export const evaluateBash: Evaluator = (code, reader, input) => new Walker(code, reader).script(parseBash(code), input)
+export const evaluateBash: Evaluator = (code, reader, input) => new Walker(code, reader).run(parseBash(code), input)
 
 function pipesIntoItself(name: string, body: Node): boolean {
   const first = body.type === 'BraceGroup' ? body.body.commands[0]?.command : undefined
@@ -39,167 +53,292 @@ function pipesIntoItself(name: string, body: Node): boolean {
   )
 }
 
-/** Walks one parsed script in the order that it would run. Each method returns what its node prints. */
+/** Walks one parsed script in the order that it would run. Each method returns the ways in which its node can end. */
 class Walker {
   readonly #code: string
   readonly #reader: Reader
   readonly #expand: Expander
   /** Inside a function: what its `local` variables held before. */
-  #shadowed: Map<string, readonly string[]> | undefined
-  #input: Input
-  #loops = 0
+  #shadowed: Map<string, Variable | undefined> | undefined
+  /** Whether something looks at the status of the current command, so that `set -e` leaves it alone. */
+  #isTested = false
+  /** How the latest substitution ended, which is how an assignment ends. */
+  #substitutionOk: boolean | undefined
 
   constructor(code: string, reader: Reader) {
     this.#code = code
     this.#reader = reader
-    this.#expand = new Expander(reader, (script) =>
-      capturing(reader, () => reader.scope.isolated(() => this.script(script, this.#input))),
-    )
+    this.#expand = new Expander(reader, (script) => capturing(reader, () => this.#substitute(script)))
   }
 
-  script(script: Syntax.ParsedScript, input: Input): string {
+  /** Reads a whole script, and returns what it prints. */
+  run(script: Syntax.ParsedScript, input: string | undefined): string {
+    const reader = this.#reader
+    const { scope, flow, parent } = reader
+    if (reader.isOutermost) {
+      // In a terminal, `exit` may leave only an inner shell.
+      const commands = script.commands.filter(
+        ({ command }) => command.type !== 'Command' || command.name?.text !== 'exit' || command.suffix.length > 0,
+      )
+      const endings = this.#script({ ...script, commands })
+      if (reader.staysOpen || reader.hasTraps) this.#finish(endings)
+      return ''
+    }
+    const outer = [scope.variables.get(INPUT), scope.variables.get(OUTPUT)]
+    scope.set(INPUT, input === undefined ? [] : [input], false)
+    scope.set(OUTPUT, [''], false)
+    if (parent?.program.endsWith('sh')) setOptions(parent.args, scope)
+    if (script.shebang) setOptions(script.shebang.split(/\s+/).slice(1), scope)
+    const endings = this.#script(script)
+    flow.resume(endings)
+    const printed = scope.variables.get(OUTPUT)!.map(({ words }) => words[0] ?? '')
+    this.#finish(endings)
+    scope.put(INPUT, outer[0])
+    scope.put(OUTPUT, outer[1])
+    return printed.length === 1 ? printed[0]! : somethingLike(printed[0]!)
+  }
+
+  /** Reads the traps where the shell exits early, and goes on from where it does not. */
+  #finish(endings: Endings): void {
+    const { scope, flow } = this.#reader
+    const rest = endings.filter(({ jump }) => jump !== 'exit')
+    const states = new Set(rest.map(({ state }) => state))
+    const trapped =
+      rest.length === 0 || !this.#reader.hasTraps
+        ? []
+        : endings.filter(({ state }) => !states.has(state) && (scope.goTo(state), scope.variables.has(TRAPS)))
+    if (flow.resume(trapped)) this.#reader.runTraps()
+    flow.resume(rest.length > 0 ? rest : endings)
+  }
+
+  #script(script: Syntax.ParsedScript): Endings {
     const error = script.errors?.[0]
     if (error?.message.includes('nesting')) throw new LimitError(TOO_DEEP)
     if (error) this.#reader.addGap('unparsed', (script.source ?? this.#code).slice(error.pos, script.end))
-    return this.#list(script.commands, input)
+    return this.#list(script.commands)
   }
 
-  #list(statements: readonly Syntax.Statement[], input: Input): string {
-    let output = ''
-    this.#reader.descend()
-    for (const { command, background } of statements) {
-      output += background ? this.#subshell(command, input) : this.#node(command, input)
-    }
-    this.#reader.ascend()
-    return output
-  }
-
-  #subshell(node: Node, input: Input): string {
-    return this.#reader.scope.isolated(() => this.#node(node, input))
-  }
-
-  #node(node: Node, input: Input): string {
+  #list(statements: readonly Syntax.Statement[]): Endings {
     const reader = this.#reader
+    reader.descend()
+    const endings = reader.flow.sequence(statements, ({ command, background, pos }, before) => {
+      if (background) return this.#subshell(() => this.#node(command))
+      const step = (): Endings => this.#node(command)
+      if (before.length < 2 || !this.#code.slice(pos, pos + 24).includes('$?')) return step()
+      // Only a builtin, such as `cd`, is known to fail with 1.
+      const isBuiltin = withStatus(before, false).every(({ possible }) => possible)
+      return reader.flow.byStatus(before, '?', '0', isBuiltin ? '1' : SOME_NAME, step)
+    })
+    reader.ascend()
+    return endings
+  }
+
+  #node(node: Node): Endings {
+    const reader = this.#reader
+    const { flow } = reader
     reader.spend(node.type === 'Command' ? 1 + ((node.end - node.pos) >> 5) : 1)
     switch (node.type) {
       case 'Command':
-        return reader.scope.eachChoice(() => this.#command(node, input))
+        return flow.each(() => {
+          const exitsOnError = !this.#isTested && reader.scope.get(EXITS_ON_ERROR)?.[0] === 'on'
+          const endings = this.#command(node)
+          return exitsOnError ? flow.orExit(endings) : endings
+        })
       case 'CompoundList':
-        return this.#list(node.commands, input)
+        return this.#list(node.commands)
       case 'BraceGroup':
-        return this.#node(node.body, input)
+        return this.#node(node.body)
       case 'Subshell':
       case 'Coproc':
-        return reader.scope.isolated(() => reader.withTraps(() => this.#node(node.body, input)))
+        return this.#subshell(() => this.#node(node.body))
       case 'Pipeline':
-        if (node.commands.length === 1) return this.#node(node.commands[0]!, input)
-        return (
-          piping(reader, () =>
-            node.commands.reduce<Input>((piped, command) => this.#subshell(command, piped), input),
-          ) ?? ''
-        )
+        return node.commands.length > 1 ? piping(reader, () => this.#pipeline(node)) : this.#prefixed(node)
       case 'AndOr':
-        return this.#andOr(node, input)
-      case 'Redirected': {
-        const streams = this.#streams(node.redirects, input)
-        if (streams.redirects.length > 0) reader.record('', [], undefined, streams.redirects)
-        return this.#deliver(this.#node(node.command, streams.input), streams)
-      }
+        return flow.chain(node.operators, (at) =>
+          at < node.operators.length ? this.#tested(node.commands[at]!) : this.#node(node.commands[at]!),
+        )
+      case 'Redirected':
+        return flow.each(() => this.#redirected(this.#streams(node.redirects), () => this.#node(node.command)))
       case 'If':
-        for (const { clause } of [node, ...node.elif]) this.#node(clause, input)
-        return this.#oneOf([node.then, ...node.elif.map((branch) => branch.then), node.else], input)
+        return flow.firstOf([
+          ...[node, ...node.elif].map(({ clause, then }) => ({
+            test: () => this.#tested(clause),
+            body: () => this.#node(then),
+          })),
+          ...(node.else ? [{ test: () => flow.end(true), body: () => this.#node(node.else!) }] : []),
+        ])
       case 'Case':
-        return this.#case(node, input)
+        return flow.each(() => this.#case(node))
       case 'For':
-      case 'Select': {
-        const words = node.wordlist ? this.#expand.fields(node.wordlist) : (reader.scope.get('@') ?? [UNKNOWN])
-        return this.#repeat(words.length > 0 ? words : [UNKNOWN], (word) => {
-          reader.scope.set(node.name.text, [word])
-          return this.#node(node.body, input)
+      case 'Select':
+        return flow.each(() => {
+          const words = node.wordlist ? this.#expand.fields(node.wordlist) : (reader.scope.get(ARGUMENTS) ?? [UNKNOWN])
+          const { guessing } = reader.scope
+          return flow.forEach(node, words, (word) => {
+            reader.scope.guessing = guessing
+            reader.scope.set(node.name.text, [word])
+            return this.#node(node.body)
+          })
         })
-      }
       case 'While':
-        return this.#while(node, input)
+        return flow.while(
+          () => (node.kind === 'until' ? negated(this.#tested(node.clause)) : this.#tested(node.clause)),
+          () => this.#node(node.body),
+        )
       case 'ArithmeticFor':
-        this.#expand.visit(node)
-        return this.#repeat([''], () => this.#node(node.body, input))
-      case 'Function':
-        this.#define(node)
-        return ''
+        return flow.while(
+          () => flow.each(() => (this.#expand.visit(node), flow.end())),
+          () => this.#node(node.body),
+        )
+      case 'ArithmeticCommand':
+        return flow.each(() => {
+          this.#expand.visit(node)
+          return testArithmetic(node.body, () => lookUp('#', reader)![0]!, reader)
+        })
+      case 'TestCommand':
+        return testExpression(node.expression, this.#expand, reader)
       default:
-        this.#expand.visit(node)
-        return ''
+        this.#define(node)
+        return flow.usually(true)
     }
   }
 
-  /** Commands are taken to succeed, so what follows `&&` runs and what follows `||` only may. */
-  #andOr({ commands, operators }: Syntax.AndOr, input: Input): string {
-    let output = ''
-    for (const [index, command] of commands.entries()) {
-      if (operators[index - 1] === '||') this.#oneOf([undefined, command], input)
-      else output += this.#node(command, input)
+  #tested(node: Node): Endings {
+    const outer = this.#isTested
+    this.#isTested = true
+    const endings = this.#node(node)
+    this.#isTested = outer
+    return endings
+  }
+
+  #case({ word: written, items }: Syntax.Case): Endings {
+    const { flow, scope, script } = this.#reader
+    const word = this.#expand.text(written)
+    const patterns = items.map((item) => item.pattern.map(this.#expand.text))
+    // No program's output is guessed to be an option. A script on disk offers many actions and is asked for one.
+    const isKnown = !scope.guessing || word.startsWith('-') || script !== undefined
+    const done: Endings[] = []
+    let unmatched = flow.end(true)
+    let fallingIn: Endings = []
+    for (const [at, { pattern, body, terminator = ';;' }] of items.entries()) {
+      const answers = new Set(
+        pattern.map((one, index) => matches(isKnown ? word : UNKNOWN, patterns[at]![index]!, one)),
+      )
+      const entering = answers.has(true) || answers.has(undefined) ? [...fallingIn, ...unmatched] : fallingIn
+      const endings = flow.from(entering, () => this.#node(body))
+      const goingOn = terminator === ';;' ? [] : endings.filter(({ jump }) => !jump)
+      done.push(terminator === ';;' ? endings : endings.filter(({ jump }) => jump))
+      fallingIn = terminator === ';&' ? goingOn : []
+      unmatched = [...(answers.has(true) ? [] : unmatched), ...(terminator === ';;&' ? goingOn : [])]
     }
-    return output
+    return [...done.flat(), ...fallingIn, ...unmatched]
   }
 
-  #oneOf(branches: readonly (Node | undefined)[], input: Input): string {
-    let output = ''
-    this.#reader.scope.branches(
-      branches.map((branch) => () => void (output += branch ? this.#node(branch, input) : '')),
-    )
-    return output
+  /** A command after `!` or `time`. */
+  #prefixed({ commands: [command], prefixes }: Syntax.Pipeline): Endings {
+    if (!command) return this.#reader.flow.end()
+    const negations = prefixes.filter(({ type }) => type === 'Negation')
+    return negations.reduce(negated, negations.length > 0 ? this.#tested(command) : this.#node(command))
   }
 
-  /** A script on disk often offers many actions and is asked for one, so only that arm counts. */
-  #case(node: Syntax.Case, input: Input): string {
-    const word = this.#expand.text(node.word)
-    const patterns = node.items.map((item) => item.pattern.map(this.#expand.text))
-    const decided =
-      this.#reader.script !== undefined &&
-      this.#loops === 0 &&
-      !hasWildcard(word) &&
-      isLiteral(word + patterns.join()) &&
-      node.items.every(({ terminator = ';;' }) => terminator === ';;')
-    if (!decided) return this.#oneOf([...node.items.map((item) => item.body), undefined], input)
-    const arm = node.items[patterns.findIndex((choices) => choices.some((pattern) => wildcard(pattern)(word)))]
-    return arm ? this.#node(arm.body, input) : ''
-  }
-
-  #while({ clause, body }: Syntax.While, input: Input): string {
-    const lines = input?.split(/[\n\0]/, MAX_LINES_READ + 1).filter(Boolean) ?? []
-    if (lines.length > MAX_LINES_READ) lines.push(UNKNOWN)
-    return this.#repeat(
-      lines.length > 0 ? lines : [UNKNOWN],
-      (line) => this.#node(clause, line) + this.#node(body, undefined),
-    )
-  }
-
-  #repeat(items: readonly string[], body: (item: string) => string): string {
-    this.#loops++
-    const output = items.map(body).join('')
-    this.#loops--
-    return output
-  }
-
-  #define({ name, body }: Syntax.Function): void {
-    const code = this.#code
-    const run = (reader: Reader, _: readonly string[], input: Input): string => {
-      if (pipesIntoItself(name.value, body)) reader.addGap('self-forking', name.value)
-      const walker = new Walker(code, reader)
-      const shadowed = (walker.#shadowed = new Map<string, readonly string[]>())
-      const output = walker.#node(body, input)
-      for (const [variable, words] of shadowed) reader.scope.set(variable, words)
-      return output
+  #pipeline({ commands }: Syntax.Pipeline): Endings {
+    const { scope, flow } = this.#reader
+    let piped = scope.variables.get(INPUT)
+    for (const [at, command] of commands.entries()) {
+      const step = (): Endings => {
+        scope.put(INPUT, piped)
+        return this.#node(command)
+      }
+      if (at === commands.length - 1) this.#subshell(step)
+      else piped = this.#printedBy(() => (this.#capture(), step()))
     }
-    this.#reader.functions.set(name.value, { size: code.length, run })
+    return flow.end()
   }
 
-  #command(node: Syntax.Command, piped: Input): string {
+  #subshell(step: Step): Endings {
+    this.#reader.scope.put(OUTPUT, this.#printedBy(step))
+    return this.#reader.flow.end()
+  }
+
+  /** Reads `step` in a subshell, and returns the output as that leaves it. */
+  #printedBy(step: Step): Variable | undefined {
     const reader = this.#reader
-    this.#input = piped
+    const { scope } = reader
+    return scope.isolated(() => {
+      if (reader.hasTraps) scope.put(TRAPS, undefined)
+      reader.flow.resume(step())
+      reader.runTraps()
+      return scope.variables.get(OUTPUT)
+    })
+  }
+
+  /** What programs print is only estimated, so whatever is made from it is a guess. */
+  #capture(): void {
+    const { scope } = this.#reader
+    const { guessing } = scope
+    scope.guessing = true
+    scope.set(OUTPUT, [''], false)
+    scope.guessing = guessing
+  }
+
+  #substitute(script: Syntax.ParsedScript): string {
+    const { scope } = this.#reader
+    const isChecked = this.#isTested || scope.get(EXITS_ON_ERROR)?.[0] === 'on'
+    const printed = this.#printedBy(() => {
+      this.#capture()
+      scope.put(EXITS_ON_ERROR, undefined)
+      scope.set(SUBSTITUTION, [isChecked ? 'checked' : 'unchecked'], false)
+      const all = this.#script(script)
+      const endings = possibleOf(all).length > 0 ? possibleOf(all) : all
+      // `$(cd x && pwd)` prints nothing where it fails, and `|| exit` after it must know which is which.
+      const differ = endings.some(({ state }) => state !== endings[0]!.state)
+      const statuses = [...new Set(endings.map(({ ok }) => ok))]
+      const chosen = differ || statuses.length === 1 ? scope.choose(statuses.map((ok) => ({ ok }))) : undefined
+      this.#substitutionOk = chosen?.ok
+      return chosen ? endings.filter(({ ok }) => ok === chosen.ok) : endings
+    })
+    const text = scope.choose(printed ?? [])?.words[0] ?? UNKNOWN
+    // A word with a mark in it never passes for exact.
+    if (/(?:^|\s)[^\s\uFDD0-\uFDD4]+(?:\s|$)/.test(text)) scope.guessing = true
+    return text
+  }
+
+  #define({ name: { value: name }, body, pos, end }: Syntax.Function): void {
+    const code = this.#code
+    const source = this.#reader.scope.variables.get(SOURCE_FILE)
+    const run = (reader: Reader, { isTested = false }: Caller): Endings => {
+      if (pipesIntoItself(name, body)) reader.addGap('self-forking', name)
+      const walker = new Walker(code, reader)
+      const shadowed = (walker.#shadowed = new Map([[SOURCE_FILE, reader.scope.variables.get(SOURCE_FILE)]]))
+      walker.#isTested = isTested
+      reader.scope.put(SOURCE_FILE, source)
+      return walker.#restore(
+        reader.flow.call(() => walker.#node(body)),
+        shadowed,
+      )
+    }
+    this.#reader.define(name, code.slice(pos, end), { size: code.length, run })
+  }
+
+  #restore(endings: Endings, variables: ReadonlyMap<string, Variable | undefined>): Endings {
+    const { scope, flow } = this.#reader
+    // A trap that `exit` sets off still sees them.
+    const [exits, rest] = [endings.filter(({ jump }) => jump === 'exit'), endings.filter(({ jump }) => jump !== 'exit')]
+    return [...flow.amend(rest, () => variables.forEach((variable, name) => scope.put(name, variable))), ...exits]
+  }
+
+  /** Reads `step` with its own values for these variables. */
+  #shadowing(names: Words, step: Step): Endings {
+    const outer = new Map(names.map((name) => [name, this.#reader.scope.variables.get(name)]))
+    return this.#restore(step(), outer)
+  }
+
+  #command(node: Syntax.Command): Endings {
+    const reader = this.#reader
     const words: string[] = []
     let redirections: Syntax.Redirection[] | undefined
     let assignments: Syntax.Assignment[] | undefined
+    this.#substitutionOk = true
     if (node.name) this.#expand.addFields(node.name, words)
     for (const item of node.prefix.length > 0 ? [...node.prefix, ...node.suffix] : node.suffix) {
       if (item.type === 'Word' && words[0] === 'rm' && QUOTED_STAR.test(item.text)) words.push(SOME_NAME)
@@ -209,70 +348,86 @@ class Walker {
       else if (item.type === 'Assignment') (assignments ??= []).push(item)
       else (redirections ??= []).push(item)
     }
-    const streams = redirections ? this.#streams(redirections, piped) : { input: piped, redirects: NO_REDIRECTS }
+    const streams = redirections ? this.#streams(redirections) : NO_STREAMS
+    const assignAll = (exported?: true): void => {
+      for (const assignment of assignments ?? [])
+        assign(expandAssignment(assignment, this.#expand), reader.scope, exported)
+    }
 
     if (words.length === 0 || DECLARATIONS.has(words[0]!)) {
-      this.#declare(words, assignments ?? [])
+      if (words.length === 0) assignAll()
+      else this.#declare(words, assignments?.map((assignment) => expandAssignment(assignment, this.#expand)) ?? [])
       if (streams.redirects.length > 0) reader.record('', [], undefined, streams.redirects)
       // `$(< file)` is the file's text.
-      return this.#deliver(words.length === 0 && !assignments ? (streams.input ?? '') : '', streams)
+      this.#print(words.length === 0 && !assignments ? (streams.input ?? '') : '', streams)
+      const ok = words.length > 0 || this.#substitutionOk
+      return ok ? reader.flow.usually(true) : reader.flow.end(ok)
     }
-    if (!assignments || words[0] === 'read') return this.#deliver(this.#call(words, streams), streams)
-    const output = reader.scope.isolated(() => {
-      for (const assignment of assignments) this.#assign(assignment, true)
-      return this.#call(words, streams)
-    })
-    return this.#deliver(output, streams)
+    if (!assignments) return this.#call(words, streams, node)
+    return this.#shadowing(
+      assignments.map(({ name }) => name),
+      () => (assignAll(true), this.#call(words, streams, node)),
+    )
   }
 
-  #call(words: readonly string[], { input, redirects, stdout }: Streams): string {
+  #call(words: Words, streams: Streams, node: Syntax.Command): Endings {
     const reader = this.#reader
-    const known = reader.functions.size > 0 ? reader.functions.get(words[0]!) : undefined
-    if (!known && stdout && !/^\/dev\/(?:std|tty)/.test(stdout.path))
-      return capturing(reader, () => reader.run(words, input, redirects))
-    if (!known) return reader.run(words, input, redirects)
-    if (redirects.length > 0) reader.record('', [], undefined, redirects)
-    const outerArgs = reader.scope.get('@') ?? [UNKNOWN]
-    let followed = false
-    const output = reader.unlessRecursive(known, () => {
-      followed = true
-      reader.scope.set('@', words.slice(1))
-      return known.run(reader, words.slice(1), input)
-    })
-    reader.scope.set('@', outerArgs)
+    const { scope } = reader
+    const [name] = words
+    const known = reader.functionNamed(name!)
     // `alias rm='rm -i'` ends in the real program.
-    return followed ? output : reader.run(words, input)
+    if (known && !reader.isRecursive(known)) {
+      return this.#redirected(streams, () =>
+        this.#shadowing([ARGUMENTS], () => {
+          scope.set(ARGUMENTS, words.slice(1), false)
+          return reader.running(known, () => known.run(reader, { isTested: this.#isTested }))
+        }),
+      )
+    }
+    if (name === '[' || name === 'test') {
+      const { guessing } = scope
+      reader.run(words, undefined, streams.redirects)
+      scope.guessing = guessing
+      return testArguments(words.slice(1, name === '[' ? -1 : undefined), this.#code.slice(node.pos, node.end), reader)
+    }
+    const run = (input: string | undefined): Endings => {
+      const [before, at] = [scope.now, reader.invocations.length]
+      const start = (): string => reader.run(words, input, streams.redirects)
+      const isHidden = streams.stdout && !/^\/dev\/(?:std|tty)/.test(streams.stdout.path)
+      this.#print(isHidden ? capturing(reader, start) : start(), streams)
+      return endingsOf(at, before, reader)
+    }
+    if (streams.input === undefined) return run(scope.variables.has(INPUT) ? scope.get(INPUT)?.[0] : undefined)
+    if (name === 'exec' && words.length === 1) scope.set(INPUT, [streams.input], false)
+    // `read` uses up its input, which must not be that of the loop around it.
+    return name === 'read' ? this.#shadowing([INPUT], () => run(streams.input)) : run(streams.input)
   }
 
-  #declare([keyword, ...names]: readonly string[], assignments: readonly Syntax.Assignment[]): void {
+  #declare([keyword, ...rest]: Words, assignments: readonly Assigned[]): void {
     const { scope } = this.#reader
-    const exported = keyword === 'export' || names.includes('-x') || undefined
-    if (keyword === 'local') {
-      for (const name of [...names, ...assignments.map((assignment) => assignment.name)]) {
-        if (!this.#shadowed?.has(name)) this.#shadowed?.set(name, scope.get(name) ?? [UNKNOWN])
+    const flags = rest.filter((word) => word.startsWith('-')).join('')
+    const operands = rest
+      .filter((word) => !word.startsWith('-'))
+      .map((word) => (flags.includes('f') ? functionVariable(word) : word))
+    const exported = keyword === 'export' ? !flags.includes('n') : flags.includes('x') || undefined
+    const isLocal = keyword !== 'export' && keyword !== 'readonly' && !/[fFgp]/.test(flags)
+    for (const item of [...operands.map((word) => parseAssignment(word) ?? word), ...assignments]) {
+      const name = typeof item === 'string' ? item : item.name
+      if (isLocal && this.#shadowed && !this.#shadowed.has(name)) {
+        for (const hidden of namesOf(name)) this.#shadowed.set(hidden, scope.variables.get(hidden))
+        for (const hidden of namesOf(name).slice(1)) scope.put(hidden, undefined)
+        scope.set(name, [])
       }
+      const words = typeof item === 'string' && exported !== undefined ? scope.get(name) : undefined
+      if (typeof item !== 'string') assign(item, scope, exported)
+      else if (words) scope.set(name, words, exported)
+      if (keyword !== 'export')
+        applyAttributes(name, flags, typeof item === 'string' ? undefined : item.words[0], scope)
     }
-    for (const name of exported ? names : []) {
-      const words = scope.get(name)
-      if (words) scope.set(name, words, true)
-    }
-    for (const assignment of assignments) this.#assign(assignment, exported)
   }
 
-  #assign({ name, value, append, index }: Syntax.Assignment, exported: boolean | undefined): void {
-    const reader = this.#reader
-    const before = append || index ? (reader.scope.get(name) ?? []) : []
-    if (index) this.#expand.text(index)
-    if (value.type === 'ArrayValue') {
-      const elements = this.#expand.fields(value.elements).map((element) => element.replace(/^\[[^\]]*\]=/, ''))
-      return reader.scope.set(name, [...before, ...elements], exported)
-    }
-    const text = this.#expand.text(value)
-    reader.scope.set(name, index ? [...before, text] : [(before[0] ?? '') + text], exported)
-  }
-
-  #streams(redirections: readonly Syntax.Redirection[], piped: Input): Streams {
-    let input = piped
+  #streams(redirections: readonly Syntax.Redirection[]): Streams {
+    let input: string | undefined
     let stdout: Redirect | undefined
     const redirects: Redirect[] = []
     for (const redirection of redirections) {
@@ -283,22 +438,38 @@ class Walker {
       const { operator, target, descriptor } = redirection
       const path = target ? this.#expand.text(target) : ''
       if (operator === '<<<') input = `${path}\n`
-      else if (operator === '<') {
-        this.#reader.report.files('read', [path])
-        input = this.#reader.contents(path)
-      } else if (operator !== '<&' && path !== '' && !(operator === '>&' && /^(?:\d+|-)$/.test(path))) {
+      else if (operator === '<') input = this.#reader.contents(path)
+      else if (operator !== '<&' && path !== '' && !(operator === '>&' && /^(?:\d+|-)$/.test(path))) {
         const redirect = { path, append: operator.endsWith('>>') || operator === '<>' }
         redirects.push(redirect)
         if (descriptor === undefined || (descriptor.type === 'FileDescriptor' && descriptor.value === 1))
           stdout = redirect
-      } else if (path === '2' && !descriptor) stdout = { path: '/dev/null', append: true }
+      } else if (path === '2' && (!descriptor || (descriptor.type === 'FileDescriptor' && descriptor.value === 1)))
+        stdout = { path: '/dev/null', append: true }
     }
     return { input, redirects, stdout }
   }
 
-  #deliver(output: string, { stdout }: Streams): string {
-    if (!stdout) return output
-    this.#reader.write(stdout.path, output, stdout.append)
-    return ''
+  /** Reads a block or a function with its own input and output. */
+  #redirected({ input, redirects, stdout }: Streams, step: Step): Endings {
+    const reader = this.#reader
+    const { scope, flow } = reader
+    if (redirects.length > 0) reader.record('', [], undefined, redirects)
+    if (input === undefined && !stdout) return step()
+    return this.#shadowing([...(input === undefined ? [] : [INPUT]), ...(stdout ? [OUTPUT] : [])], () => {
+      if (input !== undefined) scope.set(INPUT, [input], false)
+      if (!stdout) return step()
+      if (stdout.path === '/dev/null') return (scope.put(OUTPUT, undefined), step())
+      const path = reader.pathOf(stdout.path)
+      this.#capture()
+      return flow.amend(step(), () =>
+        scope.eachChoice(() => (reader.write(path, scope.text(OUTPUT), stdout.append), '')),
+      )
+    })
+  }
+
+  #print(text: string, { stdout }: Streams): void {
+    if (stdout) this.#reader.write(stdout.path, text, stdout.append)
+    else if (text !== '') this.#reader.scope.update(OUTPUT, ([before = '']) => [before + text])
   }
 }

@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module'
 import { forEachChild, type HereDoc, type ParsedScript, type SyntaxNode, type Word, type WordPart } from 'unbash'
-import { SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { isLiteral, SOME_NAME, UNKNOWN } from '../../marks.ts'
 import type { Reader } from '../../reader.ts'
+import type { Scope } from '../../scope.ts'
 import { expandParameter, lookUp } from './parameters.ts'
 
 const SPECIAL = /["'\\$`{~(]/
@@ -17,10 +18,51 @@ const SLOT = '\uFDE2'
 /** Loaded on first use, as few commands have braces. */
 let braces: typeof import('brace-expansion') | undefined
 
+const BLANKS = ' \t\n'
+
+/** Splits text at the characters of `IFS` into at most `most` fields, the last of which takes the rest. */
+export function fieldsOf(text: string, scope: Scope, most: number = Infinity): string[] {
+  const separators = scope.get('IFS')?.[0] ?? BLANKS
+  if (!isLiteral(separators)) return [UNKNOWN]
+  const isBlank = (at: number): boolean =>
+    at < text.length && BLANKS.includes(text[at]!) && separators.includes(text[at]!)
+  const fields: string[] = []
+  let [at, end] = [0, text.length]
+  while (isBlank(at)) at++
+  while (end > at && isBlank(end - 1)) end--
+  while (at < end) {
+    const from = at
+    while (at < end && !separators.includes(text[at]!)) at++
+    const field = text.slice(from, at)
+    while (isBlank(at)) at++
+    if (at < end && separators.includes(text[at]!))
+      do at++
+      while (isBlank(at))
+    if (fields.length + 1 === most && at < end) return [...fields, text.slice(from, end)]
+    fields.push(field)
+  }
+  return fields
+}
+
+function withoutLastNewlines(text: string): string {
+  let end = text.length
+  while (text[end - 1] === '\n') end--
+  return text.slice(0, end)
+}
+
+/** What an arithmetic operator assigns to. */
+function changedBy(node: SyntaxNode): SyntaxNode | undefined {
+  if (node.type === 'ArithmeticUnary')
+    return node.operator === '++' || node.operator === '--' ? node.operand : undefined
+  return node.type === 'ArithmeticBinary' && /^(?:[-+*/%&|^]|<<|>>)?=$/.test(node.operator) ? node.left : undefined
+}
+
 /** Expands words as bash does, except that globs stay as they are. */
 export class Expander {
   readonly #reader: Reader
   readonly #substitute: (script: ParsedScript) => string
+  #pipes = 0
+  #isEmptyList = false
 
   constructor(reader: Reader, substitute: (script: ParsedScript) => string) {
     this.#reader = reader
@@ -65,6 +107,8 @@ export class Expander {
   visit(root: SyntaxNode): void {
     const pending = [root]
     for (let node; (node = pending.pop());) {
+      const changed = changedBy(node)
+      if (changed?.type === 'ArithmeticWord') this.#reader.scope.set(changed.value.replace(/\[.*/s, ''), [SOME_NAME])
       if (node.type === 'Script') this.#substitute(node)
       else if (node.type !== 'CompoundList') forEachChild(node, (child) => void pending.push(child))
     }
@@ -76,15 +120,16 @@ export class Expander {
 
   #parts(parts: readonly WordPart[], split: boolean): string {
     let text = ''
+    this.#isEmptyList = false
     for (const part of parts) text += this.#reader.spendOn(this.#part(part, split))
     return text
   }
 
   #part(part: WordPart, split: boolean): string {
     const reader = this.#reader
-    const words = (values: readonly string[]): string => {
-      const text = values.join(BREAK)
-      return split ? text.replace(/[ \t\n]+/g, BREAK) : text
+    const words = (values: readonly string[], isStar = false): string => {
+      if (split) return values.map((value) => this.#split(value)).join(BREAK)
+      return values.join(isStar ? (reader.scope.get('IFS')?.[0] ?? ' ').charAt(0) : BREAK)
     }
     switch (part.type) {
       case 'Literal':
@@ -94,22 +139,26 @@ export class Expander {
         return part.value || KEEP
       case 'DoubleQuoted':
       case 'LocaleString':
-        return this.#parts(part.parts, false) || (part.text.includes('@') ? '' : KEEP)
+        // `"$@"` gives no word for an empty list, and one for each empty element.
+        return this.#parts(part.parts, false).replaceAll(BREAK, KEEP + BREAK + KEEP) || (this.#isEmptyList ? '' : KEEP)
       case 'SimpleExpansion': {
         const values = lookUp(part.text.slice(1), reader) ?? [UNKNOWN]
-        return words(part.text === '$@' || part.text === '$*' ? values : values.slice(0, 1))
+        this.#isEmptyList = part.text === '$@' && values.length === 0
+        return words(part.text === '$@' || part.text === '$*' ? values : values.slice(0, 1), part.text === '$*')
       }
       case 'ParameterExpansion': {
         reader.descend()
         const values = expandParameter(part, reader, this.text)
         reader.ascend()
-        return words(values)
+        const list = part.index?.text ?? part.parameter
+        this.#isEmptyList = list === '@' && values.length === 0
+        return words(values, list === '*')
       }
       case 'CommandExpansion':
-        return words([part.script ? this.#substitute(part.script).trimEnd() : UNKNOWN])
+        return words([part.script ? withoutLastNewlines(this.#substitute(part.script)) : UNKNOWN])
       case 'ProcessSubstitution': {
         const output = part.script ? this.#substitute(part.script) : UNKNOWN
-        const path = `/dev/fd/${63 + reader.files.size}`
+        const path = `/dev/fd/${63 + this.#pipes++}`
         reader.write(path, output)
         return path
       }
@@ -123,6 +172,16 @@ export class Expander {
         if (part.parts) this.visit(part)
         return part.text
     }
+  }
+
+  /** An unquoted value. A separator at either end parts it from the text beside it. */
+  #split(value: string): string {
+    const { scope } = this.#reader
+    const separators = scope.get('IFS')?.[0] ?? BLANKS
+    if (separators === BLANKS) return value.replace(/[ \t\n]+/g, BREAK)
+    const edge = (char: string): string => (char !== '' && separators.includes(char) ? BREAK : '')
+    const fields = fieldsOf(value, scope).map((field) => field || KEEP)
+    return (fields[0] === KEEP ? '' : edge(value.charAt(0))) + fields.join(BREAK) + edge(value.slice(-1))
   }
 
   #braces(parts: readonly WordPart[]): string[] {

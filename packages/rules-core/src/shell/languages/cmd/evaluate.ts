@@ -1,32 +1,163 @@
-import { below } from '../../programs/find.ts'
+import type { Endings, Step } from '../../flow.ts'
 import { SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { below } from '../../programs/find.ts'
 import type { Evaluator, Reader } from '../../reader.ts'
+import type { State } from '../../scope.ts'
 import type { Redirect } from '../../types.ts'
 
 const TOKEN = /&&?|\|\|?|[()]|\d?>>?(?:&\d)?|<|(?:"[^"]*"?|\^.?|[^\s"^&|()<>])+/g
 const COMMENT = /^[\s@]*(?:rem\b|:)/i
-const SAME_COMMAND = new Map(Object.entries({ rmdir: 'rd', erase: 'del', chdir: 'cd' }))
+const SAME_COMMAND = new Map(Object.entries({ rmdir: 'rd', erase: 'del', chdir: 'cd', mkdir: 'md' }))
 
-/** Reads `cmd.exe` text. Every branch is taken to run. */
+/** Reads `cmd.exe` text. Labels are not followed, so every line is taken to run. */
 export const evaluateCmd: Evaluator = (code, reader) => {
-  let output = ''
-  for (const line of code.replace(/\^\r?\n/g, '').split('\n')) {
-    let tokens: string[] = []
-    let input: string | undefined
-    for (const token of COMMENT.test(line)
-      ? []
-      : [...(line.replace(/\bcd(?=\.\.|\\)/gi, 'cd ').match(TOKEN) ?? []), '&']) {
-      if (!/^[&|]/.test(token)) {
-        tokens.push(token)
-        continue
-      }
-      const printed = runCommand(tokens, input, reader)
-      input = token === '|' ? printed : undefined
-      if (token !== '|') output += printed
-      tokens = []
-    }
+  const lines = code.replace(/\^\r?\n/g, '').split('\n')
+  const tokens = lines.flatMap((line) =>
+    COMMENT.test(line) ? [] : [...(line.replace(/\bcd(?=\.\.|\\)/gi, 'cd ').match(TOKEN) ?? []), '\n'],
+  )
+  const script = new Script(tokens, reader)
+  reader.flow.resume(script.lines()())
+  return script.output
+}
+
+/** The text that `cmd /c` runs. Its caller quotes each word with a space, and cmd drops the first and the last quote. */
+export function commandLineOf(words: readonly string[]): string {
+  const line = words.map((word) => (/\s/.test(word) ? `"${word}"` : word)).join(' ')
+  const startsWithProgram = /^"(?:[a-z]:|%\w+%|\.{1,2})?[\\/][^"&<>()@^|]*"[^"]*$/i.test(line)
+  return line.startsWith('"') && !startsWithProgram ? line.slice(1).replace(/"([^"]*)$/, '$1') : line
+}
+
+/** Turns tokens into steps that can be read any number of times. */
+class Script {
+  output = ''
+  readonly #tokens: readonly string[]
+  readonly #reader: Reader
+  #at = 0
+  #groups = 0
+
+  constructor(tokens: readonly string[], reader: Reader) {
+    this.#tokens = tokens
+    this.#reader = reader
   }
-  return output
+
+  lines(): Step {
+    const steps: Step[] = []
+    while (this.#next !== undefined && !this.#closesGroup) if (!this.#take('\n')) steps.push(this.#line())
+    return () => this.#reader.flow.sequence(steps, (step) => step())
+  }
+
+  get #next(): string | undefined {
+    return this.#tokens[this.#at]?.toLowerCase().replace(/^@/, '')
+  }
+
+  get #closesGroup(): boolean {
+    return this.#groups > 0 && this.#next === ')'
+  }
+
+  #take(token: string): boolean {
+    return this.#next === token && ++this.#at > 0
+  }
+
+  #line(): Step {
+    this.#reader.descend()
+    const chains: Step[] = []
+    do {
+      const [steps, operators] = [[this.#command()], [] as string[]]
+      while (this.#next === '&&' || this.#next === '||') {
+        operators.push(this.#tokens[this.#at++]!)
+        steps.push(this.#command())
+      }
+      chains.push(() => this.#reader.flow.chain(operators, (at) => steps[at]!()))
+    } while (this.#take('&') || this.#take('|'))
+    this.#reader.ascend()
+    return () => this.#reader.flow.sequence(chains, (chain) => chain())
+  }
+
+  #command(): Step {
+    const reader = this.#reader
+    if (this.#take('if')) return this.#if()
+    if (this.#take('for')) return this.#for()
+    if (this.#take('(')) {
+      this.#groups++
+      const group = this.lines()
+      this.#groups--
+      this.#take(')')
+      return group
+    }
+    this.#take('call')
+    if (this.#take('start')) while (/^["/]/.test(this.#next ?? '')) this.#at++
+    const stages: string[][] = [[]]
+    // Parentheses that open among the arguments are text, and the program may read them as code.
+    for (
+      let open = 0;
+      !/^(?:[&\n]|\|\||$)/.test(this.#tokens[this.#at] ?? '') && (open > 0 || !this.#closesGroup);
+      this.#at++
+    ) {
+      const token = this.#tokens[this.#at]!
+      if (token === '|' && /^[(]|^for$|^if$/i.test(this.#tokens[this.#at + 1] ?? '')) break
+      if (token === '|') stages.push([])
+      else if (token !== ')' || open > 0) stages.at(-1)!.push(token)
+      open = token === '(' ? open + 1 : token === ')' ? Math.max(open - 1, 0) : open
+    }
+    return () =>
+      reader.flow.each(() => {
+        const before = reader.scope.now
+        const output = stages.reduce<string | undefined>(
+          (input, tokens) => runProgram(tokens, input, reader),
+          undefined,
+        )
+        this.output += output ?? ''
+        return endingsOf(stages[0]![0] ?? '', before, reader)
+      })
+  }
+
+  /** The rest of the line belongs to the `if`. Only whether a folder exists is kept from its test. */
+  #if(): Step {
+    const reader = this.#reader
+    const { flow } = reader
+    this.#take('/i')
+    const isNegated = this.#take('not')
+    const [kind = '', operand = ''] = [this.#next, this.#tokens[this.#at + 1]]
+    this.#at += /^(?:exist|defined|errorlevel)$/.test(kind) ? 2 : /.==./.test(kind) ? 1 : 3
+    const then = this.#line()
+    const otherwise = this.#take('else') ? this.#line() : undefined
+    const test = (): Endings => {
+      const failed = flow.end(isNegated)
+      if (kind === 'exist') reader.disk.setFolder(expand(operand, reader), 'there')
+      return [...flow.end(!isNegated), ...failed]
+    }
+    return () => flow.branch(flow.each(test), then, otherwise)
+  }
+
+  #for(): Step {
+    const reader = this.#reader
+    const head: string[] = []
+    while (this.#next !== undefined && this.#next !== '\n' && !this.#take('do')) head.push(this.#tokens[this.#at++]!)
+    const body = this.#line()
+    const lower = head.map((token) => token.toLowerCase())
+    const inAt = lower.indexOf('in')
+    const loop = (): Endings => {
+      const root = lower.includes('/r') && !/^[/%]/.test(head[inAt - 2] ?? '/') ? expand(head[inAt - 2]!, reader) : '.'
+      const items = lower.includes('/f')
+        ? [UNKNOWN]
+        : head.slice(inAt + 2, -1).flatMap((item) => expand(item, reader).split(','))
+      return reader.flow.forEach(head, items.filter(Boolean), (item) => {
+        reader.scope.set(`%${head[inAt - 1]?.at(-1)}`, [
+          lower.includes('/r') ? below(root, item === '.' ? SOME_NAME : item) : item,
+        ])
+        return body()
+      })
+    }
+    return () => reader.flow.each(loop)
+  }
+}
+
+function endingsOf(word: string, before: State, reader: Reader): Endings {
+  const name = word.toLowerCase().replace(/^@/, '')
+  if (/^(?:cd|chdir|pushd)\b/.test(name)) return reader.afterChangingDirectory(before)
+  // `exit` and `goto` lead away from here, but a label may lead to the lines below.
+  if (name === 'exit' || name === 'goto') return reader.flow.usually(true).slice(1)
+  return /^(?:md|mkdir|set|echo)$/.test(name) ? reader.flow.usually(true) : reader.flow.end()
 }
 
 function expand(token: string, reader: Reader): string {
@@ -44,71 +175,16 @@ function expand(token: string, reader: Reader): string {
   return text.replace(/\^(.)|"/g, '$1')
 }
 
-function runCommand(tokens: readonly string[], input: string | undefined, reader: Reader): string {
-  reader.spend(tokens.length)
-  reader.descend()
-  const output = control(tokens, input, reader) ?? runProgram(tokens, input, reader)
-  reader.ascend()
-  return output
-}
-
-/** `if`, `for`, `call`, `start` and parentheses, which lead to another command. */
-function control(tokens: readonly string[], input: string | undefined, reader: Reader): string | undefined {
-  const lower = tokens.map((token) => token.toLowerCase().replace(/^@/, ''))
-  const from = (index: number): string => runCommand(tokens.slice(index), input, reader)
-  const elseAt = lower.findIndex((token, index) => token === 'else' && lower[index - 1] === ')')
-  if (elseAt > 0) return runCommand(tokens.slice(0, elseAt), input, reader) + from(elseAt + 1)
-  switch (lower[0]) {
-    case '(':
-    case ')':
-    case 'call':
-      return from(1)
-    case 'start':
-      return from(
-        Math.max(
-          1,
-          tokens.findIndex((token, index) => index > 0 && !/^["/]/.test(token)),
-        ),
-      )
-    case 'if': {
-      const test = lower.findIndex((token, index) => index > 0 && token !== 'not' && token !== '/i')
-      if (/^(?:exist|defined|errorlevel)$/.test(lower[test] ?? '')) return from(test + 2)
-      return from(Math.max(test, 0) + (/.==./.test(lower[test] ?? '') ? 1 : 3))
-    }
-    case 'for': {
-      const [inAt, doAt] = [lower.indexOf('in'), lower.indexOf('do')]
-      if (inAt < 2 || doAt < inAt) return ''
-      const root = lower.includes('/r') && !/^[/%]/.test(tokens[inAt - 2]!) ? expand(tokens[inAt - 2]!, reader) : '.'
-      const items = lower.includes('/f')
-        ? [UNKNOWN]
-        : tokens.slice(inAt + 2, doAt - 1).flatMap((item) => expand(item, reader).split(','))
-      const runWith = (item: string): string => {
-        reader.scope.set(`%${tokens[inAt - 1]!.at(-1)}`, [
-          lower.includes('/r') ? below(root, item === '.' ? SOME_NAME : item) : item,
-        ])
-        return from(doAt + 1)
-      }
-      return items.filter(Boolean).map(runWith).join('')
-    }
-    default:
-      return undefined
-  }
-}
-
 function runProgram(tokens: readonly string[], input: string | undefined, reader: Reader): string {
+  reader.spend(1 + tokens.length)
   const words: string[] = []
   const redirects: Redirect[] = []
-  // Parentheses that open among the arguments are text, and the program may read them as code.
-  let open = 0
   for (let at = 0; at < tokens.length; at++) {
     const token = tokens[at]!
     if (token === '<') input = reader.contents(expand(tokens[++at] ?? '', reader))
     else if (/^\d?>>?$/.test(token))
       redirects.push({ path: expand(tokens[++at] ?? '', reader), append: token.endsWith('>>') })
-    else if (token === '(' || (token === ')' && open > 0)) {
-      open += token === '(' ? 1 : -1
-      words.push(token)
-    } else if (!/^\d?>|^\)$/.test(token)) {
+    else if (!/^\d?>/.test(token)) {
       // `rd/s/q` needs no spaces, and Git Bash users double the slash.
       const switches = /^(?:@?[a-z]+|\/)?(?:\/[a-z](?::\w+)?)+$/i.test(token) && (at === 0 || token.startsWith('/'))
       for (const word of switches ? token.replace('//', '/').split(/(?=\/)/) : [expand(token, reader)]) words.push(word)
@@ -121,8 +197,19 @@ function runProgram(tokens: readonly string[], input: string | undefined, reader
   const operand = args.filter((arg) => !/^\/[a-z]$/i.test(arg)).join(' ')
   switch (name.toLowerCase()) {
     case 'cd':
+      // Without `/d`, a `cd` to another drive succeeds and leaves this shell where it was.
+      if (
+        args.some((arg) => /^\/d$/i.test(arg)) ||
+        reader.pathOf(operand)[0] === reader.cwd[0] ||
+        !/^[a-z]:/i.test(operand)
+      )
+        reader.changeDirectory(operand)
+      return ''
     case 'pushd':
       reader.pushDirectory(operand)
+      return ''
+    case 'popd':
+      reader.popDirectory()
       return ''
     case 'set': {
       const [, variable, value] = /^([^=]+)=(.*)$/s.exec(operand) ?? []
@@ -130,6 +217,8 @@ function runProgram(tokens: readonly string[], input: string | undefined, reader
       return ''
     }
     default:
+      if (name.toLowerCase() === 'md') for (const folder of args) reader.disk.setFolder(folder, 'there')
+      if (/^[a-z]:$/i.test(name)) reader.changeDirectory(`${name}/`)
       return reader.run(
         [name, ...args],
         input,

@@ -1,6 +1,6 @@
 import { SOME_NAME, UNKNOWN } from '../../marks.ts'
 import { parentOf, resolvePath } from '../../paths.ts'
-import { someOf } from '../../programs/outputs.ts'
+import { someOf } from '../../programs/filters.ts'
 import { callLibrary, isLibraryCall, joinPath, textOf, type Program, type Value } from './calls.ts'
 import { childrenOf, split, stringOf, type SyntaxNode } from './syntax.ts'
 

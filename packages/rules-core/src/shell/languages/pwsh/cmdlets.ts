@@ -1,7 +1,8 @@
 // What cmdlets output or change, as far as it decides a later command. An object is one line of text.
 import { below } from '../../programs/find.ts'
 import { DOWNLOAD, hasUnknown, PROCESSES, SOME_NAME, UNKNOWN } from '../../marks.ts'
-import { asLines, processes, someOf } from '../../programs/outputs.ts'
+import { someOf } from '../../programs/filters.ts'
+import { asLines, processes } from '../../programs/outputs.ts'
 import { baseName, parentOf, resolvePath } from '../../paths.ts'
 import type { Behaviour } from '../../reader.ts'
 import { hasWildcard } from '../../wildcard.ts'
@@ -70,7 +71,15 @@ export const CMDLETS: Readonly<Record<string, Behaviour>> = {
   'set-content add-content out-file tee-object': writeFile,
   'start-process': startProcess,
   'get-item resolve-path convert-path': eachPath(itemPath),
-  'new-item': eachPath((path, cwd, bound) => resolvePath([path, ...bound.values('name')].join('/'), cwd)),
+  'new-item': ({ args, input }, reader) => {
+    const bound = new CmdletArgs(args)
+    const folders = bound.paths(input)
+    const paths = (folders.length > 0 ? folders : ['.']).map((path) =>
+      reader.pathOf([path, ...bound.values('name')].join('/')),
+    )
+    for (const path of paths) reader.disk.setFolder(path, 'there')
+    return asLines(paths)
+  },
   'split-path': eachPath((path, _, bound) =>
     bound.has('leaf') ? baseName(path) : hasUnknown(path) ? UNKNOWN : parentOf(path),
   ),

@@ -1,15 +1,22 @@
 import { capturing } from '../../streams.ts'
+import { ARGUMENTS, type Ending, type Endings, type Jump } from '../../flow.ts'
 import { SOME_NAME, UNKNOWN } from '../../marks.ts'
 import { wordSet } from '../../programs/options.ts'
 import { asLines } from '../../programs/outputs.ts'
 import { parentOf } from '../../paths.ts'
-import type { Evaluator, Reader } from '../../reader.ts'
+import type { Caller, Evaluator, Reader } from '../../reader.ts'
+import type { State, Words } from '../../scope.ts'
+import { testCondition } from './conditions.ts'
 import { instanceMember, staticMember } from './members.ts'
-import { bindParameters, commandName, itemsOf, type Argument } from './parameters.ts'
-import { parsePwsh, type Element, type Node, type Statement } from './parse.ts'
+import { bindParameters, CmdletArgs, commandName, itemsOf, type Argument } from './parameters.ts'
+import { parsePwsh, type Clause, type Element, type Node, type Statement } from './parse.ts'
 
-type Words = readonly string[]
 type Block = Extract<Node, { type: 'block' }>
+
+interface Result {
+  readonly output: Words
+  readonly endings: Endings
+}
 
 const CONSTANTS = new Map<string, Words>(
   Object.entries({ true: ['True'], false: ['False'], null: [], pid: [SOME_NAME] }),
@@ -21,7 +28,30 @@ const ENTRY = '\uFDE3'
 export const evaluatePwsh: Evaluator = (code, reader, input) => {
   const { body, errorAt } = parsePwsh(code)
   if (errorAt !== undefined) reader.addGap('unparsed', code.slice(errorAt))
-  return asLines(new Walker(reader).statements(body, input))
+  const output: string[] = []
+  const endings = new Walker(reader).run(body, output, input)
+  const rest = endings.filter(({ jump }) => jump !== 'exit')
+  if (!reader.isOutermost || reader.staysOpen) reader.flow.resume(rest.length > 0 ? rest : endings)
+  return asLines(output)
+}
+
+const blockOf = ({ nodes }: Clause): Block | undefined => nodes.findLast((node) => node.type === 'block')
+
+function isPlainValue(statement: Statement): boolean {
+  return (
+    statement.type === 'pipeline' &&
+    statement.elements.every(
+      ({ kind, nodes }) => kind === 'expression' && nodes.every(({ type }) => type === 'text' || type === 'variable'),
+    )
+  )
+}
+
+/** Whether a condition is about `$?`, such as `(-not $?)`. */
+function mentionsStatus(condition: Node | undefined): boolean {
+  const [first] = condition?.type === 'group' ? condition.body : []
+  return (
+    first?.type === 'pipeline' && first.elements[0]!.nodes.some((node) => node.type === 'variable' && node.name === '?')
+  )
 }
 
 /** The scope's name for a variable: `$env:Path` is `PATH`, as in the other shells, and `$Out` is `$out`. */
@@ -40,26 +70,69 @@ class Walker {
     this.#reader = reader
   }
 
-  statements(body: readonly Statement[], input?: string): Words {
-    this.#reader.descend()
-    const output = body.flatMap((statement) => this.#statement(statement, input))
-    this.#reader.ascend()
-    return output
+  /** Reads statements that others follow, and adds what they print to `output`. */
+  run(body: readonly Statement[], output: string[], input?: string): Endings {
+    const reader = this.#reader
+    reader.descend()
+    const endings = reader.flow.sequence(body, (statement, before) => {
+      const step = (): Endings => this.#statement(statement, output, input)
+      return statement.type === 'keyword' && mentionsStatus(statement.nodes[0])
+        ? reader.flow.byStatus(before, '$?', 'True', 'False', step)
+        : step()
+    })
+    reader.ascend()
+    return endings
   }
 
-  #statement(statement: Statement, input?: string): Words {
-    this.#reader.spend(1)
-    if (statement.type === 'keyword') return this.#keyword(statement)
-    let output: Words = []
-    this.#reader.scope.eachChoice(() => {
-      output = statement.type === 'pipeline' ? this.#pipeline(statement.elements, input) : this.#assign(statement)
-      return ''
+  /** What statements give as a value. Of the blocks of an `if`, that is one. */
+  #valuesOf(body: readonly Statement[]): Words {
+    const reader = this.#reader
+    reader.descend()
+    const values = body.flatMap((statement) => {
+      if (statement.type === 'pipeline') return this.#pipeline(statement.elements, undefined).output
+      if (statement.type === 'assignment') return this.#assign(statement)
+      if (statement.type === 'keyword' && statement.keyword === 'if') {
+        const arms = [statement, ...statement.clauses].map(({ nodes }) => nodes)
+        for (const [test] of arms) if (test?.type === 'group') this.#value(test)
+        const block = reader.scope.choose(arms)?.at(-1)
+        return block?.type === 'block' ? this.#valuesOf(block.body) : [UNKNOWN]
+      }
+      const output: string[] = []
+      reader.flow.resume(this.#statement(statement, output))
+      return output
     })
-    return output
+    reader.ascend()
+    return values
+  }
+
+  #statement(statement: Statement, output: string[], input?: string): Endings {
+    const { flow } = this.#reader
+    this.#reader.spend(1)
+    switch (statement.type) {
+      case 'keyword':
+        return this.#keyword(statement, output)
+      case 'chain':
+        return flow.chain(statement.operators, (at) => this.#statement(statement.statements[at]!, output, input))
+      case 'jump': {
+        const jump = statement.word === 'throw' ? 'exit' : (statement.word as Jump)
+        const leadsAway = flow.loopDepth > 0 || jump === 'exit' || jump === 'return'
+        return flow.from(this.#statement(statement.value, output), () =>
+          flow.end(undefined, leadsAway ? jump : undefined),
+        )
+      }
+      case 'assignment':
+        return flow.each(() => (this.#assign(statement), flow.usually(true)))
+      default:
+        return flow.each(() => {
+          const result = this.#pipeline(statement.elements, input)
+          for (const word of result.output) output.push(word)
+          return result.endings
+        })
+    }
   }
 
   #assign({ target, operator, value }: Extract<Statement, { type: 'assignment' }>): Words {
-    const words = capturing(this.#reader, () => this.#statement(value))
+    const words = capturing(this.#reader, () => this.#valuesOf([value]))
     // `$HOME` is read-only: the assignment fails, and the script goes on with the real one.
     if (target.type !== 'variable' || /^(?:null|home)$/i.test(target.name)) return []
     const key = keyOf(target.name)
@@ -73,30 +146,83 @@ class Walker {
     return []
   }
 
-  #keyword({ keyword, name, nodes }: Extract<Statement, { type: 'keyword' }>): Words {
-    const { scope, functions } = this.#reader
-    const block = nodes.findLast((node) => node.type === 'block')
-    if (keyword === 'class' || keyword === 'enum') return []
-    if (keyword === 'param') return this.#bindArguments(nodes[0])
-    if (keyword === 'function' || keyword === 'filter') {
-      const run = (reader: Reader, args: Words, input?: string): string => {
-        const walker = new Walker(reader)
-        reader.scope.set('@', args, false)
-        reader.scope.set('$_', itemsOf(input ?? UNKNOWN))
-        if (nodes[0]?.type === 'group') walker.#bindArguments(nodes[0])
-        return asLines(walker.statements(block?.body ?? []))
+  #keyword(statement: Clause, output: string[]): Endings {
+    const reader = this.#reader
+    const { flow } = reader
+    const { keyword, name, nodes } = statement
+    const block = blockOf(statement)
+    const body = (): Endings => this.run(block?.body ?? [], output)
+    const test = (arm: Clause): Endings =>
+      testCondition(
+        arm.nodes.filter((node) => node.type !== 'block'),
+        (node) => this.#value(node),
+        reader,
+      )
+    switch (keyword) {
+      case 'class':
+      case 'enum':
+        return flow.end()
+      case 'param':
+        return flow.each(() => (this.#bindArguments(nodes[0]), flow.end()))
+      case 'function':
+      case 'filter': {
+        const run = (later: Reader, { input, output: printed = [] }: Caller): Endings => {
+          const walker = new Walker(later)
+          later.scope.set('$_', itemsOf(input ?? UNKNOWN))
+          if (nodes[0]?.type === 'group') walker.#bindArguments(nodes[0])
+          return later.flow.call(() => walker.run(block?.body ?? [], printed))
+        }
+        const source = `${name} ${block?.source}`
+        reader.define(name.toLowerCase().replace(/^\w+:/, ''), source, { size: source.length, run })
+        return flow.end()
       }
-      functions.set(name.toLowerCase().replace(/^\w+:/, ''), { size: block?.source.length ?? 0, run })
-      return []
+      case 'foreach':
+        return flow.each(() =>
+          block && nodes[0] ? this.#forEach(keyOf(name), this.#value(nodes[0]), block, output) : flow.end(),
+        )
+      case 'if':
+        return flow.firstOf(
+          [statement, ...statement.clauses].map((arm) => ({
+            test: () => (arm.keyword === 'else' ? flow.end(true) : test(arm)),
+            body: () => this.run(blockOf(arm)?.body ?? [], output),
+          })),
+        )
+      case 'try':
+        return this.#try(statement, output)
+      case 'while':
+      case 'for':
+        return flow.while(() => test(statement), body)
+      case 'do':
+        return flow.forEach(statement, [UNKNOWN], body)
+      case 'begin':
+      case 'process':
+      case 'end':
+      case 'finally':
+        return body()
+      default:
+        // Each block of a `switch` may run or not, and `break` leaves it as it leaves a loop.
+        return flow.sequence(nodes, (node) =>
+          node.type === 'block'
+            ? flow.either([() => flow.forEach(node, [''], () => this.run(node.body, output)), () => flow.end()])
+            : flow.each(() => (this.#value(node), flow.end())),
+        )
     }
-    if (keyword === 'foreach' && block && nodes[0]) return this.#forEach(keyOf(name), this.#value(nodes[0]), block)
-    const output: Words[] = []
-    for (const node of nodes) {
-      if (node.type !== 'block') this.#value(node)
-      else if (wordSet('try finally begin process end do').has(keyword)) output.push(this.statements(node.body))
-      else scope.branches([() => void output.push(this.statements(node.body)), () => {}])
-    }
-    return output.flat()
+  }
+
+  /** Any statement of a `try` but a plain assignment may throw before it has changed anything. */
+  #try(statement: Clause, output: string[]): Endings {
+    const { flow } = this.#reader
+    const thrown: Ending[] = []
+    const endings = flow.sequence(blockOf(statement)?.body ?? [], (inner) => {
+      if (inner.type !== 'assignment' || !isPlainValue(inner.value)) thrown.push(...flow.end(false, 'exit'))
+      return this.#statement(inner, output)
+    })
+    const exits = [...thrown, ...endings.filter(({ jump }) => jump === 'exit')]
+    const read = (clause: Clause): Endings => this.run(blockOf(clause)?.body ?? [], output)
+    const catches = statement.clauses.filter(({ keyword }) => keyword === 'catch')
+    const caught = catches.length === 0 ? thrown : catches.flatMap((clause) => flow.from(exits, () => read(clause)))
+    const last = statement.clauses.find(({ keyword }) => keyword === 'finally')
+    return last ? flow.finally([...endings, ...caught], () => read(last)) : [...endings, ...caught]
   }
 
   /** Gives each declared parameter the argument that names it, the next unnamed one, or its default. */
@@ -109,7 +235,7 @@ class Walker {
       for (const node of nodes) if (node.type === 'variable' && !CONSTANTS.has(node.name)) names.push(keyOf(node.name))
       if (statement.type !== 'assignment' || statement.target.type !== 'variable') return
       names.push(keyOf(statement.target.name))
-      scope.set(keyOf(statement.target.name), this.#statement(statement.value).slice(0, 1))
+      scope.set(keyOf(statement.target.name), this.#valuesOf([statement.value]).slice(0, 1))
       collect(statement.value)
     }
     declaration.body.forEach(collect)
@@ -125,48 +251,72 @@ class Walker {
     return []
   }
 
-  #forEach(key: string, items: Words, block: Block): Words {
-    return (items.length > 0 ? items : [UNKNOWN]).flatMap((item) => {
-      this.#reader.scope.set(key, [item])
-      return this.statements(block.body)
+  #forEach(key: string, items: Words, block: Block, output: string[], isCmdlet = false): Endings {
+    const { flow, scope } = this.#reader
+    return flow.forEach(block, items.length > 0 ? items : [UNKNOWN], (item) => {
+      scope.set(key, [item])
+      return isCmdlet ? flow.call(() => this.run(block.body, output)) : this.run(block.body, output)
     })
   }
 
-  #pipeline(elements: readonly Element[], input: string | undefined): Words {
+  #pipeline(elements: readonly Element[], input: string | undefined): Result {
+    const reader = this.#reader
     let output: Words = []
+    let endings: Endings | undefined
+    let endedIn: State | undefined
     for (const [index, element] of elements.entries()) {
-      const reader = this.#reader
       const files = element.redirects.map(({ target, operator }) => ({
         path: this.#value(target)[0] ?? '/dev/null',
         append: operator.endsWith('>>'),
         isOutput: /^[1*]?>/.test(operator),
       }))
       const piped = index === 0 ? input : asLines(output)
-      output = element.kind === 'command' ? this.#command(element, piped) : this.#expression(element.nodes)
+      const result =
+        element.kind === 'command' ? this.#command(element, piped) : { output: this.#expression(element.nodes) }
+      output = result.output
+      if ('endings' in result) [endings, endedIn] = [result.endings, reader.scope.now]
       if (files.length > 0) reader.record('', [], undefined, files)
       for (const { path, append, isOutput } of files) if (isOutput) reader.write(path, asLines(output), append)
       if (files.some((file) => file.isOutput)) output = []
     }
-    return output
+    // `cd x | Out-Null` ends as the `cd` does, as nothing has changed since.
+    return { output, endings: (endedIn === reader.scope.now && endings) || reader.flow.end() }
   }
 
-  #command({ nodes: [first, ...rest], sourced }: Element, input: string | undefined): Words {
+  #command(
+    { nodes: [first, ...rest], sourced }: Element,
+    input: string | undefined,
+  ): Partial<Result> & { output: Words } {
     const reader = this.#reader
-    if (!first) return []
+    const { scope, flow } = reader
+    if (!first) return { output: [] }
     const [word = UNKNOWN] = this.#value(first)
-    if (/^cd(?:\.\.|\\|~)$/i.test(word)) return itemsOf(reader.evaluate('pwsh', `cd ${word.slice(2)}`))
+    if (/^cd(?:\.\.|\\|~)$/i.test(word)) return { output: itemsOf(reader.evaluate('pwsh', `cd ${word.slice(2)}`)) }
     const name = commandName(word)
     const args = rest.flatMap((node) => this.#arguments(node))
     const words = bindParameters(name, args)
-    const known = reader.functions.get(word.toLowerCase())
-    if (known) return itemsOf(reader.unlessRecursive(known, () => known.run(reader, words, input)))
-    if (first.type === 'block' || word.startsWith('{')) {
-      reader.scope.set('@', words, false)
-      return first.type === 'block' ? this.statements(first.body) : itemsOf(reader.evaluate('pwsh', word.slice(1, -1)))
+    const known = reader.functionNamed(word.toLowerCase())
+    if (known || first.type === 'block' || word.startsWith('{')) {
+      const output: string[] = []
+      scope.set(ARGUMENTS, words, false)
+      if (known && reader.isRecursive(known)) return { output: [UNKNOWN] }
+      if (!known && first.type !== 'block') return { output: itemsOf(reader.evaluate('pwsh', word.slice(1, -1))) }
+      const endings = known
+        ? reader.running(known, () => known.run(reader, { input, output }))
+        : flow.call(() => this.run((first as Block).body, output))
+      flow.resume(endings)
+      return { output, endings }
     }
-    if (sourced) return itemsOf(reader.runFile(word, 'pwsh', words, input, true))
+    if (sourced) return { output: itemsOf(reader.runFile(word, 'pwsh', words, input, true)) }
+    const before = scope.now
     const output = itemsOf(reader.run([name, ...words], input))
-    return RUNS_BLOCKS.has(name) ? this.#runBlocks(name, rest, words, input, output) : output
+    if (name === 'new-item') return { output, endings: flow.usually(true) }
+    if (name !== 'set-location' && name !== 'push-location')
+      return { output: RUNS_BLOCKS.has(name) ? this.#runBlocks(name, rest, words, input, output) : output }
+    const bound = new CmdletArgs(words)
+    const [action = scope.text('$erroractionpreference')] = [...bound.values('erroraction'), ...bound.values('ea')]
+    const endings = reader.afterChangingDirectory(before)
+    return { output, endings: /^(?:stop|1)$/i.test(action) ? flow.orExit(endings) : endings }
   }
 
   #runBlocks(cmdlet: string, nodes: readonly Node[], words: Words, input: string | undefined, output: Words): Words {
@@ -174,7 +324,9 @@ class Walker {
     const items = itemsOf(input)
     const blocks = nodes.filter((node) => node.type === 'block')
     const run = (): string => {
-      if (blocks.length > 0) return asLines(blocks.flatMap((block) => this.#forEach('$_', items, block)))
+      const printed: string[] = []
+      for (const block of blocks) reader.flow.resume(this.#forEach('$_', items, block, printed, true))
+      if (blocks.length > 0) return asLines(printed)
       const stored = words.find((word) => word.startsWith('{'))
       if (stored) return reader.evaluate('pwsh', stored.slice(1, -1))
       return asLines(instanceMember(items, words.at(-1)?.toLowerCase() ?? '', [], reader))
@@ -228,13 +380,13 @@ class Walker {
         return CONSTANTS.get(name) ?? reader.scope.get(keyOf(name)) ?? [UNKNOWN]
       }
       case 'group':
-        return this.statements(node.body)
+        return this.#valuesOf(node.body)
       case 'block':
         return [node.source]
       case 'list':
         return node.items.flatMap((item) => this.#value(item))
       case 'table':
-        return node.entries.flatMap(([key, value]) => this.#statement(value).map((word) => `${ENTRY}${key}:${word}`))
+        return node.entries.flatMap(([key, value]) => this.#valuesOf([value]).map((word) => `${ENTRY}${key}:${word}`))
       case 'member':
         return this.#member(node)
       default:
@@ -244,7 +396,7 @@ class Walker {
 
   #member({ target, name, args: written }: Extract<Node, { type: 'member' }>): Words {
     const reader = this.#reader
-    const args = written && this.statements(written)
+    const args = written && this.#valuesOf(written)
     if (target.type === 'type') return staticMember(`${target.name}.${name}`, args ?? [], reader)
     const words = this.#value(target)
     if (words[0]?.startsWith(ENTRY)) {

@@ -1,12 +1,13 @@
 // .NET members, as the commands that they amount to or the values that they give.
-import { DOWNLOAD, isLiteral, PROCESSES, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { DOWNLOAD, isExact, isLiteral, PROCESSES, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { someOf } from '../../programs/filters.ts'
 import { wordSet } from '../../programs/options.ts'
 import { baseName, resolvePath } from '../../paths.ts'
 import type { Reader } from '../../reader.ts'
 
 type Words = readonly string[]
 
-const SAME_VALUE = wordSet('fullname path providerpath pspath tostring trim content id tolower [] target root group')
+const SAME_VALUE = wordSet('fullname path providerpath pspath tostring trim content id tolower target root group')
 const FOLDERS: Readonly<Record<string, string>> = { userprofile: '', mydocuments: '/Documents', desktop: '/Desktop' }
 
 /** A member of a type, such as `[IO.Directory]::Delete`. Names are in lower case and without `System.`. */
@@ -50,7 +51,11 @@ export function staticMember(name: string, args: Words, reader: Reader): Words {
 
 /** A member of a value. `args` is undefined for a property. */
 export function instanceMember(target: Words, name: string, args: Words | undefined, reader: Reader): Words {
-  if (SAME_VALUE.has(name)) return target
+  if (name === '[]') {
+    const isKnown = /^-?\d+$/.test(args?.[0] ?? '') && target.every(isExact)
+    return [(isKnown ? target.at(Number(args![0])) : undefined) ?? someOf(reader.scope.choose(target) ?? UNKNOWN)]
+  }
+  if (SAME_VALUE.has(name) && !args?.length) return target
   if (name === 'parent' || name === 'directory' || name === 'directoryname') return target.map((path) => `${path}/..`)
   if (name === 'name' || name === 'basename')
     return target.map((path) => (isLiteral(path) ? baseName(path) : SOME_NAME))
@@ -61,5 +66,6 @@ export function instanceMember(target: Words, name: string, args: Words | undefi
   if (name === 'kill' && target[0]?.startsWith(PROCESSES)) reader.run(['stop-process', ...target])
   if (name === 'delete' && /win32_/i.test(target[0] ?? '')) reader.run(['remove-wmiobject', ...target])
   else if (name === 'delete') reader.run(['remove-item', ...(args[0] === 'True' ? ['-recurse'] : []), ...target])
-  return name === 'trimend' ? target : [UNKNOWN]
+  const trimsSlashes = /^trim(?:end)?$/.test(name) && args.every((characters) => /^[\s/\\]*$/.test(characters))
+  return trimsSlashes || (name === 'tostring' && target[0] === SOME_NAME) ? target : [UNKNOWN]
 }

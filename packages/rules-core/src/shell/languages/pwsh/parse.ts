@@ -25,8 +25,20 @@ export interface Element {
 export type Statement =
   | { readonly type: 'pipeline'; readonly elements: readonly Element[] }
   | { readonly type: 'assignment'; readonly target: Node; readonly operator: string; readonly value: Statement }
+  /** Statements joined by `&&` and `||`. */
+  | { readonly type: 'chain'; readonly statements: Statement[]; readonly operators: string[] }
+  | { readonly type: 'jump'; readonly word: string; readonly value: Statement }
   /** `if`, `foreach`, `function` and the like, with their words, groups and blocks. */
-  | { readonly type: 'keyword'; readonly keyword: string; readonly name: string; readonly nodes: readonly Node[] }
+  | {
+      readonly type: 'keyword'
+      readonly keyword: string
+      readonly name: string
+      readonly nodes: readonly Node[]
+      readonly clauses: Clause[]
+    }
+
+/** An `elseif`, `else`, `catch` or `finally`, which belongs to the statement before it. */
+export type Clause = Extract<Statement, { type: 'keyword' }>
 
 export interface Script {
   readonly body: readonly Statement[]
@@ -39,6 +51,7 @@ export interface Script {
 const KEYWORDS =
   wordSet(`if elseif else foreach for while until do switch try catch finally function filter param trap begin
   process end class enum data`)
+const CLAUSE = /\s{0,200}(?:#.*\s{0,200}){0,20}(elseif|else|catch|finally)(?=[\s({[])/iy
 const SPACE = /(?:[^\S\n]|`\r?\n|<#[^]*?(?:#>|$)|#.*)+/y
 const VARIABLE = /\$(?:\{([^}]{1,200})\}|((?:\w+:(?=\w))?\w+|[$?^]))/y
 const BARE_RUN = /[^\s;|&(){},'"‘’“”`$]+/y
@@ -137,23 +150,35 @@ class Parser {
 
   #statements(closer: string): Statement[] {
     const body: Statement[] = []
-    this.#until(closer, () => body.push(this.#statement()))
+    this.#until(closer, () => {
+      const [statements, operators] = [[this.#statement()], [] as string[]]
+      for (let operator; (operator = this.#match(/[ \t]*(&&|\|\|)/y)?.[1]); statements.push(this.#statement())) {
+        operators.push(operator)
+        this.#skipToOperand()
+      }
+      body.push(operators.length > 0 ? { type: 'chain', statements, operators } : statements[0]!)
+    })
     return body
   }
 
   #statement(): Statement {
     if (++this.#depth > LIMITS.depth) throw new LimitError(TOO_DEEP)
     this.#count()
-    this.#match(/:\w+\s+|(?:return|throw|exit)\b(?!-)[ \t]*|(?:break|continue|using)\b(?!-)[\w. \t]*/iy)
+    const [, withValue, withLabel] =
+      this.#match(/:\w+\s+|(return|throw|exit)\b(?![-.])[ \t]*|(?:(break|continue)|using)\b(?!-)[\w. \t]*/iy) ?? []
+    const jump = (withValue ?? withLabel)?.toLowerCase()
     const from = this.#at
     const word = this.#match(/[a-z]+(?=[\s({[]|$)/iy)?.[0].toLowerCase()
     if (word === undefined || !KEYWORDS.has(word)) this.#at = from
     const statement = this.#at > from ? this.#keyword(word!) : this.#pipeline()
+    const takesClauses = statement.type === 'keyword' && (word === 'if' || word === 'try')
+    for (let clause; takesClauses && (clause = this.#match(CLAUSE)?.[1]);)
+      statement.clauses.push(this.#keyword(clause.toLowerCase()))
     this.#depth--
-    return statement
+    return jump ? { type: 'jump', word: jump, value: statement } : statement
   }
 
-  #keyword(keyword: string): Statement {
+  #keyword(keyword: string): Clause {
     const nodes: Node[] = []
     let name = ''
     for (;;) {
@@ -177,7 +202,7 @@ class Parser {
       name ||= word
     }
     if (this.#next === '' && nodes.length === 0) this.#open = true
-    return { type: 'keyword', keyword, name, nodes }
+    return { type: 'keyword', keyword, name, nodes, clauses: [] }
   }
 
   /** The labels of a `switch` or an `enum` are not commands. */
@@ -188,7 +213,7 @@ class Parser {
       const node = this.#argument()
       if (node) nodes.push(node)
     })
-    return { type: 'block', body: [{ type: 'keyword', keyword: 'case', name: '', nodes }], source: '' }
+    return { type: 'block', body: [{ type: 'keyword', keyword: 'case', name: '', nodes, clauses: [] }], source: '' }
   }
 
   #pipeline(): Statement {

@@ -1,0 +1,99 @@
+import type { Effect } from './effects.ts'
+import { contentsOf, isExact, isLiteral, somethingLike, UNKNOWN } from './marks.ts'
+import type { Reader } from './reader.ts'
+import { ON_DISK } from './scope.ts'
+
+/** `unchecked` is a temp folder whose name is empty if making it failed, as the command never looked. */
+type FolderState = 'there' | 'unchecked' | 'gone'
+
+export const isFolderNote = (variable: string): boolean => variable.startsWith(ON_DISK) && variable.endsWith('/')
+
+/** The disk as the command has left it so far. The real one is asked only about what the command did not touch. */
+export class Disk {
+  readonly #reader: Reader
+
+  constructor(reader: Reader) {
+    this.#reader = reader
+  }
+
+  /** The text that the command has put in a file. */
+  written(path: string): string | undefined {
+    return this.#reader.scope.get(ON_DISK + path)?.[0]
+  }
+
+  /** A file's text if the command wrote it, or else a mark that stands for it. */
+  contents(path: string): string {
+    return path === '/dev/null' ? '' : (this.written(path) ?? this.#unread(path))
+  }
+
+  write(path: string, text: string, append: boolean): void {
+    const { scope } = this.#reader
+    // An append never reads the text so far, which would make a long run of them quadratic.
+    if (append && scope.variables.get(ON_DISK + path)?.every(({ words }) => words.length > 0))
+      scope.update(ON_DISK + path, ([before]) => [before + text])
+    else scope.set(ON_DISK + path, [append ? `${this.written(path) ?? `${this.#unread(path)}\n`}${text}` : text], true)
+  }
+
+  /** Takes note of what a program does to the files and folders that later commands may use. */
+  apply(effect: Effect): void {
+    if (effect.kind !== 'file' || effect.paths.kind !== 'exact' || effect.paths.machine) return
+    const { op, paths, recursive, to } = effect
+    if (op === 'edit' || (op === 'overwrite' && !effect.redirect)) this.#blur(paths.path)
+    if (recursive && (op === 'move' || (op === 'delete' && !effect.from))) this.setFolder(paths.path, 'gone')
+    if (recursive && to?.kind === 'exact' && !to.machine) this.setFolder(to.path, 'there')
+  }
+
+  /** Something has changed a file in a way that is not followed. What it held may still be part of it. */
+  #blur(path: string): void {
+    const blurred = (text: string): string => (text.startsWith(UNKNOWN) ? text : somethingLike(text))
+    this.#reader.scope.update(ON_DISK + path, (words) => words.map(blurred))
+  }
+
+  /** The file's text on the real disk. */
+  read(path: string): string | undefined {
+    const reader = this.#reader
+    reader.spend(20)
+    return reader.machine || !isLiteral(path) ? undefined : reader.start.readFile?.(path)
+  }
+
+  folder(path: string): FolderState | undefined {
+    return this.#reader.scope.get(`${ON_DISK}${path}/`)?.[0] as FolderState | undefined
+  }
+
+  /** A folder that is there has all its parents too. */
+  setFolder(word: string, state: FolderState): void {
+    const { scope } = this.#reader
+    const path = this.#reader.pathOf(word)
+    for (const folder of state === 'there' ? this.#inDoubt(path) : [path])
+      scope.set(`${ON_DISK}${folder}/`, [state], true)
+  }
+
+  /** A question for later, so that the real disk is asked only if the answer matters. Undefined where it cannot be. */
+  isFolder(path: string): () => boolean | undefined {
+    const reader = this.#reader
+    const { isFolder } = reader.start
+    const state = this.folder(path)
+    if (state !== undefined) return () => state !== 'gone'
+    if (!isFolder || reader.machine || !isExact(path)) return () => undefined
+    const folders = this.#inDoubt(path)
+    if (folders.some((folder) => this.folder(folder) === 'gone')) return () => false
+    let answer: boolean | undefined
+    return () => (answer ??= folders.length === 0 || (reader.spend(20), isFolder(path)))
+  }
+
+  /** A folder and its parents, up to one that must exist because the command starts in it or below it. */
+  #inDoubt(path: string): string[] {
+    const { cwd, workspace, home } = this.#reader.start
+    const folders: string[] = []
+    for (let end = path.length; end > 1 && folders.length < 32; end = path.lastIndexOf('/', end - 1)) {
+      const folder = path.slice(0, end)
+      if ([cwd, workspace, home].some((known) => `${known}/`.startsWith(`${folder.replace(/\/$/, '')}/`))) break
+      folders.push(folder)
+    }
+    return folders
+  }
+
+  #unread(path: string): string {
+    return this.#reader.machine ? UNKNOWN : contentsOf(path)
+  }
+}

@@ -1,0 +1,286 @@
+// Control flow for every shell. A step is read from the current state, and returns each way in which it can end.
+import { LIMITS } from './limits.ts'
+import { anyOf, isExact, UNKNOWN } from './marks.ts'
+import type { Scope, State, Words } from './scope.ts'
+
+export type Jump = 'break' | 'continue' | 'return' | 'exit'
+
+export interface Ending {
+  readonly state: State
+  /** Whether the step succeeded. Undefined if it may have gone either way. */
+  readonly ok: boolean | undefined
+  readonly jump: Jump | undefined
+  /** How many loops a `break` or `continue` has yet to leave. */
+  readonly loops: number
+  /** Whether it can really end so. It may look at the disk, and is asked only when something follows. */
+  readonly possible: (() => boolean) | undefined
+}
+
+export type Endings = readonly Ending[]
+export type Step = () => Endings
+
+/** The names of the two variables that a loop uses up, so that it ends: the arguments and the unread input. */
+export const ARGUMENTS = '@'
+export const INPUT = '<'
+/** Set inside `$(…)`: `checked` if anything looks at its status, or else `unchecked`. */
+export const SUBSTITUTION = '$('
+
+const NEVER = (): boolean => false
+const goesOn = (ending: Ending): boolean => ending.jump === undefined
+
+export class Flow {
+  /** How many loops and functions are around the step being read. */
+  loopDepth = 0
+  functionDepth = 0
+  readonly #scope: Scope
+  readonly #steps: () => number
+  #passes = 0
+  #itemsSeen: Map<object, Set<string>> | undefined
+
+  /** `steps` says how much work the reading has taken so far. */
+  constructor(scope: Scope, steps: () => number) {
+    this.#scope = scope
+    this.#steps = steps
+  }
+
+  end(ok?: boolean, jump?: Jump, loops = 1): Endings {
+    return [{ state: this.#scope.now, ok, jump, loops, possible: undefined }]
+  }
+
+  /** Ends with `ok`, or the other way, in `state`, if `unless` says so. Code for that case is read in any event. */
+  usually(ok: boolean, unless: () => boolean = NEVER, state: State = this.#scope.now): Endings {
+    return [this.end(ok)[0]!, { state, ok: !ok, jump: undefined, loops: 1, possible: unless }]
+  }
+
+  /** Reads a step once for each combination of the values that it uses. */
+  each(step: Step): Endings {
+    let all: Endings | undefined
+    this.#scope.replay(() => {
+      const endings = step()
+      all = all ? all.concat(endings) : endings
+    })
+    return all!
+  }
+
+  /** Reads each step from the current state. */
+  either(steps: readonly Step[]): Endings {
+    const start = this.#scope.now
+    return steps.flatMap((step) => {
+      this.#scope.goTo(start)
+      return step()
+    })
+  }
+
+  /** Goes to the state after any of `endings`. Returns false if none of them is possible, and goes there all the same. */
+  resume(endings: Endings): boolean {
+    const possible = possibleOf(endings)
+    this.#scope.join((possible.length > 0 ? possible : endings).map((ending) => ending.state))
+    return possible.length > 0
+  }
+
+  from(endings: Endings, step: Step): Endings {
+    if (endings.length === 0) return endings
+    return this.resume(endings) ? step() : step().map((ending) => ({ ...ending, possible: NEVER }))
+  }
+
+  /** Reads `yes` where a test succeeded and `no` where it failed. Without the step, those endings stay as they are. */
+  branch(test: Endings, yes: Step | undefined, no: Step | undefined): Endings {
+    const side = (ok: boolean, step: Step | undefined): Endings => {
+      const endings = withStatus(test, ok)
+      return step ? this.from(endings, step) : endings
+    }
+    const jumps = test.filter((ending) => !goesOn(ending))
+    return side(true, yes).concat(side(false, no), jumps)
+  }
+
+  /** `if`, `elif` and so on: the body of the first arm whose test succeeds, or none. */
+  firstOf(arms: readonly { test: Step; body: Step }[]): Endings {
+    const done: Endings[] = []
+    let undecided = this.end()
+    for (const { test, body } of arms) {
+      const tested = this.from(undecided, test)
+      done.push(
+        this.from(withStatus(tested, true), body),
+        tested.filter((ending) => !goesOn(ending)),
+      )
+      undecided = withStatus(tested, false)
+    }
+    return [...done.flat(), ...undecided.map((ending) => ({ ...ending, ok: true }))]
+  }
+
+  /** Reads a step that looks at the status of the one before, apart for success and failure if they left different states. */
+  byStatus(before: Endings, variable: string, ok: string, failed: string, step: Step): Endings {
+    if (before.every(({ state }) => state === before[0]!.state)) return step()
+    const given = (status: string) => (): Endings => {
+      this.#scope.guessing = false
+      this.#scope.set(variable, [status], false)
+      return this.amend(step(), () => this.#scope.put(variable, undefined))
+    }
+    return this.branch(before, given(ok), given(failed))
+  }
+
+  /** Reads `step` after each kind of ending, which then goes on as it would have. */
+  finally(endings: Endings, step: Step): Endings {
+    return [...new Set(endings.map(({ jump }) => jump))].flatMap((jump) =>
+      this.from(
+        endings.filter((ending) => ending.jump === jump),
+        step,
+      ).map((ending) => ({ ...ending, jump: ending.jump ?? jump })),
+    )
+  }
+
+  /** Failure ends the script, as under `set -e`. */
+  orExit(endings: Endings): Endings {
+    const exits = withStatus(endings, false).map((ending): Ending => ({ ...ending, jump: 'exit' }))
+    return [...withStatus(endings, true), ...endings.filter((ending) => !goesOn(ending)), ...exits]
+  }
+
+  /** `a && b || c`. The operator at an index stands before the step at the next. */
+  chain(operators: readonly string[], step: (index: number) => Endings): Endings {
+    let endings = step(0)
+    // What a run of one operator skips waits here, so that a long chain takes linear time.
+    let skipped: Ending[] = []
+    for (let index = 0; index < operators.length; index++) {
+      const ok = operators[index] === '&&'
+      if (index > 0 && operators[index] !== operators[index - 1]) [endings, skipped] = [skipped.concat(endings), []]
+      for (const ending of endings) {
+        if (!goesOn(ending) || ending.ok === !ok) skipped.push(ending)
+        else if (ending.ok === undefined) skipped.push({ ...ending, ok: !ok })
+      }
+      endings = this.from(withStatus(endings, ok), () => step(index + 1))
+    }
+    return endings.concat(skipped)
+  }
+
+  /** One step after another. `step` also gets the endings of the one before, and is called in their state. */
+  sequence<T>(items: Iterable<T>, step: (item: T, before: Endings) => Endings): Endings {
+    const jumps: Ending[] = []
+    let endings: Endings | undefined
+    for (const item of items) {
+      const before = endings
+      endings = before ? this.from(before, () => step(item, before)) : step(item, [])
+      if (endings.every(goesOn)) continue
+      for (const ending of endings) if (!goesOn(ending)) jumps.push(ending)
+      endings = endings.filter(goesOn)
+      if (endings.length === 0) break
+    }
+    endings ??= this.end(true)
+    return jumps.length > 0 ? endings.concat(jumps) : endings
+  }
+
+  /** Makes the same change after each ending, as when a function gives back its arguments. */
+  amend(endings: Endings, change: () => void): Endings {
+    let [from, to]: (State | undefined)[] = []
+    return endings.map((ending) => {
+      if (ending.state !== from) {
+        this.#scope.goTo((from = ending.state))
+        change()
+        to = this.#scope.now
+      }
+      return { ...ending, state: to! }
+    })
+  }
+
+  /** A loop over a list. An item such as a glob stands for any number of passes. */
+  forEach(loop: object, items: Words, pass: (item: string) => Endings): Endings {
+    const step = (item: string): Endings =>
+      isExact(item) ? this.#pass(() => pass(item)) : this.#repeat(() => pass(item))
+    return leave(this.sequence(this.#worthReading(loop, items), step), 'break')
+  }
+
+  /** A loop that goes on while `test` succeeds. */
+  while(test: Step, body: Step): Endings {
+    const endings = this.#repeat(() => this.branch(test(), body, () => this.end(true, 'break')))
+    return leave(endings.every(goesOn) ? endings : endings.filter((ending) => !goesOn(ending)), 'break')
+  }
+
+  /** The body of a function, which `return` leaves and `break` cannot. */
+  call(body: Step): Endings {
+    const { loopDepth } = this
+    this.loopDepth = 0
+    this.functionDepth++
+    const endings = body()
+    this.functionDepth--
+    this.loopDepth = loopDepth
+    return leave(endings, 'return')
+  }
+
+  /** Another process, which no jump leaves. */
+  apart<T>(body: () => T): T {
+    const { loopDepth, functionDepth } = this
+    this.loopDepth = this.functionDepth = 0
+    const result = body()
+    Object.assign(this, { loopDepth, functionDepth })
+    return result
+  }
+
+  #pass(pass: Step): Endings {
+    this.#passes++
+    this.loopDepth++
+    const endings = pass()
+    this.loopDepth--
+    return leave(endings, 'continue')
+  }
+
+  /** Reads passes until another would show nothing new. A variable that keeps changing becomes unknown. */
+  #repeat(pass: Step): Endings {
+    const all: Endings[] = []
+    const givenUp = new Set<string>()
+    for (let patience = 2; ;) {
+      const changes = this.#scope.watch()
+      const endings = this.#pass(pass)
+      all.push(endings)
+      if (!this.resume(endings.filter(goesOn))) break
+      const changed = changes()
+      for (const name of givenUp) changed.delete(name)
+      if (changed.size === 0) break
+      const usesUp = changed.has(ARGUMENTS) || changed.has(INPUT)
+      if (this.#passes < LIMITS.exactPasses && !this.#isLate && (usesUp || --patience > 0)) continue
+      for (const [name, { onlyGrew }] of changed) {
+        givenUp.add(name)
+        if (!onlyGrew) this.#scope.set(name, [UNKNOWN])
+      }
+    }
+    return all.flat()
+  }
+
+  /** After many passes, a loop is read only for the items that it has not had yet, and once for all the others. */
+  *#worthReading(loop: object, items: Words): Iterable<string> {
+    const itemsSeen = (this.#itemsSeen ??= new Map<object, Set<string>>())
+    const seen = itemsSeen.get(loop) ?? itemsSeen.set(loop, new Set()).get(loop)!
+    const others: string[] = []
+    for (const item of items) {
+      if (this.#isLate || (this.#passes >= LIMITS.exactPasses && seen.has(item))) others.push(item)
+      else yield (seen.add(item), item)
+    }
+    if (others.length > 0) yield anyOf(others)
+  }
+
+  get #isLate(): boolean {
+    return this.#steps() > LIMITS.steps / 4
+  }
+}
+
+export function possibleOf(endings: Endings): Endings {
+  return endings.filter((ending) => ending.possible?.() ?? true)
+}
+
+/** The endings that go on to the next step and may have this status. */
+export function withStatus(endings: Endings, ok: boolean): Endings {
+  return endings
+    .filter((ending) => goesOn(ending) && ending.ok !== !ok)
+    .map((ending) => (ending.ok === ok ? ending : { ...ending, ok }))
+}
+
+export function negated(endings: Endings): Endings {
+  return endings.map((ending) => (goesOn(ending) && ending.ok !== undefined ? { ...ending, ok: !ending.ok } : ending))
+}
+
+/** What follows the loop or function that `jump` leaves. */
+function leave(endings: Endings, jump: Jump): Endings {
+  return endings.map((ending) => {
+    // A jump out of several loops passes this one as a `break` does.
+    if (jump === 'break' && ending.loops > 1) return { ...ending, loops: ending.loops - 1 }
+    return ending.jump === jump && ending.loops === 1 ? { ...ending, jump: undefined } : ending
+  })
+}

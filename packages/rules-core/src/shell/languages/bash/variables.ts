@@ -1,0 +1,67 @@
+// Assignments and declarations.
+import type * as Syntax from 'unbash'
+import { SOME_NAME, UNKNOWN } from '../../marks.ts'
+import type { Scope, Words } from '../../scope.ts'
+import type { Expander } from './words.ts'
+
+export interface Assigned {
+  readonly name: string
+  readonly words: Words
+  readonly isArray: boolean
+  readonly append: boolean
+  readonly index: string | undefined
+}
+
+/** Names what is set beside an array whose indexes are not 0, 1, 2 and so on. Any element may then be at any index. */
+export const unordered = (name: string): string => `[]${name}`
+/** Names what is set beside a variable that `declare` told to change what it is given. */
+const attributes = (name: string): string => `-${name}`
+
+export function expandAssignment(
+  { name, value, append = false, index }: Syntax.Assignment,
+  expand: Expander,
+): Assigned {
+  const isArray = value.type === 'ArrayValue'
+  const words = isArray ? expand.fields(value.elements) : [expand.text(value)]
+  return { name, words, isArray, append, index: index && expand.text(index) }
+}
+
+/** `NAME=value` in a word that had to be expanded first, as in `export "$pair"`. */
+export function parseAssignment(word: string): Assigned | undefined {
+  const [, name, append, value = ''] = /^(\w+)(\+?)=(.*)$/s.exec(word) ?? []
+  return name ? { name, words: [value], isArray: false, append: append === '+', index: undefined } : undefined
+}
+
+export function assign({ name, words, isArray, append, index }: Assigned, scope: Scope, exported?: boolean): void {
+  // The shell stays where it is, whatever `PWD` is set to.
+  if (name === 'PWD') return
+  const [attribute, target] = scope.get(attributes(name)) ?? []
+  if (target !== undefined) scope.set(target, words)
+  if (attribute !== undefined) return scope.set(name, [attribute], exported)
+  const isPlain = !append && index === undefined
+  if (isArray) {
+    const elements = words.map((word) => word.replace(/^\[[^\]]*\]=/, ''))
+    if (words.some((word, at) => word !== elements[at])) scope.set(unordered(name), [''])
+    return scope.set(name, append ? [...(scope.get(name) ?? []), ...elements] : elements, exported)
+  }
+  if (isPlain && !scope.variables.get(name)?.some((value) => value.words.length > 1))
+    return scope.set(name, words, exported)
+  const before = scope.get(name) ?? []
+  const at = /^\d+$/.test(index ?? '0') && !scope.get(unordered(name))?.length ? Number(index ?? 0) : Infinity
+  if (at > before.length) scope.set(unordered(name), [''])
+  scope.set(name, before.toSpliced(at, 1, (append ? (before[at] ?? '') : '') + words[0]!), exported)
+}
+
+/** What `declare -i`, `-l`, `-u`, `-A` and `-n` mean for later assignments. `value` is the declaration's own. */
+export function applyAttributes(name: string, flags: string, value: string | undefined, scope: Scope): void {
+  if (flags.includes('A')) scope.set(unordered(name), [''])
+  if (!/[ilun]/.test(flags)) return
+  const word = flags.includes('i') ? SOME_NAME : UNKNOWN
+  scope.set(attributes(name), flags.includes('n') && value !== undefined ? [word, value] : [word])
+  scope.set(name, [word])
+}
+
+/** A variable and what is set beside it, all of which `local` hides. */
+export function namesOf(name: string): string[] {
+  return [name, unordered(name), attributes(name)]
+}

@@ -1,0 +1,83 @@
+// Programs that pick or edit the lines piped to them. What an edit gives is unknown, never the text as it was.
+import { DOWNLOAD, filesIn, isExact, isLiteral, PROCESSES, SOME_NAME, somethingLike, UNKNOWN } from '../marks.ts'
+import type { Behaviour, Reader } from '../reader.ts'
+import { Options } from './options.ts'
+
+const MAX_LINES_TO_PICK = 8
+const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', '\\': '\\' }
+
+export function unescape(text: string): string {
+  return text.replace(
+    /\\(?:x([\da-f]{1,2})|([0-7]{1,3})|([ntr\\]))/gi,
+    (whole, hex?: string, octal?: string, letter = '') => {
+      const digits = hex ?? octal
+      return digits ? String.fromCharCode(parseInt(digits, hex ? 16 : 8)) : (ESCAPES[letter as string] ?? whole)
+    },
+  )
+}
+
+/** Part of a listing: what stood for every file now stands for some. */
+export function someOf(listing: string): string {
+  return listing.replace(/(?<=^|\/)\*+\/?$/gm, SOME_NAME)
+}
+
+/** Some of the lines, in any order. Of a few known lines, it may be any one alone. */
+export function someLines(input: string, reader: Reader): string {
+  const lines = isExact(input) && !input.includes(' ') ? input.split(/(?<=\n)/, MAX_LINES_TO_PICK + 1) : []
+  if (lines.length < 2 || lines.length > MAX_LINES_TO_PICK) return someOf(input)
+  return reader.scope.choose([input, ...lines]) ?? UNKNOWN
+}
+
+/** Lines after an edit. Names stay names unless the edit `mayAddPaths`; process ids and downloads stay what they are. */
+export function edited(input: string, mayAddPaths: boolean): string {
+  if (input === '' || input.startsWith(PROCESSES) || input.startsWith(DOWNLOAD)) return input
+  if (!mayAddPaths && input.trim() === SOME_NAME) return input
+  // Code keeps most of its meaning through an edit, and may still be run.
+  return /\S[ \t]+\S/.test(input) || filesIn(input).length > 0 ? somethingLike(input) : UNKNOWN
+}
+
+/** The files that a filter names, or else what is piped to it. */
+function inputOf(files: readonly string[], input: string | undefined, reader: Reader): string {
+  return files.length === 0 ? (input ?? UNKNOWN) : files.map((file) => reader.contents(file)).join('')
+}
+
+const sed: Behaviour = ({ args, input }, reader) => {
+  const options = new Options(args, '-e --expression -f --file')
+  if (options.has('-i --in-place')) return ''
+  const given = options.values('-e --expression -f --file')
+  const script = given.length > 0 ? given.join(';') : (options.operands[0] ?? '')
+  const text = inputOf(options.operands.slice(given.length > 0 ? 0 : 1), input, reader)
+  if (/^(?:[\d,$]+|\/[^/]*\/)!?[dpq]$/.test(script)) return someLines(text, reader)
+  return edited(text, !/^s(.)(?:(?!\1).){0,200}\1[\w -]*\1g?$/.test(script))
+}
+
+const tr: Behaviour = ({ args, input = UNKNOWN }) => {
+  const options = new Options(args)
+  const [from = '', to = ''] = options.operands.map(unescape)
+  // Changing one separator for another is followed exactly.
+  const isSeparator = (text: string): boolean => /^[\s\0,:;]$/.test(text)
+  if (
+    isSeparator(from) &&
+    (options.has('-d') ? isLiteral(input) || from === '\r' : isSeparator(to)) &&
+    !options.has('-c -C -s')
+  )
+    return input.replaceAll(from, to)
+  return edited(input, /[/.~*]/.test(to))
+}
+
+export const FILTERS: Readonly<Record<string, Behaviour>> = {
+  sed,
+  tr,
+  'cut rev': ({ input }) => edited(input ?? UNKNOWN, false),
+  'sort tac uniq': ({ program, args, input = UNKNOWN }) =>
+    program === 'uniq' && new Options(args).has('-c --count') ? edited(input, false) : input,
+  'head tail': ({ args, input }, reader) => {
+    const options = new Options(args, '-n -c --lines --bytes')
+    const text = inputOf(
+      options.operands.filter((word) => !word.startsWith('+')),
+      input,
+      reader,
+    )
+    return options.has('-c --bytes') ? edited(text, false) : someLines(text, reader)
+  },
+}
