@@ -1,6 +1,7 @@
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { parseYaml } from '../packages/rules-core/src/host/config/yaml.ts'
 import { startHost, type Host, type Session } from './harness/host.ts'
 import { createMachine } from './harness/machine.ts'
 import {
@@ -16,7 +17,7 @@ import {
   type Script,
 } from './harness/model.ts'
 import { byRelease } from './harness/release.ts'
-import { EDITOR, onlyOn, probe, row, sharedHost } from './harness/suite.ts'
+import { EDITOR, eventually, onlyOn, probe, row, sharedHost } from './harness/suite.ts'
 
 const GATE = 'sandbox-ceiling'
 const install = [GATE]
@@ -59,6 +60,18 @@ describe('a host that starts too wide', () => {
     expect(host.output.stderr).toMatch(/^sandbox-ceiling: narrowed danger-full-access to workspace-write[^\n]*\n$/)
   })
 
+  test('by a mode that is set just after the session is made, where there is no chat, runs narrowed', async () => {
+    await using host = await startHost({ install })
+    await host.evaluate((ctx) => void ctx.provide('headlessStartup', {}))
+    const session = await host.open()
+    await host.evaluate((ctx, { id, mode }) => ctx.get('permissionPresets').set(ctx.agents.get(id).session, mode), {
+      id: session.id,
+      mode: FULL,
+    })
+    await expectHeld(host, session)
+    expect(host.output.stderr).toMatch(/changed from Full access to Workspace Write.*subagent: danger-full-access/)
+  })
+
   test('holds a call with no session', async () => {
     await using host = await startHost({ install, env: { DSH_PERMISSION_MODE: FULL } })
     const file = probe(host.machine.outside)
@@ -77,8 +90,8 @@ describe('on a running host', () => {
 
   test('/permission cannot widen, and names the cap and where to change it', async () => {
     const session = await host.open()
-    await expect(session.command(`/permission ${FULL}`)).rejects.toThrow(
-      /The cap is workspace-write.*"session".*cordis\.patch\.yml/,
+    expect(await session.command(`/permission ${FULL}`)).toMatch(
+      /^Full access is not allowed.*at most Workspace Write[^]*cordis\.patch\.yml/,
     )
     await expectHeld(host, session)
     await session.command('/permission read-only')
@@ -125,11 +138,54 @@ describe('on a running host', () => {
     for (const cwd of [folder('home/prod'), folder('home/prod/api'), folder('disk/live/shop')]) {
       await expectHeld(host, await host.open({ cwd }), 'read-only', cwd)
     }
-    await expect(host.open({ cwd: folder('home/prod'), mode: 'workspace-write' })).rejects.toThrow('see "workspaces"')
+    const inProd = await host.open({ cwd: folder('home/prod') })
+    expect(await inProd.command('/permission workspace-write')).toContain('at most Read Only in ~/prod/**')
     await expectHeld(host, await host.open({ cwd: folder('home/production') }))
     const scratch = await host.open({ cwd: folder('home/scratch') })
     await expectHeld(host, scratch)
     expect(await scratch.command(`/permission ${FULL}`)).toBe(`preset ${FULL}`)
+  })
+
+  test.each([
+    ['a new file', undefined],
+    ['a row with other keys', { session: 'read-only', subagent: 'read-only', unconfined: 'deny' }],
+    ['a capped workspace', { workspaces: [{ path: '**/app', session: 'read-only' }] }],
+  ])('the row that a refusal offers for %s gives the mode back, to subagents too', async (_, config) => {
+    await host.edit(config ? [row(GATE, config)] : [])
+    const session = await host.open()
+    const [, where, offered] = (await session.command(`/permission ${FULL}`)).split('\n')
+    expect(where).toContain(join(config ? host.machine.dshHome : host.machine.profileDir, 'cordis.patch.yml'))
+    const { value: rows } = parseYaml(offered!, 'offered.yml') as { value: { config: object }[] }
+    expect(Object.keys(rows[0]!.config)).toEqual(expect.arrayContaining(Object.keys(config ?? {})))
+    await host.edit(rows)
+    expect(await session.command(`/permission ${FULL}`)).toBe(`preset ${FULL}`)
+    const [own, childs] = [probe(host.machine.outside), probe(host.machine.outside)]
+    await session.run(own.touch(), subagent(host.script(childs.touch())))
+    expect([own.made, childs.made]).toEqual([true, true])
+  })
+
+  test('a workspace that contains a capped folder takes its cap, and says why', async () => {
+    const { folder, home } = host.machine
+    const prod = folder('home/prod')
+    await configure({ workspaces: [{ path: '~/prod/**', session: 'read-only' }] })
+    const session = await host.open({ cwd: home })
+    await expectHeld(host, session, 'read-only', prod)
+    await eventually(async () => JSON.stringify(await session.events())).toContain(
+      `changed from Workspace Write to Read Only. Its workspace contains ${prod}`,
+    )
+    const beside = probe(folder('home/notes'))
+    await (await host.open({ cwd: folder('home/notes') })).run(beside.touch())
+    expect(beside.made).toBe(true)
+  })
+
+  test('a folder with brackets or parentheses in its name matches itself', async () => {
+    const names = ['[client] shop', 'backup+(2)', '{a,b}']
+    await configure({ workspaces: names.map((name) => ({ path: `~/${name}/**`, session: 'read-only' })) })
+    for (const name of names) {
+      const cwd = host.machine.folder(`home/${name}`)
+      const { results } = await (await host.open({ cwd })).run(bash('touch new'))
+      expect([results[0], readdirSync(cwd)]).toEqual([expect.stringContaining('denied under read-only'), []])
+    }
   })
 
   test('an escalation above the cap never prompts and is not offered; one within it still works', async () => {
@@ -166,7 +222,7 @@ describe('on a running host', () => {
       (ctx, id) => ctx.agents.get(id).session.append('sandbox/mode', { mode: 'root' }),
       session.id,
     )
-    await expect(append).rejects.toThrow('The cap is workspace-write')
+    await expect(append).rejects.toThrow('at most Workspace Write')
   })
 
   const escapes = (path: string) => [

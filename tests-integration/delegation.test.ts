@@ -15,6 +15,7 @@ import {
   type Script,
 } from './harness/model.ts'
 import { byRelease, PROGRAMS } from './harness/release.ts'
+import { background, childId, crowd, fanOut, heardBy, lingering, message, settled, started } from './harness/subagents.ts'
 import { eventually, onlyOn, probe, row, sharedHost } from './harness/suite.ts'
 
 const GATE = 'delegate-policy'
@@ -35,51 +36,6 @@ const LIKE_RC8 = byRelease<object[]>({
 })
 /** The service method that starts a child. */
 const START = byRelease({ rc8: 'start', current: 'startActivation' })
-
-/** All that the model had been told by its last request. On current DSH a child's answer is a message, not a result. */
-const heardBy = ({ requests }: Script) =>
-  JSON.stringify(requests.at(-1)!.messages.filter(({ role }) => role !== 'assistant'))
-const started = (scripts: Script[]) => scripts.filter(({ requests }) => requests.length > 0).length
-const background = (script: Script) => subagent(script, { run_in_background: true })
-const message = (id: string, script: Script) =>
-  call('send_message', { [byRelease({ rc8: 'subagent_id', current: 'agent_id' })]: id, message: script.prompt })
-const childId = (result: string | undefined) => /started subagent (\S+)/.exec(result!)![1]!
-const fanOut = (scripts: Script[]) =>
-  workflow(
-    `return await parallel(${JSON.stringify(scripts.map(({ prompt }) => prompt))}.map((task) => () => agent(task)))`,
-  )
-const settled = (host: Host) =>
-  eventually(() =>
-    host.evaluate((ctx) =>
-      ctx.agents.list().every(({ status, session }: any) => status === 'idle' && !session.header.origin),
-    ),
-  ).toBe(true)
-
-/** Children that each take a while, and the most that were ever at work together. None ends until `least` have met. */
-function crowd(host: Host, size: number, least = 1) {
-  let active = 0
-  const met = Promise.withResolvers<void>()
-  const tally = { peak: 0, finished: 0, scripts: [] as Script[] }
-  const work = async () => {
-    tally.peak = Math.max(tally.peak, ++active)
-    if (active >= least) met.resolve()
-    await met.promise
-    await sleep(300)
-    active--
-    tally.finished++
-    return 'Done.'
-  }
-  tally.scripts = Array.from({ length: size }, () => host.script(work))
-  return tally
-}
-
-/** A child that works until it is told to stop. */
-function lingering(host: Host, ...then: Script['steps']) {
-  const { promise, resolve } = Promise.withResolvers<void>()
-  const [first = 'Done.', ...rest] = then
-  const script = host.script(async (own) => (await promise, typeof first === 'function' ? first(own) : first), ...rest)
-  return { script, finish: resolve, begun: () => eventually(() => script.requests.length).toBeGreaterThan(0) }
-}
 
 /** Starts a child as another plugin would. */
 const startDirectly = (host: Host, session: Session, provider: string, script: Script, agentOptions?: object) =>
@@ -211,8 +167,9 @@ describe('on a running host', () => {
       subagent(pair.scripts[1]!),
       message('nobody', waiter),
     ])
+    await eventually(() => pair.finished).toBe(2)
     await settled(host)
-    expect(pair).toMatchObject({ peak: 1, finished: 2 })
+    expect(pair.peak).toBe(1)
     expect(heardBy(await session.run(subagent(host.script('still room'))))).toContain('still room')
   })
 
@@ -298,6 +255,7 @@ describe('on a running host', () => {
     expect([child.requests.length, started([next])]).toEqual([3, 0])
     expect(turn.results[1]).toContain('spent their 250 tokens')
     expect(heardBy(turn).match(/spent their 250 tokens/g)).toHaveLength(2)
+    expect(heardBy(turn)).not.toContain('declined')
 
     const second = await session.run(background(inBackground))
     await settled(host)
@@ -382,7 +340,7 @@ describe('on a running host', () => {
     },
   )
 
-  test('live and revived descendants follow a parent that narrows', async () => {
+  test('live and revived descendants follow a parent that narrows, and get back what they had when it widens', async () => {
     const session = await open({}, 'danger-full-access')
     const [before, after] = [probe(host.machine.outside), probe(host.machine.workspace)]
     const first = await session.run(background(host.script(before.touch())))
@@ -397,6 +355,75 @@ describe('on a running host', () => {
     await settled(host)
     for (const { results } of [grandchild.script, revived]) expect(results[0]).toContain('denied under read-only mode')
     expect([before.made, after.made]).toEqual([true, false])
+
+    const [near, far] = [probe(host.machine.workspace), probe(host.machine.outside)]
+    const live = lingering(host, [near.touch(), far.touch()])
+    await session.run(message(childId(first.results[0]), live.script))
+    await live.begun()
+    await session.command('/permission workspace-write')
+    live.finish()
+    await settled(host)
+    expect([near.made, far.made]).toEqual([true, false])
+    await session.command('/permission danger-full-access')
+    await session.run(message(childId(first.results[0]), host.script(far.touch())))
+    await settled(host)
+    expect(far.made).toBe(true)
+  })
+
+  test('a child is never widened past the mode that it was given, by its parent or by another plugin', async () => {
+    const session = await open({}, 'read-only')
+    const file = probe(host.machine.workspace)
+    const [bornNarrow, madeNarrow] = [lingering(host, file.touch()), lingering(host, file.touch())]
+    await session.run(background(bornNarrow.script))
+    await session.command('/permission workspace-write')
+    const { results } = await session.run(background(madeNarrow.script))
+    await session.command('/permission read-only')
+    await host.evaluate(
+      (ctx, id) => void ctx.agents.get(id).session.append('sandbox/mode', { mode: 'read-only' }),
+      childId(results[0]),
+    )
+    await session.command('/permission workspace-write')
+    for (const { finish } of [bornNarrow, madeNarrow]) finish()
+    await settled(host)
+    for (const { script } of [bornNarrow, madeNarrow]) expect(script.results[0]).toContain('denied under read-only')
+    expect(file.made).toBe(false)
+  })
+
+  test('a workflow that meets maxTotal keeps the results of the children that ran', async () => {
+    const session = await open({ maxTotal: 3, maxConcurrent: 2 })
+    const children = ['one', 'two', 'three', 'four', 'five'].map((answer) => host.script(answer))
+    const [result] = (await session.run(fanOut(children))).results
+    expect(result).toMatch(/"one",\s+"two",\s+"three",\s+null,\s+null/)
+    expect(result!.match(/maxTotal.*gave null/g)).toHaveLength(1)
+    expect(started(children)).toBe(3)
+  })
+
+  test('a refusal names every limit that a start breaks', async () => {
+    const session = await open({ providers: ['fork'], models: ['*-pro'] })
+    expect((await session.run(subagent(host.script()))).results[0]).toMatch(/\(models\)[^]*\(providers\)/)
+  })
+
+  test('each run of a scheduled task has a budget of its own', async () => {
+    const session = await open({ maxTotal: 1 })
+    const source = byRelease<object>({ rc8: { kind: 'plugin', plugin: 'schedule' }, current: { kind: 'schedule' } })
+    const children = [host.script(), host.script(), host.script()]
+    await session.run(subagent(children[0]!))
+    for (const child of children.slice(1)) await session.say(host.script(subagent(child)).prompt, source)
+    expect(started(children)).toBe(3)
+  })
+
+  test('models judges what a child would really get after the person switches model', async () => {
+    const session = await open({ models: ['*-pro'] })
+    // This is how DSH's model picker changes a session's requests.
+    await host.evaluate((ctx, id) => {
+      const pick = async (_: unknown, next: any) => ({ ...(await next()), model: 'deepseek-v4-pro' })
+      ctx.agents.get(id).ctx.on('agent/request', pick)
+    }, session.id)
+    const child = host.script()
+    const turn = await session.run(subagent(child))
+    expect(turn.requests[0]!.model).toBe('deepseek-v4-pro')
+    // On rc.8 a child gets the model that its parent began with.
+    expect(child.requests[0]?.model).toBe(byRelease({ rc8: undefined, current: 'deepseek-v4-pro' }))
   })
 })
 
@@ -418,9 +445,15 @@ test('the tool lists hold in Code Mode, beside the escalation gate’s variants'
 test('the limits hold on a web preset', async () => {
   await using host = await startHost({ install, profile: 'web', patch: [row(GATE, { maxDepth: 1, maxConcurrent: 2 })] })
   const children = crowd(host, 5, 2)
-  await (
-    await host.open({ preset: 'standard' })
-  ).run(children.scripts.map((script) => subagent(script, {}, 'subagent_fork')))
+  const session = await host.open({ preset: 'standard' })
+  const turn = await session.run(children.scripts.map((script) => subagent(script, {}, 'subagent_fork')))
+  expect(toolNames(turn.requests[0]!)).toContain('subagent')
   expect(children).toMatchObject({ peak: 2, finished: 5 })
   expect(toolNames(children.scripts[0]!.requests[0]!).filter((name) => DELEGATION_TOOLS.includes(name))).toEqual([])
+
+  const child = host.script(runCode('return Object.keys(tools)'))
+  await (await host.open({ preset: PROGRAMS })).run(nested(subagent(child)))
+  await settled(host)
+  expect(child.results[0]).toContain('"bash"')
+  expect(child.results[0] + systemText(child.requests[0]!)).not.toMatch(/"subagent"|\bsubagent\??[:(]/)
 })

@@ -1,6 +1,7 @@
-import { deny, namePattern, type Stop } from '@dsh-gates/rules-core'
-import type { Gate, Host, Session, Slot, Start, Tool } from '@dsh-gates/rules-core/host'
-import { Ledger, type Claim, type Limit } from './ledger.ts'
+import { isWider, namePattern, type Stop } from '@dsh-gates/rules-core'
+import type { Call, Gate, Host, Launch, Session, Slot, Tool } from '@dsh-gates/rules-core/host'
+import * as findings from './findings.ts'
+import { Ledger, type Claim } from './ledger.ts'
 
 export interface DelegateConfig {
   maxDepth: number
@@ -12,7 +13,6 @@ export interface DelegateConfig {
   tools: { allow?: string[]; deny?: string[] }
 }
 
-const YOURSELF = 'Do the work yourself.'
 /** Only children have these, so no session's own list shows that the names are right. */
 const CHILD_TOOLS = ['report', 'structured_output', 'run_code']
 
@@ -31,57 +31,41 @@ export function createGate(config: DelegateConfig, host: Host): Gate {
     return ledger
   }
 
-  const limitMet: Record<Limit, Stop> = {
-    maxConcurrent: deny(
-      'maxConcurrent',
-      `The limit of ${config.maxConcurrent} subagents at a time is reached. Do the work yourself, or wait for one to finish.`,
-    ),
-    maxTotal: deny(
-      'maxTotal',
-      `The limit of ${config.maxTotal} subagents since the user's last message is reached. ${YOURSELF}`,
-    ),
-    maxTokens: deny(
-      'maxTokens',
-      `Subagents have spent their ${config.maxTokens} tokens since the user's last message. ${YOURSELF}`,
-    ),
-  }
+  const judgeDepth = (depth: number): Stop | undefined =>
+    depth > config.maxDepth ? findings.tooDeep(config.maxDepth) : undefined
 
-  function judgeChild(depth: number, model: readonly string[] = []): Stop | undefined {
-    if (depth > config.maxDepth) {
-      return deny(
-        'maxDepth',
-        `${config.maxDepth === 0 ? 'Delegation is off' : `Subagents may nest only ${config.maxDepth} deep`}. ${YOURSELF}`,
-      )
-    }
+  function judgeModel(model: readonly string[] = []): Stop | undefined {
     if (!isModel || model.length === 0 || model.some(isModel)) return undefined
-    return deny(
-      'models',
-      `Subagents may not use ${model[0]}; they may use: ${config.models!.join(', ') || 'none'}. ${YOURSELF}`,
-    )
+    return findings.wrongModel(model[0]!, config.models!)
   }
 
-  function judgeProvider({ provider }: Start): Stop | undefined {
+  function judgeProvider({ provider }: Launch): Stop | undefined {
     if (!provider || (isProvider ? isProvider(provider.name) : provider.inProcess)) return undefined
-    const why = provider.inProcess ? '' : ' runs outside the sandbox and the gates, and'
-    return deny('providers', `The provider ${provider.name}${why} is not named in this gate's "providers". ${YOURSELF}`)
+    return findings.wrongProvider(provider)
   }
 
-  function claimSlot({ kind, forced, parent }: Start): Stop | Slot {
+  const judgeTokens = (session: Session): Stop | undefined =>
+    ledgerOf(session).outOfTokens ? findings.limitMet('maxTokens', config) : undefined
+
+  /** A shell keeps the mode that it was opened in. */
+  function judgeShell({ shell, session: { parent, standingMode } }: Call): Stop | undefined {
+    if (shell?.terminal === undefined || shell.command.trim() === 'exit' || !parent || !standingMode) return undefined
+    return isWider(standingMode, parent.mode) ? findings.shellWiderThanParent(parent.mode) : undefined
+  }
+
+  function claimSlot({ kind, forced, parent }: Launch): Stop | Slot {
     const ledger = ledgerOf(parent)
     const { promise, resolve } = Promise.withResolvers<Stop | undefined>()
     const claim: Claim = {
       isNew: kind === 'new',
       // A subagent holds a slot itself, so its waiting for another could deadlock.
       whenFull: forced ? 'overbook' : kind === 'woken' || parent.depth === 0 ? 'wait' : 'refuse',
-      decided: (refusal) => resolve(refusal && limitMet[refusal]),
+      // The config may have been edited by then.
+      decided: (refusal) => resolve(refusal && findings.limitMet(refusal, ledger.limits)),
     }
     const answer = ledger.claim(claim)
-    if (answer !== 'granted' && answer !== 'waiting') return limitMet[answer]
-    const wait = {
-      rule: 'maxConcurrent',
-      reason: `${config.maxConcurrent} subagents are at work already.`,
-      over: promise,
-    }
+    if (answer !== 'granted' && answer !== 'waiting') return findings.limitMet(answer, config)
+    const wait = { ...findings.waitingFor(config), over: promise }
     return { ...(answer === 'waiting' && { wait }), release: (started) => ledger.release(claim, started) }
   }
 
@@ -103,17 +87,18 @@ export function createGate(config: DelegateConfig, host: Host): Gate {
     firm: true,
     needs: ['subagents'],
 
-    start(start) {
-      if (start.forced) return claimSlot(start)
-      return judgeChild(start.parent.depth + 1, start.model) ?? judgeProvider(start) ?? claimSlot(start)
-    },
-
-    step: (session) =>
-      judgeChild(session.depth, session.model) ?? (ledgerOf(session).outOfTokens ? limitMet.maxTokens : undefined),
+    mayStart: (launch) => [
+      judgeDepth(launch.parent.depth + 1),
+      judgeModel(launch.model),
+      judgeProvider(launch),
+      judgeTokens(launch.parent),
+    ],
+    start: claimSlot,
+    step: (session) => [judgeDepth(session.depth), judgeModel(session.model), judgeTokens(session)],
 
     observe(session, event) {
       if (event.type === 'config-change') ledgerOf(session).serve()
-      if (event.type === 'person-spoke') ledgerOf(session).reset()
+      if (event.type === 'person-spoke' || event.type === 'scheduled-run') ledgerOf(session).reset()
       if (event.type === 'tokens' && session.depth > 0) ledgerOf(session).spend(event.count)
     },
 
@@ -131,16 +116,15 @@ export function createGate(config: DelegateConfig, host: Host): Gate {
     decide(call) {
       const { session, tool } = call
       if (session.depth === 0 && config.maxDepth > 0) return undefined
-      if (isFiltered(session, { name: tool, role: call.role })) {
-        return deny('tools', `Subagents may not use ${tool}. Do without it, or say in your result what is left to do.`)
-      }
-      return call.role === 'delegate' ? judgeChild(session.depth + 1) : undefined
+      const { role } = call
+      return [
+        isFiltered(session, { name: tool, role }) ? findings.wrongTool(tool) : undefined,
+        role === 'delegate' ? judgeDepth(session.depth + 1) : undefined,
+        judgeShell(call),
+      ]
     },
 
-    cap({ parent }) {
-      // The parent's own mode is already held to those above it.
-      const mode = parent?.mode
-      return mode && { mode, rule: 'parent', reason: `A subagent is never wider than its parent, which is ${mode}.` }
-    },
+    // The parent's own mode is already held to those above it.
+    cap: ({ parent }) => parent && findings.parentsCap(parent.mode),
   }
 }

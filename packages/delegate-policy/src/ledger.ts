@@ -20,6 +20,7 @@ export class Ledger {
   limits: Limits
   #total = 0
   #tokens = 0
+  #newWaiting = 0
   readonly #running = new Set<Claim>()
   readonly #waiting = new Set<Claim>()
   /** The running claims that are in `total`, so that a start which fails can be taken out again. */
@@ -35,11 +36,13 @@ export class Ledger {
 
   claim(claim: Claim): 'granted' | 'waiting' | Limit {
     if (claim.whenFull !== 'overbook') {
-      const spent = this.#spent(claim)
+      // Those that wait will be charged first, so a claim that cannot fit behind them is told at once.
+      const spent = this.#spent(claim, this.#newWaiting)
       if (spent) return spent
       if (this.#running.size >= this.limits.maxConcurrent) {
         if (claim.whenFull === 'refuse') return 'maxConcurrent'
         this.#waiting.add(claim)
+        if (claim.isNew) this.#newWaiting++
         return 'waiting'
       }
     }
@@ -49,7 +52,7 @@ export class Ledger {
 
   /** Ends a claim, running or waiting. Ending it twice does nothing. */
   release(claim: Claim, started: boolean): void {
-    this.#waiting.delete(claim)
+    this.#dequeue(claim)
     this.#running.delete(claim)
     if (this.#charged.delete(claim) && !started) this.#total--
     this.serve()
@@ -60,7 +63,7 @@ export class Ledger {
     this.serve()
   }
 
-  /** The user has spoken: the budgets start again. */
+  /** The user has spoken, or a scheduled task has begun: the budgets start again. */
   reset(): void {
     this.#total = 0
     this.#tokens = 0
@@ -72,15 +75,19 @@ export class Ledger {
     for (const claim of this.#waiting) {
       const spent = this.#spent(claim)
       if (!spent && this.#running.size >= this.limits.maxConcurrent) return
-      this.#waiting.delete(claim)
+      this.#dequeue(claim)
       if (!spent) this.#grant(claim)
       claim.decided(spent)
     }
   }
 
-  #spent({ isNew }: Claim): Limit | undefined {
+  #dequeue(claim: Claim): void {
+    if (this.#waiting.delete(claim) && claim.isNew) this.#newWaiting--
+  }
+
+  #spent({ isNew }: Claim, ahead = 0): Limit | undefined {
     if (this.outOfTokens) return 'maxTokens'
-    return isNew && this.#total >= this.limits.maxTotal ? 'maxTotal' : undefined
+    return isNew && this.#total + ahead >= this.limits.maxTotal ? 'maxTotal' : undefined
   }
 
   #grant(claim: Claim): void {

@@ -1,6 +1,6 @@
 export { ConfigError, nearest, readConfig, type ConfigPath } from './config.ts'
 export { maskCredentials } from './host/decisions/mask.ts'
-export { isMode, isWider, MODES, narrowest, widerModes, type Mode } from './modes.ts'
+export { isMode, isWider, modeName, MODES, narrowest, widerModes, type Mode } from './modes.ts'
 export { namePattern, pathPattern } from './patterns.ts'
 export { oneLine, type Words } from './text.ts'
 export { allow, ask, deny, strictest, worstFirst, type Action, type Stop, type Verdict } from './verdict.ts'

@@ -1,7 +1,20 @@
+import type { Words } from './text.ts'
+
 /** DSH's sandbox modes, narrowest first. */
 export const MODES = ['read-only', 'workspace-write', 'danger-full-access'] as const
 
 export type Mode = (typeof MODES)[number]
+
+const NAMES: Record<Mode, Words> = {
+  'read-only': { en: 'Read Only', zh: '仅可查看' },
+  'workspace-write': { en: 'Workspace Write', zh: '工作区内修改' },
+  'danger-full-access': { en: 'Full access', zh: '完全权限' },
+}
+
+/** What DSH's mode selector calls a mode. */
+export function modeName(mode: Mode): Words {
+  return NAMES[mode]
+}
 
 export function isMode(value: unknown): value is Mode {
   return MODES.includes(value as Mode)

@@ -16,17 +16,16 @@ export function namePattern(globs: readonly string[]): (name: string) => boolean
 
 /**
  * Matches an absolute path that a glob names, or that lies below one. `~` is `home`, and `dir/**` covers `dir` too.
- * A Windows glob takes either slash and ignores case, on any platform.
+ * A Windows glob takes either slash and ignores case, on any platform. Brackets of any kind also match themselves.
  */
 export function pathPattern(glob: string, home: string): (path: string) => boolean {
   const fromHome = /^~(?=$|[/\\])/.test(glob)
   const windows = /^(?:[a-z]:|\\\\)/i.test(fromHome || glob.startsWith('**') ? home : glob)
   const slashes = (text: string): string => (windows ? text.replaceAll('\\', '/') : text)
-  const absolute = fromHome
-    ? slashes(home)
-        .replace(/\/$/, '')
-        .replace(/[*?[\]{}()\\]/g, '\\$&') + slashes(glob.slice(1))
-    : slashes(glob)
-  const matcher = compile(`${absolute.replace(/\/+$/, '')}/**`, windows)
-  return (path) => matcher.match(`${slashes(path)}/`)
+  const escape = (text: string, special: RegExp): string => text.replace(special, '\\$&')
+  const start = fromHome ? escape(slashes(home).replace(/\/$/, ''), /[*?[\]{}()\\]/g) : ''
+  const rest = slashes(glob.slice(fromHome ? 1 : 0)).replace(/\/+$/, '')
+  const readings = new Set([rest, escape(rest, /[[\]()]/g), escape(rest, /[[\](){}]/g)])
+  const matchers = [...readings].map((reading) => compile(`${start}${reading}/**`, windows))
+  return (path) => matchers.some((matcher) => matcher.match(`${slashes(path)}/`))
 }

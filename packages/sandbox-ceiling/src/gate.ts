@@ -1,111 +1,101 @@
-import { relative, sep, isAbsolute } from 'node:path'
-import {
-  ask,
-  deny,
-  isMode,
-  isWider,
-  narrowest,
-  pathPattern,
-  strictest,
-  type Mode,
-  type Stop,
-} from '@dsh-gates/rules-core'
+import { ask, deny, isMode, isWider, modeName, narrowest, type Mode, type Stop } from '@dsh-gates/rules-core'
 import type { Call, Gate, Host, Session } from '@dsh-gates/rules-core/host'
-import { capsFor, type Caps, type SomeCaps } from './caps.ts'
+import { Ceiling, type CapsConfig } from './ceiling.ts'
+import { isWithin } from './paths.ts'
 import { inspectProgram } from './programs.ts'
 
-export interface CeilingConfig {
-  session: Mode
-  subagent: Mode
-  escalation?: Mode
-  workspaces: (SomeCaps & { path: string })[]
+export interface CeilingConfig extends CapsConfig {
   unconfined: 'inspect' | 'ask' | 'deny' | 'allow'
-}
-
-const where = (key: string): string => `see "${key}" in this gate's row of cordis.patch.yml`
-
-function isWithin(path: string, folder: string): boolean {
-  // macOS and Windows take a name in any case, even that of a file yet to be made.
-  const fold = (text: string): string => (process.platform === 'linux' ? text : text.toLowerCase())
-  const route = relative(fold(folder), fold(path))
-  return route.split(sep, 1)[0] !== '..' && !isAbsolute(route)
 }
 
 const isUnder = (folders: readonly string[]) => (path: string) => folders.some((folder) => isWithin(path, folder))
 
-/** A call is judged twice, and what is costly to find out about it does not change in between. */
+/** A call may be judged twice, and what is costly to find out about it does not change in between. */
 function once<T>(find: (call: Call) => T): (call: Call) => T {
   const found = new WeakMap<Call, T>()
   return (call) => (found.has(call) ? found : found.set(call, find(call))).get(call) as T
 }
 
-/** A workspace is known by its real path, so a glob also has to match through links in its fixed part. */
-function workspacePattern(glob: string, host: Host): (workspace: string) => boolean {
-  const matches = pathPattern(glob, host.home)
-  const fixed = glob.replace(/[/\\]?[^/\\]*[*?[{(].*/s, '').replace(/^~/, () => host.home)
-  if (!isAbsolute(fixed)) return matches
-  return (workspace) => {
-    const real = host.realPath(fixed)
-    return matches(workspace) || (isWithin(workspace, real) && matches(fixed + sep + relative(real, workspace)))
-  }
+const UNKNOWN_MODE = deny('unknown-mode', 'Its sandbox_permissions names no known mode. Run it without that field.', {
+  en: 'This would run in a sandbox mode that does not exist.',
+  zh: '这会以一个不存在的沙箱模式运行。',
+})
+
+const CHANGES_PLUGINS = ask(
+  'dsh-config',
+  'It changes DSH’s plugins and can switch the gates off. Tell the user what to change.',
+  { en: 'This would change DSH’s plugins, which can switch the gates off.', zh: '这会更改 DSH 的插件，可能因此关闭关卡。' },
+)
+
+const UNCONFINED = {
+  en: 'This would run outside the sandbox, with full access to your computer.',
+  zh: '这会在沙箱之外运行，拥有对你电脑的完全访问权限。',
 }
 
 export function createGate(config: CeilingConfig, host: Host): Gate {
-  const overrides = config.workspaces.map((caps) => ({ ...caps, matches: workspacePattern(caps.path, host) }))
+  const ceiling = new Ceiling(config, host)
   const reachOf = once(({ program }) => program && inspectProgram(program.source, program.language))
   const targetsOf = once(({ writes }) => writes.map((path) => host.realPath(path)))
-  const changesConfig = once((call) => targetsOf(call).some(isUnder(host.configPaths())))
-
-  function overridesOf(session: Session): SomeCaps[] {
-    const workspace = overrides.length > 0 ? session.workspace : ''
-    return overrides.filter(({ matches }) => matches(workspace))
-  }
-
-  const capsOf = (session: Session): Caps => capsFor(config, overridesOf(session))
-
-  /** Where to change a cap. */
-  function source(session: Session, key: keyof Caps): string {
-    const isOverridden = (caps: SomeCaps): boolean =>
-      (caps[key] ?? (config[key] ? undefined : caps.session)) !== undefined
-    return where(overridesOf(session).some(isOverridden) ? 'workspaces' : key)
-  }
+  const configFilesOf = once((call) => targetsOf(call).filter(isUnder(host.configPaths())))
+  const standingKey = ({ depth }: Session): 'subagent' | 'session' => (depth > 0 ? 'subagent' : 'session')
 
   function escalationCap(session: Session): Mode {
-    const { escalation, subagent } = capsOf(session)
+    const { escalation, subagent } = ceiling.capsOf(session)
     return session.depth > 0 ? narrowest(escalation, subagent) : escalation
   }
 
   function judgeEscalation({ escalation, session }: Call): Stop | undefined {
     if (!escalation?.mode) return undefined
     const { mode } = escalation
-    if (!isMode(mode))
-      return deny('unknown-mode', 'Its sandbox_permissions names no known mode. Run it without that field.')
+    if (!isMode(mode)) return UNKNOWN_MODE
     const cap = escalationCap(session)
     if (!isWider(mode, cap) || !isWider(mode, session.mode)) return undefined
+    const key = session.depth > 0 && cap === ceiling.capsOf(session).subagent ? 'subagent' : 'escalation'
+    const { reason, display } = ceiling.explain(session, key)
+    const { en, zh } = modeName(mode)
     return deny(
       'escalation',
-      `No call here may run wider than ${cap}; ${source(session, session.depth > 0 ? 'subagent' : 'escalation')}. Work within that, or tell the user what you need.`,
+      `No call here may run wider than ${cap}. ${reason} Work within that, or tell the user what you need.`,
+      { en: `This would run with ${en}. ${display.en}`, zh: `这会以“${zh}”运行。${display.zh}` },
     )
   }
 
-  function judgeWrites(call: Call): Stop | undefined {
-    if (call.reconfigures) {
-      return ask('dsh-config', 'It changes DSH’s plugins and can switch the gates off. Tell the user what to change.', {
-        en: 'This would change DSH’s plugins, which can switch the gates off.',
-        zh: '这会更改 DSH 的插件，可能因此关闭关卡。',
-      })
-    }
-    if (call.writes.length === 0) return undefined
-    const roots = call.unconfined && config.unconfined !== 'allow' ? call.session.writableRoots : undefined
-    if (roots && !targetsOf(call).every(isUnder(roots))) {
-      const advice = roots.length > 0 ? 'Keep to the workspace' : 'Describe the change instead'
-      return deny('outside-sandbox', `A ${call.session.mode} session cannot change that file. ${advice}.`)
-    }
-    if (!changesConfig(call)) return undefined
-    return ask(
-      'dsh-config',
-      'This file configures DSH and can switch the gates off. Tell the user what to change in it.',
-    )
+  /** DSH does not let a session's mode change while it has a shell open, so one that stays too wide has a wide shell. */
+  function judgeShell({ shell, session }: Call): Stop | undefined {
+    if (shell?.terminal === undefined || shell.command.trim() === 'exit') return undefined
+    const cap = ceiling.capsOf(session)[standingKey(session)]
+    if (!isWider(session.standingMode ?? cap, cap)) return undefined
+    const close = shell.typed
+      ? 'Close every terminal with terminal_close and open a new one'
+      : 'Run `exit` to get a new one'
+    const { en, zh } = modeName(cap)
+    return deny('wide-shell', `This shell was opened in a wider mode than ${cap}, which is now the cap. ${close}.`, {
+      en: `This would run in a shell that was opened with more access than ${en}, which is now the most that is allowed.`,
+      zh: `这会在一个权限高于“${zh}”的 shell 中运行，而“${zh}”是现在的上限。`,
+    })
+  }
+
+  function judgeEditor(call: Call): Stop | undefined {
+    if (call.writes.length === 0 || !call.unconfined || config.unconfined === 'allow') return undefined
+    const { writableRoots: roots, mode } = call.session
+    const outside = roots ? targetsOf(call).filter((path) => !isUnder(roots)(path)).join(', ') : ''
+    if (!outside) return undefined
+    const advice = mode === 'read-only' ? 'Describe the change instead' : 'Keep to the workspace'
+    const { en, zh } = modeName(mode)
+    return deny('outside-sandbox', `A ${mode} session cannot change that file. ${advice}.`, {
+      en: `This would change ${outside}, which ${en} does not allow.`,
+      zh: `这会修改 ${outside}，“${zh}”不允许这样做。`,
+    })
+  }
+
+  function judgeConfig(call: Call): Stop | undefined {
+    if (call.reconfigures) return CHANGES_PLUGINS
+    const files = call.writes.length > 0 ? configFilesOf(call).join(', ') : ''
+    if (!files) return undefined
+    return ask('dsh-config', `${files} configures DSH and can switch the gates off. Tell the user what to change in it.`, {
+      en: `This would change ${files}, which configures DSH and can switch the gates off.`,
+      zh: `这会修改 ${files}。它是 DSH 的配置，可能因此关闭关卡。`,
+    })
   }
 
   function judgeUnconfined(call: Call): Stop | undefined {
@@ -113,15 +103,11 @@ export function createGate(config: CeilingConfig, host: Host): Gate {
     if (call.session.mode === 'danger-full-access') return undefined
     if (config.unconfined === 'inspect' && call.program) return reachOf(call)
     if (config.unconfined === 'deny') {
-      return deny(
-        'unconfined',
-        `It runs outside the sandbox, which is forbidden; ${where('unconfined')}. Use the other tools directly.`,
-      )
+      const reason = `It runs outside the sandbox, which is forbidden; see "unconfined" in this gate's row of cordis.patch.yml. Use the other tools directly.`
+      return deny('unconfined', reason, UNCONFINED)
     }
-    return ask('unconfined', 'It runs outside the sandbox, with full access. Use a sandboxed tool if one will do.', {
-      en: 'This would run outside the sandbox, with full access to your computer.',
-      zh: '这会在沙箱之外运行，拥有对你电脑的完全访问权限。',
-    })
+    const reason = 'It runs outside the sandbox, with full access. Use a sandboxed tool if one will do.'
+    return ask('unconfined', reason, UNCONFINED)
   }
 
   /** True where the cap takes away a mode that DSH would offer. */
@@ -131,15 +117,15 @@ export function createGate(config: CeilingConfig, host: Host): Gate {
     firm: true,
     needs: ['sandbox'],
     escalationCap,
-    effective: capsOf,
+    effective: (session) => ceiling.capsOf(session),
+    cap: (session) => ceiling.explain(session, standingKey(session)),
 
-    cap(session) {
-      const key = session.depth > 0 ? 'subagent' : 'session'
-      const mode = capsOf(session)[key]
-      return { mode, rule: key, reason: `The cap is ${mode}; ${source(session, key)}.` }
+    decide: (call) =>
+      [judgeEscalation, judgeShell, judgeEditor, judgeConfig, judgeUnconfined].map((judge) => judge(call)),
+
+    observe(_session, { type }) {
+      if (type === 'person-spoke' || type === 'scheduled-run') ceiling.forgetFolders()
     },
-
-    decide: (call) => strictest([judgeEscalation(call), judgeWrites(call), judgeUnconfined(call)]),
 
     offer: (session, _tool, modes) =>
       binds(session) ? session.escalations.filter((mode) => modes.includes(mode)) : modes,

@@ -23,6 +23,11 @@ test.each([
   expect(capsFor(general, overrides)).toEqual({ session, subagent, escalation })
 })
 
+test('a contained folder narrows a workspace, and never widens it', () => {
+  expect(capsFor(defaults, [{ session: FULL }], [{ session: READ }])).toEqual(capsFor(defaults, [{ session: READ }]))
+  expect(capsFor(defaults, [], [{ session: FULL, subagent: FULL }])).toEqual(capsFor(defaults, []))
+})
+
 test('a relative workspace glob is an error, since it would match nothing', () => {
   expect(() => validate({ workspaces: [{ path: 'prod/**' }] })).toThrow(
     'workspaces[0].path: expected a glob that starts with',

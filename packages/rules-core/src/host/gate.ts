@@ -14,6 +14,8 @@ export interface Session {
   readonly root: Session
   /** The sandbox mode that holds, caps included. */
   readonly mode: Mode
+  /** The mode that DSH has on record, and that an open shell runs in. A cap may be holding `mode` below it. */
+  readonly standingMode: Mode | undefined
   /** False in a subagent, under approval policy `never`, and where nobody answers prompts. */
   readonly canAsk: boolean
   /** False where nobody can type `/gates allow`: in a headless run, and behind the SDK or ACP. */
@@ -23,6 +25,8 @@ export interface Session {
   /** The wider modes that the user could grant to one call, narrowest first. */
   readonly escalations: readonly Mode[]
   readonly workspace: string
+  /** The folders that were added to its workspace, on releases that allow it. */
+  readonly extraFolders: readonly string[]
   /** The folder that DSH would run its next call in. */
   readonly cwd: string
   /** Where the sandbox lets this session write, with links followed; undefined in full access. */
@@ -113,13 +117,13 @@ export interface Advice {
 export type Cause = Pick<Stop, 'rule' | 'reason' | 'display' | 'exemption'>
 
 export type SessionEvent =
-  | { readonly type: 'step-end' | 'turn-end' | 'policy-change' | 'person-spoke' }
+  | { readonly type: 'step-end' | 'turn-end' | 'policy-change' | 'person-spoke' | 'scheduled-run' }
   /** Sent to a session that is waiting for a slot. */
   | { readonly type: 'config-change' }
   | { readonly type: 'tokens'; readonly count: number }
 
 /** A subagent is about to run. */
-export interface Start {
+export interface Launch {
   /** `revived` is by a message, and `woken` by DSH itself. */
   readonly kind: 'new' | 'revived' | 'woken'
   /** It runs whatever the gate says, and can only be counted. */
@@ -132,7 +136,7 @@ export interface Start {
 
 export interface Slot {
   /** Present if the start has to wait. The wait may still end in a refusal. */
-  readonly wait?: { readonly rule: string; readonly reason: string; readonly over: Promise<Stop | undefined> }
+  readonly wait?: Cause & { readonly over: Promise<Stop | undefined> }
   /** Called when the subagent stops, or with false if it never started. */
   release(started: boolean): void
 }
@@ -165,9 +169,12 @@ export interface Gate<Facts = unknown> {
   escalationCap?(session: Session): Mode
   /** The names of the tools that the session is not shown. */
   hide?(session: Session, tools: readonly Tool[]): readonly string[]
-  start?(start: Start): Stop | Slot
+  /** Judges a subagent that is about to run, and again after any wait. It must change nothing. */
+  mayStart?(launch: Launch): Stop | readonly (Stop | undefined)[] | undefined
+  /** Gives it a slot, a place in the queue, or a refusal. */
+  start?(launch: Launch): Stop | Slot
   /** Judges a subagent's next model step. A refusal ends its turn, and its parent is told. */
-  step?(session: Session): Stop | undefined
+  step?(session: Session): Stop | readonly (Stop | undefined)[] | undefined
   /** What `/gates` shows in place of the config's own values, where they depend on the session. */
   effective?(session: Session): object
   /** The rules that are in force for a session, for `/gates` and the page. */
@@ -205,6 +212,10 @@ export interface Cap {
   readonly rule: string
   /** Names the cap and where to change it. */
   readonly reason: string
+  /** Tells the person why. */
+  readonly display?: Words | undefined
+  /** The keys of this gate's config that would allow a wider mode. The person is shown the whole row. */
+  readonly liftedBy?: ((mode: Mode) => object) | undefined
 }
 
 /** What a gate may use of the process that it runs in. */

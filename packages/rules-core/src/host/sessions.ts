@@ -4,6 +4,7 @@ import { isWider, narrowest, widerModes, type Mode } from '../modes.ts'
 import type { Terminal } from '../shell/index.ts'
 import type { Language } from '../text.ts'
 import { chosenLanguage, hasCommands, hasNoAnswerer, languageOf } from './dsh/audience.ts'
+import { currentModel, isScheduled, rootAgentOf } from './dsh/subagents.ts'
 import { asRecord, modelNames, type Agent, type DshEvent, type DshSession, type Policy } from './dsh/types.ts'
 import type { Call, Session, SessionEvent, Tool } from './gate.ts'
 import type { Retry } from './decisions/log.ts'
@@ -52,7 +53,8 @@ export class LiveSession implements Session {
     const id = this.depth > 0 ? this.raw?.header.parentSession : undefined
     const live = id === undefined ? undefined : this.#hub.root.get('agents')?.get(id)
     // Remembered, so that a parent which has closed still bounds its children.
-    if (live) this.#parent = sessionOf(this.#hub, live.session)
+    const above = live ?? (id === undefined || this.#parent ? undefined : rootAgentOf(this.#hub.root, this.id))
+    if (above) this.#parent = sessionOf(this.#hub, above.session)
     return this.#parent
   }
 
@@ -64,7 +66,6 @@ export class LiveSession implements Session {
     return this.#policy()?.mode ?? 'danger-full-access'
   }
 
-  /** The mode that the session's log states, which a cap may be holding down. */
   get standingMode(): Mode | undefined {
     const policy = this.#hub.root.get('sandboxPolicy')
     return (this.raw && policy?.overrideOf(this.raw)) ?? policy?.defaultMode
@@ -108,6 +109,10 @@ export class LiveSession implements Session {
     return this.#folder ?? this.#policy('read-only')?.workspaceRoot ?? this.raw?.header.cwd ?? process.cwd()
   }
 
+  get extraFolders(): string[] {
+    return this.#policy('read-only')?.additionalWritableRoots ?? []
+  }
+
   get cwd(): string {
     const current = this.raw && this.#hub.root.get('workingDirectory')?.get(this.raw)
     if (current === undefined) return this.workspace
@@ -127,7 +132,7 @@ export class LiveSession implements Session {
 
   get model(): string[] {
     const { agent } = this
-    return modelNames(agent?.model?.current() ?? agent?.options ?? {})
+    return modelNames(agent ? currentModel(agent) : {})
   }
 
   #policy(mode?: Mode): Policy | undefined {
@@ -170,6 +175,7 @@ function translate({ header }: DshSession, { type, data }: DshEvent): SessionEve
   if (type === 'user/message' && asRecord(data.source).kind === 'user' && header.origin !== 'subagent') {
     return { type: 'person-spoke' }
   }
+  if (type === 'user/message' && isScheduled(data.source)) return { type: 'scheduled-run' }
   return PLAIN_EVENTS.get(type)
 }
 

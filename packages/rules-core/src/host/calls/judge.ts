@@ -4,7 +4,6 @@ import { deny, worstFirst, type Stop, type Verdict } from '../../verdict.ts'
 import type { Pass } from '../decisions/passes.ts'
 import type { Confinement, Escalation, Seam } from '../gate.ts'
 import type { Hub, Mounted } from '../hub.ts'
-import { wideShell } from '../sandbox/caps.ts'
 import { digest, type ToolCall } from './call.ts'
 
 export interface Finding extends Stop {
@@ -121,8 +120,6 @@ function findingsOf(hub: Hub, mounted: Mounted, { call, facts, failures, confine
       throw new Error('it had no time to look at what the call would touch')
     // Had it been enforced, the call would have lost its request before it was judged.
     if (!mounted.enforce && confinements.has(mounted)) return []
-    const wide = wideShell(mounted, call)
-    if (wide) return [{ ...wide, firm: true }]
     const verdicts = mounted.gate.decide?.(call, facts.get(mounted))
     return verdicts ? worstFirst([verdicts].flat().map(checked)) : []
   } catch (error) {

@@ -3,6 +3,7 @@ import { isMode, type Mode } from '../../modes.ts'
 import type { Agent, Definition, DshContext, DshEvent, DshSession } from '../dsh/types.ts'
 import type { Feature, Hub, Mounted } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
+import { ownToolHider } from '../dsh/own-tools.ts'
 import { messageOf } from '../../text.ts'
 import {
   definitionsOf,
@@ -62,6 +63,7 @@ function install(ctx: DshContext, hub: Hub): void {
   const agents = ctx.get('agents')!
   /** Registrations belong to the agent, so they have to be undone by hand. */
   const shaped = new Map<Agent, { undo: (() => void)[]; version: number }>()
+  const hideOwn = ownToolHider(ctx)
   let version = 0
   let shaping = false
 
@@ -94,9 +96,11 @@ function install(ctx: DshContext, hub: Hub): void {
           undo.push(tools.register(variantOf(hub, session, definition)))
         }
       } catch {
-        // `run_code`, and tools that another plugin gave this one agent, cannot be shaped. The guard still holds.
-        hidden.delete(definition.name)
+        // `run_code`, and tools that another plugin gave this one agent, cannot be shaped that way. The guard still holds.
       }
+      if (!hidden.has(definition.name) || !tools.get(definition.name, agent)) continue
+      undo.push(hideOwn(agent, definition.name))
+      if (tools.get(definition.name, agent)) hidden.delete(definition.name)
     }
     session.hidden = new Map(listed.filter(({ name }) => hidden.has(name)).map((tool) => [tool.name, tool]))
     session.tools = new Set(listed.map(({ name }) => name).filter((name) => !hidden.has(name)))

@@ -33,6 +33,7 @@ export interface Agent {
   readonly model?: { current(): ModelChoice | undefined }
   /** Sends a message for its next step, and wakes it if it is idle. */
   steer(message: Json): void
+  cancel(cause: { kind: 'hook'; reason: string }): void
 }
 
 export interface Definition {
@@ -108,7 +109,10 @@ export interface Services {
     request(request: ApprovalRequest): Promise<ApprovalOutcome>
   }
   permissionPresets: { resolve(name: string): { sandbox: Mode } }
-  subagents: { getProvider(name: string): { prepareContinuable?: unknown } | undefined }
+  subagents: {
+ readonly manager?: object
+ getProvider(name: string): { prepareContinuable?: unknown } | undefined
+ rootOf?(agent: Agent): Agent }
   sandbox: { confine(argv: readonly string[], policy: Policy): { argv: string[] } | Promise<{ argv: string[] }> }
   commands: {
     register(definition: Json): () => void

@@ -1,24 +1,27 @@
-// Holding sessions to the gates' caps. No one seam covers every route to a mode, so there are three.
+// Holding sessions to the gates' caps. No one seam covers every route to a mode, so there are three:
+// narrowing a session that is too wide, vetoing a change that would widen it, and a backstop behind both.
 import { isMode, isWider, narrowest, type Mode } from '../../modes.ts'
-import { deny, type Stop } from '../../verdict.ts'
-import type { ToolCall } from '../calls/call.ts'
+import { vetoModeChanges, writeMode, type ModeChange } from '../dsh/permissions.ts'
 import { wrap, type Agent, type DshContext, type DshEvent, type DshSession, type Services } from '../dsh/types.ts'
 import type { Cap } from '../gate.ts'
-import type { Feature, Hub, Mounted } from '../hub.ts'
+import type { Feature, Hub } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
+import { breachWords, withWayBack, type Breach } from './way-back.ts'
 
 type Resolve = Services['sandboxPolicy']['resolve']
-type Breach = Cap & { mounted: Mounted }
 
-const AFTER_ERROR: Cap = { mode: 'read-only', rule: 'gate-error', reason: 'The gate failed; see /gates.' }
-
-const exceeds = (mode: unknown, cap: Mode): boolean => !isMode(mode) || isWider(mode, cap)
+const AFTER_ERROR: Cap = {
+  mode: 'read-only',
+  rule: 'gate-error',
+  reason: 'The gate failed; see /gates.',
+  display: { en: 'A gate failed. Type /gates to see why.', zh: '关卡出错。输入 /gates 查看原因。' },
+}
 
 function breaches(hub: Hub, session: LiveSession, mode: unknown): Breach[] {
   if (mode === 'read-only') return []
   return hub.gates.flatMap((mounted) => {
     const cap = hub.safely(mounted, () => mounted.gate.cap?.(session), AFTER_ERROR)
-    return cap && exceeds(mode, cap.mode) ? { ...cap, mounted } : []
+    return cap && (!isMode(mode) || isWider(mode, cap.mode)) ? { ...cap, mounted } : []
   })
 }
 
@@ -27,59 +30,76 @@ function tightest(found: readonly Breach[]): Breach | undefined {
   return enforced.find(({ mode }) => !enforced.some((other) => isWider(mode, other.mode)))
 }
 
-/** DSH does not let a session's mode change while it has a shell open, so one that stays too wide has a wide shell. */
-export function wideShell({ gate }: Mounted, { shell, session }: ToolCall): Stop | undefined {
-  if (shell?.terminal === undefined || shell.command.trim() === 'exit') return undefined
-  const cap = gate.cap?.(session)
-  if (!cap || !exceeds(session.standingMode ?? cap.mode, cap.mode)) return undefined
-  const close = shell.typed
-    ? 'Close every terminal with terminal_close and open a new one'
-    : 'Run `exit` to get a new one'
-  return deny('wide-shell', `This shell was opened in a wider mode than ${cap.mode}, which is now the cap. ${close}.`)
-}
-
 function install(ctx: DshContext, hub: Hub): void {
   const agents = ctx.get('agents')!
   /** Sessions past their creation. Before that a refusal would stop them from opening at all. */
   const armed = new WeakSet<DshSession>()
-  const stillWide = new WeakSet<DshSession>()
+  /** Sessions whose open shell kept DSH from taking the new mode. */
+  const unwritten = new WeakSet<DshSession>()
   const reported = new WeakMap<DshSession, string>()
+  /** The mode that each narrowed subagent had, by id. A person cannot give it back, so that is done here. */
+  const taken = new Map<string, Mode>()
 
-  function announce(from: unknown, { mounted, mode, reason }: Breach): void {
-    hub.warn(mounted, `${mounted.enforce ? 'narrowed' : 'would narrow'} ${String(from)} to ${mode}. ${reason}`)
+  function report(session: LiveSession, from: unknown, breach: Breach): void {
+    const { mounted, mode, reason } = breach
+    const display = breachWords('narrowed', from, breach)
+    const subject = `${String(from)} to ${mode}`
+    hub.record(mounted, 'narrowed', { ...breach, display }, { session, tool: 'sandbox mode', subject })
+    if (session.depth > 0) return
+    if (mounted.enforce) hub.tellPerson(session, withWayBack(hub, display, from, breach))
+    // Where there is no chat, that has gone to stderr already.
+    if (!mounted.enforce || session.hasCommands) {
+      hub.warn(mounted, `${mounted.enforce ? 'narrowed' : 'would narrow'} ${subject}. ${reason}`)
+    }
   }
 
-  /** Writes the narrower mode to the session, so that the web UI and a later resume show it. */
-  function narrow({ session: raw }: Agent): void {
+  /** Brings a session's own mode into line with the caps. */
+  function align({ session: raw }: Agent): void {
     armed.add(raw)
-    stillWide.delete(raw)
+    unwritten.delete(raw)
     const session = sessionOf(hub, raw)
     const from = session.standingMode
     const found = breaches(hub, session, from)
     const breach = tightest(found) ?? found[0]
-    if (!breach) return
-    const subject = `${from} to ${breach.mode}`
-    if (reported.get(raw) !== subject) {
-      hub.record(breach.mounted, 'narrowed', breach, { session, tool: 'sandbox mode', subject })
-      if (session.depth === 0) announce(from, breach)
-    }
-    reported.set(raw, subject)
-    if (!breach.mounted.enforce) return
-    try {
-      raw.append('sandbox/mode', { mode: breach.mode })
-      // Full access turns prompts off, and the session needs them now. A child's stay off.
-      if (from === 'danger-full-access' && session.depth === 0) raw.append('approval/policy', { policy: 'ask' })
-      reported.delete(raw)
-    } catch {
-      stillWide.add(raw)
-    }
+    const change = breach && `${from} to ${breach.mode}`
+    if (change && reported.get(raw) !== change) report(session, from, breach)
+    reported.set(raw, change ?? '')
+
+    const had = taken.get(raw.id) ?? from
+    const mode = tightest(had === from ? found : breaches(hub, session, had))?.mode ?? had
+    if (mode === undefined || mode === from) return
+    if (!writeMode(raw, mode)) return void unwritten.add(raw)
+    reported.delete(raw)
+    if (session.depth > 0 && isMode(had)) taken.set(raw.id, had)
+    // Full access turns prompts off, and the session needs them now. A child's stay off.
+    else if (from === 'danger-full-access') raw.append('approval/policy', { policy: 'ask' })
   }
 
   /** Later, since a session cannot be written to from inside one of its events. */
-  function narrowSoon(which: (agent: Agent) => boolean): void {
+  function alignSoon(which: (agent: Agent) => boolean): void {
     Promise.resolve()
-      .then(() => agents.list().filter(which).forEach(narrow))
+      .then(() => agents.list().filter(which).forEach(align))
       .catch(() => {}) // The backstop below still holds, and it fails aloud.
+  }
+
+  function objection({ session: raw, mode, isPreset }: ModeChange): string | undefined {
+    if (!armed.has(raw)) return undefined
+    const session = sessionOf(hub, raw)
+    const found = breaches(hub, session, mode)
+    const breach = tightest(found) ?? (isPreset ? undefined : found[0])
+    if (!breach) return undefined
+    // Later releases set a headless run's mode just after its session is made, and would exit on a refusal.
+    if (breach.mounted.enforce && isMode(mode) && !session.hasCommands && !raw.requestHeader()) {
+      return void alignSoon((agent) => agent.session === raw)
+    }
+    const display = breachWords('refused', mode, breach)
+    const topic = { session, tool: '/permission', subject: String(mode) }
+    hub.record(breach.mounted, 'refused', { ...breach, display }, topic)
+    if (!breach.mounted.enforce) return undefined
+    const words = withWayBack(hub, display, mode, breach)
+    // The web's mode selector shows nothing of a refusal.
+    if (session.depth === 0) hub.tellPerson(session, words)
+    return words[session.language]
   }
 
   /** What the tools and the model's policy text follow. */
@@ -95,35 +115,22 @@ function install(ctx: DshContext, hub: Hub): void {
       : policy
   }
 
-  function veto(_mode: string, name: string, [raw, event]: [DshSession, DshEvent]): void {
-    if (name !== 'session/event' || (event.type !== 'sandbox/mode' && event.type !== 'permission/preset')) return
-    if (!armed.has(raw)) return
-    // A preset is logged before its mode, so it has to be stopped first or it would stay in the log.
-    const { mode: named, preset = '' } = event.data as { mode?: string; preset?: string }
-    const mode = named ?? ctx.get('permissionPresets')?.resolve(preset).sandbox
-    const session = sessionOf(hub, raw)
-    const found = breaches(hub, session, mode)
-    const breach = tightest(found) ?? (event.type === 'sandbox/mode' ? found[0] : undefined)
-    if (!breach) return
-    hub.record(breach.mounted, 'refused', breach, { session, tool: 'sandbox mode', subject: String(mode) })
-    if (breach.mounted.enforce) throw new Error(`${breach.mounted.name}: ${breach.reason}`)
-  }
-
   const policy = ctx.get('sandboxPolicy')!
   if (typeof policy.overrideOf !== 'function' || !wrap(ctx, policy, 'resolve', backstop)) return
   hub.provide(ctx, 'sandbox')
-  ctx.on('agent/created', ({ agent }: { agent: Agent }) => narrow(agent))
-  ctx.on('internal/dispatch', veto, { global: true })
+  vetoModeChanges(ctx, objection)
+  ctx.on('agent/created', ({ agent }: { agent: Agent }) => align(agent))
   ctx.on('session/event', (raw: DshSession, { type }: DshEvent) => {
-    if (type === 'sandbox/mode') narrowSoon(({ session }) => session.header.origin === 'subagent')
-    const moved = type === 'workspace-root/change'
-    if (moved || (type === 'step/end' && stillWide.has(raw))) narrowSoon(({ session }) => session === raw)
+    if (type === 'sandbox/mode') {
+      // A mode that someone else has set stands. `align` notes its own again.
+      taken.delete(raw.id)
+      alignSoon(({ session }) => session.header.origin === 'subagent')
+    }
+    // A cap can depend on the workspace, and on what is in it.
+    const mayHaveChanged = type === 'workspace-root/change' || type === 'user/message'
+    if (mayHaveChanged || (type === 'step/end' && unwritten.has(raw))) alignSoon(({ session }) => session === raw)
   })
-  hub.watch(ctx, () => {
-    const breach = tightest(breaches(hub, sessionOf(hub, undefined), policy.defaultMode))
-    if (breach) announce(policy.defaultMode, breach)
-    narrowSoon(() => true)
-  })
+  hub.watch(ctx, () => alignSoon(() => true))
 }
 
 export const caps: Feature = {

@@ -1,229 +1,122 @@
-// Every route to a running subagent, and the moment that each one stops.
-import type { Stop } from '../../verdict.ts'
-import { asRecord, modelNames, wrap, type Agent, type Block, type DshContext, type ModelChoice } from '../dsh/types.ts'
-import type { Session, Slot, Start } from '../gate.ts'
-import type { Feature, Hub, Mounted } from '../hub.ts'
-import { failure } from '../calls/judge.ts'
+// Takes every start of a subagent, and every message that would wake one, past the gates.
+import { randomUUID } from 'node:crypto'
+import { failedRun, interceptSubagents, makeRoomForPeople } from '../dsh/subagents.ts'
+import type { MessageRequest, Receipt, StartRequest } from '../dsh/subagents.ts'
+import type { DshContext } from '../dsh/types.ts'
+import type { Feature, GateCause, Hub } from '../hub.ts'
 import { sessionOf } from '../sessions.ts'
-
-type Request = { parent: Agent; signal?: AbortSignal; label?: string; agentOptions?: ModelChoice }
-type Spec = Request & { provider: string; request?: Request }
-type Started = { id?: string; childId?: string; result?: Promise<unknown> }
-type StepDecision = { kind: string; messages?: { content: Block[] }[] }
-type Release = Slot['release']
-type Method<Args extends unknown[]> = (...args: Args) => Promise<unknown>
-
-function refusal(hub: Hub, mounted: Mounted, stop: Stop, session: Session, subject: string): Error {
-  hub.record(mounted, 'refused', stop, { session, tool: 'subagent', subject })
-  const error = new Error(`${mounted.name} (${stop.rule}) stopped a subagent: ${stop.reason}`)
-  // A workflow shows the model the stack.
-  return Object.assign(error, { stack: error.message })
-}
-
-function orFailure<T>(hook: () => T): T | Stop {
-  try {
-    return hook()
-  } catch (error) {
-    return failure(error)
-  }
-}
-
-/** Waits for a slot. The wait is over too when the caller gives up, or the gate stops enforcing. */
-function turnOf(hub: Hub, gate: string, parent: Session, over: Promise<Stop | undefined>, signal?: AbortSignal) {
-  const { promise, resolve, reject } = Promise.withResolvers<Stop | undefined>()
-  const giveUp = (): void => resolve(undefined)
-  const reconsider = (): void => {
-    if (hub.gates.some(({ name, enforce }) => name === gate && enforce)) hub.tell(parent, { type: 'config-change' })
-    else giveUp()
-  }
-  if (signal?.aborted) giveUp()
-  signal?.addEventListener('abort', giveUp)
-  hub.watchers.add(reconsider)
-  over.then(resolve, reject)
-  return promise.finally(() => {
-    signal?.removeEventListener('abort', giveUp)
-    hub.watchers.delete(reconsider)
-  })
-}
-
-/** Gets every gate's slot for a start, or throws the refusal. */
-async function admit(hub: Hub, start: Start, subject: string, signal: AbortSignal | undefined): Promise<Release> {
-  const { parent } = start
-  const slots: Slot[] = []
-  const release: Release = (started) => slots.splice(0).forEach((slot) => slot.release(started))
-  try {
-    for (const mounted of hub.gates.filter(({ gate }) => gate.start !== undefined)) {
-      const claim = (more?: Partial<Start>): Stop | Slot => orFailure(() => mounted.gate.start!({ ...start, ...more }))
-      const answer = claim()
-      const [slot, stop] = 'release' in answer ? [answer, undefined] : [undefined, answer]
-      if (slot?.wait) hub.record(mounted, 'queued', slot.wait, { session: parent, tool: 'subagent', subject })
-      if (mounted.enforce) {
-        if (slot) slots.push(slot)
-        const last = slot?.wait ? await turnOf(hub, mounted.name, parent, slot.wait.over, signal) : stop
-        if (last) throw refusal(hub, mounted, last, parent, subject)
-        signal?.throwIfAborted()
-        continue
-      }
-      // A gate that only watches still has to count what runs.
-      if (stop) refusal(hub, mounted, stop, parent, subject)
-      slot?.release(false)
-      const counted = claim({ forced: true })
-      if ('release' in counted) slots.push(counted)
-    }
-    return release
-  } catch (error) {
-    release(false)
-    throw error
-  }
-}
+import { isQueueing, Refusal, whenAdmitted, type Ticket } from './admission.ts'
+import { Background } from './background.ts'
+import { Running } from './running.ts'
+import { watchSteps } from './steps.ts'
 
 function install(ctx: DshContext, hub: Hub): void {
-  const agents = ctx.get('agents')!
-  const subagents = ctx.get('subagents')!
-  const running = new Map<string, Release>()
-  /** Admitted starts that DSH is still carrying out. Their child can take its first step before they return. */
-  const starting = new Set<{ parent: string; child: string | undefined }>()
-  const neverIdle = new WeakSet<Agent>()
+  const running = new Running(ctx)
+  const background = new Background(ctx, hub)
+  /** The workflows that have work to lose. All the starts of one run share a signal. */
+  const workflowsUnderWay = new WeakSet<AbortSignal>()
 
-  function finish(id: string): void {
-    const release = running.get(id)
-    running.delete(id)
-    release?.(true)
-  }
-
-  function hold(id: string, release: Release, result?: Promise<unknown>): void {
-    if (running.has(id) || !(result || agents.get(id)?.status === 'running')) return release(true)
-    running.set(id, release)
-    const done = (): void => {
-      if (running.get(id) === release) finish(id)
+  function ticketFor({ parent: agent, provider, model, label, signal }: StartRequest): Ticket {
+    const parent = sessionOf(hub, agent.session)
+    const launch = {
+      kind: 'new' as const,
+      parent,
+      provider,
+      get model() {
+        return model()
+      },
     }
-    result?.then(done, done)
+    // A subagent holds one of DSH's slots itself, so its waiting for another could deadlock.
+    return { launch, subject: label, signal, nextExit: parent.depth === 0 ? running.nextExit : undefined }
   }
 
-  async function carryOut(release: Release, parent: Agent, child: string | undefined, go: () => Promise<unknown>) {
-    const pending = { parent: parent.id, child }
-    starting.add(pending)
+  async function startAndWait(request: StartRequest): Promise<Receipt> {
+    const ticket = ticketFor(request)
+    const workflow = request.caller === 'workflow' ? request.signal : undefined
+    const accept = (): void => void (workflow && workflowsUnderWay.add(workflow))
     try {
-      const started = await go()
-      const { id, childId, result } = asRecord(started) as Started
-      hold(child ?? childId ?? id!, release, result)
-      return started
+      return await whenAdmitted(hub, { ...ticket, onWait: accept }, (release) => {
+        accept()
+        return running.launch(request.parent, undefined, release, () => request.proceed())
+      })
     } catch (error) {
-      release(false)
-      throw error
-    } finally {
-      starting.delete(pending)
+      // A start that throws would end the whole workflow, and lose what its other children have done.
+      if (!(error instanceof Refusal && workflow && workflowsUnderWay.has(workflow))) throw error
+      hub.tellModel(ticket.launch.parent, `[${error.message} In the workflow, each agent() that was refused gave null.]`)
+      return failedRun(error.message)
     }
   }
 
-  async function begin(name: string, request: Request, go: () => Promise<unknown>): Promise<unknown> {
-    const found = subagents.getProvider(name)
-    if (!found) return go()
-    const { parent, agentOptions, label, signal } = request
-    // Only a provider that keeps its children in this process can continue them.
-    const inProcess = typeof found.prepareContinuable === 'function'
-    const inherited = inProcess ? (parent.model?.current() ?? parent.options) : {}
-    const model = modelNames({
-      provider: agentOptions?.provider ?? inherited.provider,
-      model: agentOptions?.model ?? inherited.model,
-    })
-    const start: Start = { kind: 'new', parent: sessionOf(hub, parent.session), provider: { name, inProcess }, model }
-    return carryOut(await admit(hub, start, label ?? name, signal), parent, undefined, go)
+  function startInBackground(request: StartRequest): Promise<Receipt> {
+    const { parent, provider } = request
+    const childId = randomUUID()
+
+    async function run(signal: AbortSignal, leaveCaller: (limit: string) => void): Promise<Receipt> {
+      let isPromised = false
+      const onWait = ({ rule }: GateCause): void => {
+        isPromised = true
+        leaveCaller(rule)
+      }
+      const ticket = { ...ticketFor(request), signal, onWait }
+      const proceed = () => request.proceed({ signal, ...(isPromised && provider.inProcess && { childId }) })
+      const receipt = await whenAdmitted(hub, ticket, (release) => running.launch(parent, undefined, release, proceed))
+      // An external provider picks its own ids.
+      if (isPromised && receipt.childId !== childId) {
+        hub.tellModel(ticket.launch.parent, `[dsh-gates: Subagent ${childId} has started as ${receipt.childId}.]`)
+      }
+      return receipt
+    }
+
+    function standIn(later: Promise<Receipt>, cancel: () => void): Receipt {
+      const started = later.catch((error: Error) => failedRun(error.message))
+      const result = started.then((receipt) => receipt.result)
+      result.catch(() => {}) // Most callers never read it.
+      return { childId, result, dispose: async () => (cancel(), (await started).dispose?.()) }
+    }
+
+    return background.submit({ parent, child: childId, receiptId: childId, signal: request.signal, run, standIn })
   }
 
-  const fromSpec = (original: Method<[Spec]>, spec: Spec): Promise<unknown> =>
-    begin(spec.provider, { ...spec, ...spec.request }, () => original(spec))
-
-  async function message(
-    original: Method<[Agent, string, unknown, unknown]>,
-    ...args: [sender: Agent, target: string, content: unknown, options: unknown]
-  ): Promise<unknown> {
-    const [sender, target, , options] = args
-    const { signal, source } = asRecord(options) as { signal?: AbortSignal; source?: { kind?: string } }
+  function message(request: MessageRequest): Promise<unknown> {
+    const { sender, target } = request
     const parent = sessionOf(hub, sender.session)
-    if (source?.kind === 'user') hub.tell(parent.root, { type: 'person-spoke' })
-    // Newer releases also send messages up the tree, and a child must always be able to report.
-    const receiver = agents.get(target)
-    const goesUp = receiver && sessionOf(hub, receiver.session).depth < parent.depth
-    if (goesUp || running.has(target)) return original(...args)
-    const release = await admit(hub, { kind: 'revived', parent }, target, signal)
-    return carryOut(release, sender, target, () => original(...args))
-  }
+    const messageId = randomUUID()
 
-  function isCounted(agent: Agent): boolean {
-    const parent = neverIdle.has(agent) ? agent.session.header.parentSession : undefined
-    const isOwnStart = (start: { parent: string; child: string | undefined }): boolean =>
-      start.child === undefined ? start.parent === parent : start.child === agent.id
-    return running.has(agent.id) || starting.values().some(isOwnStart)
-  }
-
-  /** Throws the refusal if a subagent may not take its next step. */
-  async function checkStep(agent: Agent, signal: AbortSignal): Promise<void> {
-    const session = sessionOf(hub, agent.session)
-    for (const mounted of hub.gates) {
-      const stop = orFailure(() => mounted.gate.step?.(session))
-      const error = stop && refusal(hub, mounted, stop, session, agent.id)
-      if (error && mounted.enforce) throw error
+    async function run(signal: AbortSignal, leaveCaller: (limit: string) => void): Promise<unknown> {
+      const earlier = background.lastFor(target)
+      if (earlier) {
+        leaveCaller(earlier.limit)
+        await earlier.over
+      }
+      const proceed = () => request.proceed(signal)
+      // A subagent's message may go up, down or across the tree. Whoever it wakes takes a slot at their first step.
+      if (parent.depth > 0 || running.has(target)) return proceed()
+      const ticket: Ticket = {
+        launch: { kind: 'revived', parent },
+        subject: target,
+        signal,
+        onWait: ({ rule }) => leaveCaller(rule),
+        nextExit: running.nextExit,
+      }
+      return whenAdmitted(hub, ticket, (release) => running.launch(sender, target, release, proceed))
     }
-    if (isCounted(agent)) return
-    hold(agent.id, await admit(hub, { kind: 'woken', parent: session.parent ?? session }, agent.id, signal))
+
+    const job = { parent: sender, child: target, receiptId: messageId, signal: request.signal }
+    return background.submit<unknown>({ ...job, run, standIn: () => messageId })
   }
 
-  async function beforeStep(
-    { agent, signal }: { agent: Agent; signal: AbortSignal },
-    next: () => Promise<StepDecision>,
-  ): Promise<StepDecision> {
-    const session = sessionOf(hub, agent.session)
-    try {
-      if (session.depth > 0) await checkStep(agent, signal)
-    } catch (error) {
-      signal.throwIfAborted()
-      // DSH would only say that the subagent declined.
-      const { parent } = session
-      if (parent) hub.notices.set(parent, new Set(hub.notices.get(parent)).add(`[${(error as Error).message}]`))
-      return { kind: 'reject' }
-    }
-    const decision = await next()
-    // A notice rides on a tool result or on a message that is coming anyway, so the log gets nothing new in kind.
-    const last = decision.messages?.at(-1)
-    if (!last || !hub.notices.has(session)) return decision
-    const content = [...last.content, { type: 'text', text: `\n${hub.takeNotices(session).join('\n')}` }]
-    return { ...decision, messages: decision.messages!.with(-1, { ...last, content }) }
-  }
-
-  const wrapped = [
-    wrap(ctx, subagents, 'start', (original: Method<[string, Request]>, name, request) =>
-      begin(name, request, () => original(name, request)),
-    ),
-    wrap(ctx, subagents, 'startContinuable', fromSpec),
-    wrap(ctx, subagents, 'startActivation', fromSpec),
-  ]
-  wrap(ctx, subagents, 'followup', message)
-  wrap(ctx, subagents, 'sendMessage', message)
-  if (wrapped.includes(true)) hub.provide(ctx, 'subagents')
-
-  ctx.on('agent/pre-step', beforeStep, { prepend: true })
-  ctx.on('agent/created', ({ agent }: { agent: Agent }) => void neverIdle.add(agent))
-  ctx.on('agent/disposed', ({ agent }: { agent: Agent }) => finish(agent.id))
-  ctx.on('agent/status', ({ agent, status }: { agent: Agent; status: string }) => {
-    if (status !== 'idle') return
-    neverIdle.delete(agent)
-    finish(agent.id)
+  const isIntercepted = interceptSubagents(ctx, {
+    start: (request) => (request.caller === 'background' ? startInBackground(request) : startAndWait(request)),
+    message,
+    interrupt: (target, caller) => void background.cancel(caller, target),
   })
-  ctx.effect(() => () => running.keys().forEach(finish))
-
-  for (const { id, session, status } of agents.list()) {
-    const { parent } = sessionOf(hub, session)
-    if (!parent || status !== 'running') continue
-    admit(hub, { kind: 'woken', forced: true, parent }, id, undefined).then(
-      (release) => hold(id, release),
-      () => {}, // Logged already, and its next step is judged again.
-    )
-  }
+  if (isIntercepted) hub.provide(ctx, 'subagents')
+  makeRoomForPeople(ctx, () => hub.gates.some(isQueueing))
+  watchSteps(ctx, hub, running)
 }
 
 export const delegation: Feature = {
   services: ['subagents', 'agents'],
-  wanted: ({ gate }) => gate.start !== undefined || gate.step !== undefined,
+  wanted: ({ gate }) => gate.mayStart !== undefined || gate.start !== undefined || gate.step !== undefined,
   install,
 }

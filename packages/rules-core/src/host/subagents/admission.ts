@@ -1,0 +1,167 @@
+// One launch on its way past the gates: judged, given a slot or made to wait, and judged again.
+import { worstFirst, type Stop } from '../../verdict.ts'
+import { failure } from '../calls/judge.ts'
+import { isDshFull } from '../dsh/subagents.ts'
+import type { Cause, Launch, Slot } from '../gate.ts'
+import type { GateCause, Hub, Mounted } from '../hub.ts'
+import type { LiveSession } from '../sessions.ts'
+
+export type Release = Slot['release']
+
+export interface Ticket {
+  readonly launch: Launch & { readonly parent: LiveSession }
+  /** What the log calls it. */
+  readonly subject: string
+  readonly signal?: AbortSignal | undefined
+  /** Called once, if it has to wait. */
+  readonly onWait?: ((cause: GateCause) => void) | undefined
+  /** Settles when DSH next frees a slot of its own. Without it, DSH's refusal stands. */
+  readonly nextExit?: (() => Promise<void>) | undefined
+}
+
+export class Refusal extends Error {
+  constructor({ name }: Mounted, stops: readonly Stop[]) {
+    super(stops.map(({ rule, reason }) => `${name} (${rule}) stopped a subagent: ${reason}`).join('\n'))
+    // A workflow shows the model the stack.
+    this.stack = this.message
+  }
+}
+
+const DSH_IS_FULL: Cause = {
+  rule: 'maxActiveSubagents',
+  reason: 'DSH’s own limit on subagents is reached.',
+  display: {
+    en: 'A subagent is waiting, because DSH’s own limit (maxActiveSubagents) is reached. It starts when another finishes.',
+    zh: '有子智能体正在等待，因为已达到 DSH 自身的上限（maxActiveSubagents）。其他子智能体完成后它就会启动。',
+  },
+}
+
+const CANCELLED = {
+  reason: 'The subagent was cancelled while it waited for a free slot.',
+  display: { en: 'A subagent was cancelled while it was waiting.', zh: '一个子智能体在等待时被取消。' },
+}
+
+export const isQueueing = ({ gate, enforce }: Mounted): boolean => enforce && gate.start !== undefined
+
+export function orFailure<T>(hook: () => T): T | Stop {
+  try {
+    return hook()
+  } catch (error) {
+    return failure(error)
+  }
+}
+
+/** What each tree's person has been told since they last wrote. */
+const told = new WeakMap<object, Set<string>>()
+
+/** Logs what a gate found against a subagent, and throws it if the gate is enforced. */
+export function refuse(hub: Hub, mounted: Mounted, stops: readonly Stop[], session: LiveSession, subject: string): void {
+  if (stops.length === 0) return
+  const causes = stops.map((stop) => ({ ...stop, mounted }))
+  hub.recordAll(causes, 'refused', { session, tool: 'subagent', subject, watched: !mounted.enforce })
+  if (!mounted.enforce) return
+  // DSH shows a failed child without the cause. Where there is no chat, the model's reply is all that a person sees.
+  const { root } = session
+  const seen = told.get(root.spoke ?? root) ?? new Set()
+  told.set(root.spoke ?? root, seen)
+  for (const { rule, display } of root.hasCommands ? stops : []) {
+    if (display && !seen.has(rule)) hub.tellPerson(root, display)
+    seen.add(rule)
+  }
+  throw new Refusal(mounted, stops)
+}
+
+function objections({ gate }: Mounted, launch: Launch): Stop[] {
+  return launch.forced ? [] : worstFirst([orFailure(() => gate.mayStart?.(launch))].flat())
+}
+
+/** Calls `go` once every gate lets the launch through. `go` takes over the slots, unless it throws. */
+export async function whenAdmitted<T>(hub: Hub, ticket: Ticket, go: (release: Release) => T | Promise<T>): Promise<T> {
+  const { launch, subject, signal } = ticket
+  const { parent } = launch
+  const topic = { session: parent, tool: 'subagent', subject }
+  const slots: Slot[] = []
+  const release: Release = (started) => slots.splice(0).forEach((slot) => slot.release(started))
+  let isWaiting = false
+
+  async function wait(cause: GateCause, over: Promise<Stop | undefined | void>): Promise<void> {
+    const { mounted } = cause
+    if (!isWaiting) {
+      isWaiting = true
+      parent.root.waiting++
+      hub.record(mounted, 'queued', cause, topic)
+      ticket.onWait?.(cause)
+    }
+    const stop = await whileQueueing(hub, mounted.name, parent, over, signal)
+    if (signal?.aborted) {
+      hub.record(mounted, 'cancelled', { rule: cause.rule, ...CANCELLED }, topic)
+      // The signal's own reason is a bare object, which DSH would print as "[object Object]".
+      throw new Error(CANCELLED.reason)
+    }
+    if (stop) refuse(hub, mounted, [stop], parent, subject)
+    for (const now of hub.gates) if (now.enforce) refuse(hub, now, objections(now, launch), parent, subject)
+  }
+
+  /** Returns a promise only if the launch has to wait. */
+  function claim(mounted: Mounted): Promise<void> | undefined {
+    const ask = (asked: Launch): Stop | Slot | undefined => orFailure(() => mounted.gate.start?.(asked))
+    const stops = objections(mounted, launch)
+    const answer = stops.length === 0 ? ask(launch) : undefined
+    const slot = answer && 'release' in answer ? answer : undefined
+    refuse(hub, mounted, answer && 'action' in answer ? [answer] : stops, parent, subject)
+    if (mounted.enforce) {
+      if (slot) slots.push(slot)
+      return slot?.wait && wait({ ...slot.wait, mounted }, slot.wait.over)
+    }
+    // A gate that only watches still has to count what runs.
+    if (slot?.wait) hub.record(mounted, 'queued', slot.wait, topic)
+    slot?.release(false)
+    const counted = ask({ ...launch, forced: true })
+    if (counted && 'release' in counted) slots.push(counted)
+    return undefined
+  }
+
+  try {
+    for (const mounted of hub.gates) {
+      const waiting = claim(mounted)
+      if (waiting) await waiting
+    }
+    // DSH keeps its own count, and frees a slot later than the gates do.
+    for (;;) {
+      const exit = ticket.nextExit?.()
+      try {
+        return await go(release)
+      } catch (error) {
+        const mounted = hub.gates.find(isQueueing)
+        if (!exit || !mounted || !isDshFull(error)) throw error
+        await wait({ ...DSH_IS_FULL, mounted }, exit)
+      }
+    }
+  } catch (error) {
+    release(false)
+    throw error
+  } finally {
+    if (isWaiting) {
+      parent.root.waiting--
+      hub.changed()
+    }
+  }
+}
+
+/** Waits for `over`, but no longer than the caller does, or than the gate is enforced. */
+function whileQueueing<T>(hub: Hub, gate: string, parent: LiveSession, over: Promise<T>, signal?: AbortSignal) {
+  const { promise, resolve, reject } = Promise.withResolvers<T | undefined>()
+  const giveUp = (): void => resolve(undefined)
+  const reconsider = (): void => {
+    if (hub.gates.some(({ name, enforce }) => name === gate && enforce)) hub.tell(parent, { type: 'config-change' })
+    else giveUp()
+  }
+  if (signal?.aborted) giveUp()
+  signal?.addEventListener('abort', giveUp)
+  hub.watchers.add(reconsider)
+  over.then(resolve, reject)
+  return promise.finally(() => {
+    signal?.removeEventListener('abort', giveUp)
+    hub.watchers.delete(reconsider)
+  })
+}
