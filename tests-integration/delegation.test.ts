@@ -15,7 +15,17 @@ import {
   type Script,
 } from './harness/model.ts'
 import { byRelease, PROGRAMS } from './harness/release.ts'
-import { background, childId, crowd, fanOut, heardBy, lingering, message, settled, started } from './harness/subagents.ts'
+import {
+  background,
+  childId,
+  crowd,
+  fanOut,
+  heardBy,
+  lingering,
+  message,
+  settled,
+  started,
+} from './harness/subagents.ts'
 import { eventually, onlyOn, probe, row, sharedHost } from './harness/suite.ts'
 
 const GATE = 'delegate-policy'

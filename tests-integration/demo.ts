@@ -32,9 +32,9 @@ const SCENES: Record<string, (host: Host) => Promise<string>> = {
 
   async 'Someone picks full access'(host) {
     const session = await host.open()
-    const answer = await session.command('/permission danger-full-access').catch((error: Error) => error.message)
+    const answer = await session.command('/permission danger-full-access')
     return answer.includes('sandbox-ceiling')
-      ? `refused: ${/The cap is [\w-]+/.exec(answer)![0].toLowerCase()}`
+      ? `refused: the cap is ${/at most ([\w ]+)/.exec(answer)![1]!.toLowerCase().replace(' ', '-')}`
       : 'the sandbox is off'
   },
 

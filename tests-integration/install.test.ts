@@ -33,7 +33,7 @@ async function gatesThatAct(host: Host) {
   session.answer = 'rejected'
   const [file, folder, child] = [probe(host.machine.workspace), probe(host.machine.workspace), host.script()]
   await session.run(file.touch(FULL_ACCESS), bash(`mkdir ${folder.path}`), subagent(child))
-  const widened = await session.command('/permission danger-full-access').catch(() => undefined)
+  const widened = (await session.command('/permission danger-full-access')).startsWith('preset')
   const stopped = [session.prompts.length === 0, !folder.made, child.requests.length === 0, !widened]
   const logged = [...((await session.command('/gates log')) ?? '').matchAll(/\(([\w-]+), \S+\)$/gm)].map(
     (match) => match[1]!,

@@ -49,4 +49,3 @@ export function lingering(host: Host, ...then: Script['steps']) {
   const script = host.script(async (own) => (await promise, typeof first === 'function' ? first(own) : first), ...rest)
   return { script, finish: resolve, begun: () => eventually(() => script.requests.length).toBeGreaterThan(0) }
 }
-

@@ -63,7 +63,7 @@ test('the selector refuses full access, until a live edit raises the cap', async
   await (await say('Hello.')).ended()
   await chooseFullAccess()
   await page
-    .getByText(/The cap is workspace-write/)
+    .getByText(/allows at most Workspace Write/)
     .first()
     .waitFor()
   await button('Access mode, current: Workspace Write').waitFor()

@@ -60,7 +60,8 @@ test('limits are never passed, waiters go in order, and every slot comes back', 
           const answer = ledger.claim(claim)
           if (answer === 'granted') granted(claim)
           if (answer === 'waiting') waiting.add(claim)
-          if (answer === 'maxTotal') expect(children.size + [...waiting].filter(({ isNew }) => isNew).length).toBe(limits.maxTotal)
+          if (answer === 'maxTotal')
+            expect(children.size + [...waiting].filter(({ isNew }) => isNew).length).toBe(limits.maxTotal)
           if (answer === 'maxConcurrent') expect(running.size).toBe(limits.maxConcurrent)
         } else if (event.type === 'release') {
           // Any claim at all: one that runs, waits, was refused or is already over.

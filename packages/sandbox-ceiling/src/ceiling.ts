@@ -40,14 +40,16 @@ export class Ceiling {
     const mode = caps[key]
     const cap = { mode, rule: key }
     const { en, zh } = modeName(mode)
-    const see = (source: string): string => `The cap is ${mode}; see "${source}" in this gate's row of cordis.patch.yml.`
+    const see = (source: string): string =>
+      `The cap is ${mode}; see "${source}" in this gate's row of cordis.patch.yml.`
 
     if (capsFor(this.#config, around)[key] !== mode) {
       const entry = contained.find((one) => capsFor(this.#config, around, [one])[key] === mode) ?? contained[0]!
       const display = containedWords(entry.path, entry.inside, mode)
       return { ...cap, reason: `${see('workspaces')} ${display.en}`, display }
     }
-    const sets = (entry: Entry): boolean => (entry[key] ?? (this.#config[key] ? undefined : entry.session)) !== undefined
+    const sets = (entry: Entry): boolean =>
+      (entry[key] ?? (this.#config[key] ? undefined : entry.session)) !== undefined
     const entries = around.filter(sets)
     const entry = entries.find((one) => one[key] === mode) ?? entries[0]
     const display = entry
@@ -70,7 +72,9 @@ export class Ceiling {
     const isBelow = (mode: Mode | undefined): boolean => mode !== undefined && isWider(wanted, mode)
     const both = { session: wanted, subagent: wanted }
     if (!around.some((entry) => entry.session !== undefined || isBelow(entry.subagent))) return both
-    return { workspaces: this.#config.workspaces.map((entry) => (around.includes(entry) ? { ...entry, ...both } : entry)) }
+    return {
+      workspaces: this.#config.workspaces.map((entry) => (around.includes(entry) ? { ...entry, ...both } : entry)),
+    }
   }
 
   #placementOf(session: Session): Placement {

@@ -24,7 +24,10 @@ const UNKNOWN_MODE = deny('unknown-mode', 'Its sandbox_permissions names no know
 const CHANGES_PLUGINS = ask(
   'dsh-config',
   'It changes DSH’s plugins and can switch the gates off. Tell the user what to change.',
-  { en: 'This would change DSH’s plugins, which can switch the gates off.', zh: '这会更改 DSH 的插件，可能因此关闭关卡。' },
+  {
+    en: 'This would change DSH’s plugins, which can switch the gates off.',
+    zh: '这会更改 DSH 的插件，可能因此关闭关卡。',
+  },
 )
 
 const UNCONFINED = {
@@ -78,7 +81,11 @@ export function createGate(config: CeilingConfig, host: Host): Gate {
   function judgeEditor(call: Call): Stop | undefined {
     if (call.writes.length === 0 || !call.unconfined || config.unconfined === 'allow') return undefined
     const { writableRoots: roots, mode } = call.session
-    const outside = roots ? targetsOf(call).filter((path) => !isUnder(roots)(path)).join(', ') : ''
+    const outside = roots
+      ? targetsOf(call)
+          .filter((path) => !isUnder(roots)(path))
+          .join(', ')
+      : ''
     if (!outside) return undefined
     const advice = mode === 'read-only' ? 'Describe the change instead' : 'Keep to the workspace'
     const { en, zh } = modeName(mode)
@@ -92,10 +99,14 @@ export function createGate(config: CeilingConfig, host: Host): Gate {
     if (call.reconfigures) return CHANGES_PLUGINS
     const files = call.writes.length > 0 ? configFilesOf(call).join(', ') : ''
     if (!files) return undefined
-    return ask('dsh-config', `${files} configures DSH and can switch the gates off. Tell the user what to change in it.`, {
-      en: `This would change ${files}, which configures DSH and can switch the gates off.`,
-      zh: `这会修改 ${files}。它是 DSH 的配置，可能因此关闭关卡。`,
-    })
+    return ask(
+      'dsh-config',
+      `${files} configures DSH and can switch the gates off. Tell the user what to change in it.`,
+      {
+        en: `This would change ${files}, which configures DSH and can switch the gates off.`,
+        zh: `这会修改 ${files}。它是 DSH 的配置，可能因此关闭关卡。`,
+      },
+    )
   }
 
   function judgeUnconfined(call: Call): Stop | undefined {

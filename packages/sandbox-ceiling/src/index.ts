@@ -23,7 +23,9 @@ const plugin: Plugin = defineGate<CeilingConfig>({
     const index = config.workspaces.findIndex(({ path }) => !/^(?:[/\\]|~(?:[/\\]|$)|\*\*|[a-z]:[/\\])/i.test(path))
     if (index >= 0)
       throw new ConfigError(['workspaces', index, 'path'], {
- en: 'expected a glob that starts with /, ~/, **/ or a drive', zh: '应为以 /、~/、**/ 或盘符开头的路径通配符' })
+        en: 'expected a glob that starts with /, ~/, **/ or a drive',
+        zh: '应为以 /、~/、**/ 或盘符开头的路径通配符',
+      })
     return createGate(config, host)
   },
 })

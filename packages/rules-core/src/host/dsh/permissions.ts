@@ -50,4 +50,3 @@ export function writeMode(session: DshSession, mode: Mode): boolean {
     return false
   }
 }
-

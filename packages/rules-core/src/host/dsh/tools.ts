@@ -20,7 +20,9 @@ export function roleOf(name: string, definition: Definition | undefined): Tool['
   if (name === 'send_message') return definition && !parameterOf(definition, 'subagent_id') ? 'report' : 'delegate'
   if (!definition) return undefined
   if (!roles.has(definition)) {
-    const startsChildren = /"(?:subagentId|agentsStarted)":|"const":"activation"/.test(JSON.stringify(definition.output?.schema ?? {}))
+    const startsChildren = /"(?:subagentId|agentsStarted)":|"const":"activation"/.test(
+      JSON.stringify(definition.output?.schema ?? {}),
+    )
     roles.set(definition, startsChildren ? 'delegate' : undefined)
   }
   return roles.get(definition)

@@ -110,9 +110,10 @@ export interface Services {
   }
   permissionPresets: { resolve(name: string): { sandbox: Mode } }
   subagents: {
- readonly manager?: object
- getProvider(name: string): { prepareContinuable?: unknown } | undefined
- rootOf?(agent: Agent): Agent }
+    readonly manager?: object
+    getProvider(name: string): { prepareContinuable?: unknown } | undefined
+    rootOf?(agent: Agent): Agent
+  }
   sandbox: { confine(argv: readonly string[], policy: Policy): { argv: string[] } | Promise<{ argv: string[] }> }
   commands: {
     register(definition: Json): () => void

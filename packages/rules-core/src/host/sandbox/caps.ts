@@ -90,7 +90,8 @@ function install(ctx: DshContext, hub: Hub): void {
     if (!breach) return undefined
     // Later releases set a headless run's mode just after its session is made, and would exit on a refusal.
     if (breach.mounted.enforce && isMode(mode) && !session.hasCommands && !raw.requestHeader()) {
-      return void alignSoon((agent) => agent.session === raw)
+      alignSoon((agent) => agent.session === raw)
+      return undefined
     }
     const display = breachWords('refused', mode, breach)
     const topic = { session, tool: '/permission', subject: String(mode) }

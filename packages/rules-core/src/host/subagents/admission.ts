@@ -55,7 +55,13 @@ export function orFailure<T>(hook: () => T): T | Stop {
 const told = new WeakMap<object, Set<string>>()
 
 /** Logs what a gate found against a subagent, and throws it if the gate is enforced. */
-export function refuse(hub: Hub, mounted: Mounted, stops: readonly Stop[], session: LiveSession, subject: string): void {
+export function refuse(
+  hub: Hub,
+  mounted: Mounted,
+  stops: readonly Stop[],
+  session: LiveSession,
+  subject: string,
+): void {
   if (stops.length === 0) return
   const causes = stops.map((stop) => ({ ...stop, mounted }))
   hub.recordAll(causes, 'refused', { session, tool: 'subagent', subject, watched: !mounted.enforce })

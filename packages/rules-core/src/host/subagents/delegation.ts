@@ -33,7 +33,7 @@ function install(ctx: DshContext, hub: Hub): void {
   async function startAndWait(request: StartRequest): Promise<Receipt> {
     const ticket = ticketFor(request)
     const workflow = request.caller === 'workflow' ? request.signal : undefined
-    const accept = (): void => void (workflow && workflowsUnderWay.add(workflow))
+    const accept = (): unknown => workflow && workflowsUnderWay.add(workflow)
     try {
       return await whenAdmitted(hub, { ...ticket, onWait: accept }, (release) => {
         accept()
@@ -42,7 +42,10 @@ function install(ctx: DshContext, hub: Hub): void {
     } catch (error) {
       // A start that throws would end the whole workflow, and lose what its other children have done.
       if (!(error instanceof Refusal && workflow && workflowsUnderWay.has(workflow))) throw error
-      hub.tellModel(ticket.launch.parent, `[${error.message} In the workflow, each agent() that was refused gave null.]`)
+      hub.tellModel(
+        ticket.launch.parent,
+        `[${error.message} In the workflow, each agent() that was refused gave null.]`,
+      )
       return failedRun(error.message)
     }
   }
