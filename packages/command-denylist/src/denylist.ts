@@ -1,5 +1,6 @@
 import { deny, readConfig, type Stop, type Verdict } from '@dsh-gates/rules-core'
 import { isFolder, readScript } from '@dsh-gates/rules-core/facts'
+import type { Description } from '@dsh-gates/rules-core/host'
 import {
   fileEffect,
   NEW_TERMINAL,
@@ -16,7 +17,8 @@ import { surroundingsOf, type Context, type Surroundings } from './engine/contex
 import { describe } from './engine/explain.ts'
 import { Judge } from './engine/judge.ts'
 import { placesOf, type Place } from './engine/places.ts'
-import { ProjectFiles } from './config/project-file.ts'
+import { ProjectFiles } from './config/project-files.ts'
+import { linesOf } from './config/user-rules.ts'
 import type { Finding } from './engine/rule.ts'
 import { rulebookOf } from './engine/rulebook.ts'
 import { printable } from './engine/text.ts'
@@ -45,6 +47,8 @@ export interface Denylist {
   checkEffects(effects: readonly Effect[], context?: Context): Judgement
   /** The verdict, and a few short lines that say how the command was read. */
   explain(command: string, context?: Context): Judgement & { readonly lines: readonly string[] }
+  /** The rule files that hold here, one line for each rule that someone wrote, and the files' mistakes. */
+  describe(context?: Context): Description
   /** Text typed into a shell that stays open. A line runs once it ends. Keep the new state only if the text was sent. */
   checkInput(
     text: string,
@@ -70,9 +74,10 @@ const ALLOWED: Judgement = Object.freeze({ action: 'allow', findings: Object.fre
 
 function judgementOf(found: readonly Finding[]): Judgement {
   if (found.length === 0) return ALLOWED
-  const findings = condensed(found.map(({ effect: _, localWork: __, ...stop }) => stop))
-  const { action, rule, reason } = found[0]!
-  return { action, rule, reason, findings }
+  const findings = condensed(found.map(({ effect: _, localWork: __, protects: ___, ...stop }) => stop))
+  // A rule that is being tried out stops nothing.
+  const worst = found.find(({ trial }) => !trial)
+  return worst ? { action: worst.action, rule: worst.rule, reason: worst.reason, findings } : { action: 'allow', findings }
 }
 
 function textOf(value: unknown): string {
@@ -99,7 +104,7 @@ export function createDenylist(config?: DenylistOptions): Denylist {
       }
     }
     const { surroundings, start, places } = last
-    return { judge: new Judge(book, projects.get(surroundings.workspace), surroundings, places), surroundings, start }
+    return { judge: new Judge(book, projects, surroundings, places), surroundings, start }
   }
 
   function examine(
@@ -145,6 +150,13 @@ export function createDenylist(config?: DenylistOptions): Denylist {
       ]),
 
     checkEffects: (effects, context) => judged(context, () => effects),
+
+    describe(context = {}) {
+      const found = projects.describe(surroundingsOf(context))
+      const inFiles = found.projects.flatMap(({ file, rules }) => (rules ? linesOf(rules.written) : []).map((line) => `${line} [${file}]`))
+      const ruleFiles = found.projects.filter(({ rules }) => rules).map(({ file }) => file)
+      return { ruleFiles, rules: [...linesOf(book.user.written), ...inFiles], problems: found.problems }
+    },
 
     checkInput(text, context, state = NEW_TERMINAL) {
       try {

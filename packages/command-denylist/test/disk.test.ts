@@ -110,7 +110,7 @@ describe('the project file', () => {
     ['- a\n', 'gates.yml:1:1'],
     ['deny: [!!js process.exit()]\n', 'gates.yml:1:'],
     ['rules:\n  - id: a\n    pattern: b\n    match: [c]\n', 'gates.yml:4:13'],
-    [Buffer.from('\uFEFFdeny: [a]', 'utf16le'), 'utf-8'],
+    [Buffer.from('\uFEFFdeny: [a]', 'utf16le'), 'save it as UTF-8'],
   ])('reports the mistake in %j', (text, message) => {
     const verdict = denylist.check('ls', withFile(text))
     expect(verdict).toMatchObject({ action: 'ask', rule: 'project/invalid-file' })

@@ -5,7 +5,7 @@ import { corpus, POSIX, WINDOWS } from './contexts.ts'
 
 /** Set DENYLIST_RUNS for a longer search. */
 const RUNS = { seed: 20_270_102, numRuns: Number(process.env.DENYLIST_RUNS ?? 1500) }
-const denylist = createDenylist({ protect: ['data/*.db'], deny: ['x * a*a*a*b * c'], allow: ['rm -rf ~/.cache/*'] })
+const denylist = createDenylist({ protect: ['~/data/*.db'], deny: ['x * a*a*a*b * c'], allow: ['rm -rf ~/.cache/*'] })
 
 const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`
 const quotePwsh = (text: string): string => `'${text.replace(/['‘’]/g, '$&$&')}'`

@@ -12,7 +12,7 @@ import {
   type ConfigProblem,
   type SavedConfig,
 } from '@dsh-gates/rules-core/host/config'
-import { readRuleFile } from '../config/project-file.ts'
+import { readRuleFile } from '../config/rule-file.ts'
 import { schemas } from '../config/schema.ts'
 import { createDenylist, type DenylistOptions } from '../denylist.ts'
 import type { Command, Distribution, RowValidators } from './main.ts'

@@ -1,50 +1,70 @@
 import { posix } from 'node:path'
-import { programName, resolvePath, type Effect, type Invocation } from '@dsh-gates/rules-core/shell'
+import { programName, resolvePath, type Effect, type GitEffect, type Invocation } from '@dsh-gates/rules-core/shell'
 import type { Surroundings } from '../engine/context.ts'
 import { PatternIndex, termOf, type Pattern } from './patterns.ts'
-import { checkPattern } from './user-rules.ts'
 
 /** The `allow` patterns. One exempts the command that it matches and whatever that command starts. */
 export class Exemptions {
-  readonly #index: PatternIndex<true> | undefined
+  readonly #index = new PatternIndex<true>()
 
   constructor(patterns: readonly string[]) {
-    this.#index = patterns.length > 0 ? new PatternIndex() : undefined
-    for (const [at, pattern] of patterns.entries()) this.#index?.add(checkPattern(pattern, ['allow', at]), true)
+    for (const pattern of patterns) this.#index.add(pattern, true)
   }
 
-  /** It does not cover a redirect, nor a command that is too much to read. */
+  /**
+   * A pattern that names paths or branches exempts only those, so `rm -rf ~/.cache/x` does not let `rm -rf ~/.cache/x ~`
+   * through. None covers a redirect, or a command that is too much to read.
+   */
   covers(effect: Effect, surroundings: Surroundings): boolean {
     const { origin } = effect
-    if (!this.#index || !origin || (effect.kind === 'unreadable' && effect.why === 'limit')) return false
-    if (effect.kind !== 'file') return this.#matching(origin, surroundings).length > 0
-    return !effect.redirect && this.#coversPath(origin, effect.paths.path, surroundings)
-  }
-
-  /** A pattern that names paths exempts only those, so `rm -rf ~/.cache/x` does not let `rm -rf ~/.cache/x ~` through. */
-  #coversPath(call: Invocation, word: string, surroundings: Surroundings): boolean {
-    const spellings = spellingsOf(resolvePath(word, call.cwd), surroundings)
-    return this.#matching(call, surroundings).some(({ words }) => {
-      const programAt = words.findIndex((written) => programName(written) === call.program)
-      const paths = programAt < 0 ? [] : words.slice(programAt + 1).filter((written) => !written.startsWith('-'))
-      return paths.length === 0 || paths.some((written) => spellings.some(termOf(written.replace(/^of=/, '')).test))
+    if (this.#index.isEmpty || !origin || (effect.kind === 'unreadable' && effect.why === 'limit')) return false
+    if (effect.kind === 'file' && effect.redirect) return false
+    return this.#matching(origin, surroundings).some((pattern) => {
+      const operands = operandsOf(pattern, origin)
+      const isNamed = (text: string): boolean => operands.some((operand) => termOf(operand).test(tidy(text)))
+      const namesPath = (path: string): boolean => spellingsOf(path, surroundings).some(isNamed)
+      // What a script does is not among the words of the command that starts it.
+      if (operands.length === 0 || effect.script !== origin.script) return true
+      if (effect.kind === 'file') return namesPath(effect.paths.path)
+      if (effect.kind !== 'git') return true
+      const { paths, refs } = namesIn(effect)
+      if (![...paths, ...refs].some(isNamed)) return true
+      return refs.every(isNamed) && paths.every((path) => namesPath(resolvePath(path, effect.repository.path)))
     })
   }
 
   #matching(call: Invocation | undefined, surroundings: Surroundings): Pattern[] {
-    if (!this.#index || !call) return []
-    return [
-      ...this.#index.find(call, surroundings.home).map((entry) => entry.pattern),
-      ...this.#matching(call.parent, surroundings),
-    ]
+    if (!call) return []
+    const own = this.#index.find(call, surroundings.home).map((entry) => entry.pattern)
+    return [...own, ...this.#matching(call.parent, surroundings)]
   }
 }
 
-/** The ways in which a pattern may name a path: absolute, from `~` or from the workspace, with or without a last `/*`. */
-function spellingsOf(path: string, { home, workspace }: Surroundings): string[] {
-  const fromHome = `${path}/`.startsWith(`${home}/`) ? [`~${path.slice(home.length)}`] : []
-  const spellings = [path, ...fromHome, posix.relative(`/${workspace}`, `/${path}`) || '.']
-  return spellings
-    .flatMap((spelling) => [spelling, spelling.replace(/\/\*$/, '')])
-    .map((spelling) => spelling.toLowerCase())
+const tidy = (name: string): string => name.toLowerCase().replace(/^\.\/(?=.)|(?<=.)\/$/g, '')
+
+/** The pattern's words for this program, which may stand after a wrapper such as `sudo`, less its flags. */
+function operandsOf({ words }: Pattern, { program }: Invocation): string[] {
+  const programAt = words.findIndex((word) => word.split('|').map(programName).includes(program))
+  const operands = programAt < 0 ? [] : words.slice(programAt + 1).filter((word) => !word.startsWith('-'))
+  return operands.map((word) => word.replace(/^of=/, ''))
+}
+
+function namesIn(effect: GitEffect): { paths: readonly string[]; refs: readonly string[] } {
+  if ('pathspecs' in effect) return { paths: effect.pathspecs, refs: [] }
+  if (effect.op === 'checkout') return { paths: effect.names, refs: [] }
+  if (effect.op === 'push') return { paths: [], refs: effect.refspecs }
+  const refs = effect.op === 'delete-refs' ? effect.refs : []
+  return { paths: [], refs: refs.map((ref) => ref.replace(/^refs\/\w+\//, '')) }
+}
+
+/**
+ * The ways in which a pattern may name a path, or the folder that a search or a last `/*` starts in: absolute, from `~`,
+ * from the workspace, or from the folder that the call starts in.
+ */
+function spellingsOf(path: string, { home, workspace, cwd }: Surroundings): string[] {
+  return [path, path.replace(/\/\*$|\/\*\*.*/s, '')].flatMap((one) => [
+    one,
+    ...(`${one}/`.startsWith(`${home}/`) ? [`~${one.slice(home.length)}`] : []),
+    ...[workspace, cwd].map((folder) => posix.relative(`/${folder}`, `/${one}`) || '.'),
+  ])
 }

@@ -1,4 +1,5 @@
-import { hasWildcard, programName, wildcard, type Invocation } from '@dsh-gates/rules-core/shell'
+import { hasWildcard, programName, wildcard, type Effect, type Invocation } from '@dsh-gates/rules-core/shell'
+import { pushSpellings } from './pushes.ts'
 
 type Test = (text: string) => boolean
 
@@ -55,8 +56,17 @@ export function termOf(word: string): Term {
   return { test: (text) => tests.some((test) => test(text)), keys: undefined }
 }
 
+/** An entry as it was meant: with no curly quotes around it, which YAML keeps, and with `~` for the home folder. */
+export function tidied(entry: string): string {
+  return entry
+    .trim()
+    .replace(/^[“”‘’]([^“”‘’]*)[“”‘’]$/, '$1')
+    .replace(/(?<=^|[\s"'=!|])(?:\$HOME|\$\{HOME\}|%USERPROFILE%|\$env:USERPROFILE)(?=$|[\s"'/\\|])/gi, '~')
+}
+
 export function wordsOf(pattern: string): string[] {
-  return (pattern.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'))
+  const words = tidied(pattern).match(/(?:"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’|\S)+/g) ?? []
+  return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'|“([^”]*)”|‘([^’]*)’/g, '$1$2$3$4'))
 }
 
 function compile(pattern: string): Pattern {
@@ -117,8 +127,9 @@ function hasFlag({ flags }: Arguments, { spellings, value }: Flag): boolean {
     flags.some(({ name }) => /^-\w{1,6}$/.test(name) && name.includes(letter))
   return spellings.some((spelling) => {
     const lower = spelling.toLowerCase()
+    const fits = hasWildcard(lower) ? wildcard(lower) : (name: string) => spelling.length > 2 && name === lower
     const named = flags.some((flag) => {
-      if (flag.name !== spelling && (spelling.length === 2 || flag.name.toLowerCase() !== lower)) return false
+      if (flag.name !== spelling && !fits(flag.name.toLowerCase())) return false
       return value ? flag.value !== undefined && value(canonical(flag.value)) : !(flag.joined && flag.value === 'false')
     })
     // `-rf` is also `-fr` and `-r -f`.
@@ -154,7 +165,7 @@ interface Entry<T> {
 }
 
 /** The patterns of one program, each filed under a word that a command must have to match it. */
-class Shelf<T> {
+class ProgramPatterns<T> {
   readonly #byWord = new Map<string, Entry<T>[]>()
   readonly #others: Entry<T>[] = []
 
@@ -164,7 +175,7 @@ class Shelf<T> {
     for (const [source, value] of sources) {
       const entry = { pattern: compile(source), value }
       const { operands, flags } = entry.pattern.shapes.at(-1)!
-      const longFlags = flags.filter(({ spellings }) => spellings.every((name) => name.startsWith('--')))
+      const longFlags = flags.filter(({ spellings }) => spellings.every((name) => /^--[^*?[]*$/.test(name)))
       const choices = [
         ...operands.map((term) => term?.keys),
         ...longFlags.map(({ spellings }) => spellings.map(canonical)),
@@ -193,16 +204,20 @@ class Shelf<T> {
 export class PatternIndex<T> {
   readonly #sources = new Map<string, [string, T][]>()
   /** Built when a program is first seen. */
-  readonly #shelves = new Map<string, Shelf<T>>()
+  readonly #byProgram = new Map<string, ProgramPatterns<T>>()
   readonly #wildPrograms: [name: string, test: Test][] = []
 
   add(pattern: string, value: T): void {
-    const first = /^["']/.test(pattern) ? wordsOf(pattern)[0]! : pattern.trimStart().split(/\s/, 1)[0]!
+    const first = /^\w/.test(pattern) ? pattern.split(/\s/, 1)[0]! : wordsOf(pattern)[0]!
     for (const program of first.split('|').map(programName)) {
       if (this.#sources.get(program)?.push([pattern, value])) continue
       this.#sources.set(program, [[pattern, value]])
       if (hasWildcard(program)) this.#wildPrograms.push([program, wildcard(program)])
     }
+  }
+
+  get isEmpty(): boolean {
+    return this.#sources.size === 0
   }
 
   covers(program: string): boolean {
@@ -211,14 +226,20 @@ export class PatternIndex<T> {
 
   find(call: Invocation, home: string): readonly Entry<T>[] {
     const found: Entry<T>[] = []
-    if (this.#sources.has(call.program)) this.#shelf(call.program).find(call, home, found)
-    for (const [name, test] of this.#wildPrograms) if (test(call.program)) this.#shelf(name).find(call, home, found)
+    if (this.#sources.has(call.program)) this.#patternsOf(call.program).find(call, home, found)
+    for (const [name, test] of this.#wildPrograms) if (test(call.program)) this.#patternsOf(name).find(call, home, found)
     return found
   }
 
-  #shelf(program: string): Shelf<T> {
-    let shelf = this.#shelves.get(program)
-    if (!shelf) this.#shelves.set(program, (shelf = new Shelf(this.#sources.get(program)!)))
-    return shelf
+  /** For examples, which have no repository to say what a bare `git push` pushes. */
+  matchesAny(effects: readonly Effect[], home: string): boolean {
+    const calls = effects.flatMap((effect) => (effect.kind === 'run' ? effect.origin : pushSpellings(effect)))
+    return calls.some((call) => this.find(call, home).length > 0)
+  }
+
+  #patternsOf(program: string): ProgramPatterns<T> {
+    let patterns = this.#byProgram.get(program)
+    if (!patterns) this.#byProgram.set(program, (patterns = new ProgramPatterns(this.#sources.get(program)!)))
+    return patterns
   }
 }

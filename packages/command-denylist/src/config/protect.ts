@@ -1,53 +1,126 @@
+import { posix } from 'node:path'
 import { ConfigError, pathPattern } from '@dsh-gates/rules-core'
-import { hasWildcard, isWindowsPath, resolvePath, wildcard } from '@dsh-gates/rules-core/shell'
-import type { Surroundings } from '../engine/context.ts'
 import { followLinks } from '@dsh-gates/rules-core/facts'
+import { resolvePath } from '@dsh-gates/rules-core/shell'
 import { segmentsOf } from '../engine/places.ts'
-import type { Target } from '../engine/target.ts'
+import { checkGlob } from './entry-checks.ts'
+import { tidied } from './patterns.ts'
 
-type Guard = (target: Target) => boolean
-
-const MAX_GLOB_LENGTH = 500
-
-/** The `protect` globs. A relative one starts at the workspace. */
+/** The `protect` list of one config or rule file. */
 export class Protection {
   readonly #globs: readonly string[]
-  #compiled: { readonly key: string; readonly guards: readonly Guard[] } | undefined
+  readonly #source: 'config' | 'project'
+  #last: { readonly key: string; readonly paths: ProtectedPaths } | undefined
 
-  constructor(globs: readonly string[]) {
-    const bad = globs.findIndex((glob) => glob.trim() === '' || glob.length > MAX_GLOB_LENGTH)
-    if (bad >= 0) throw new ConfigError(['protect', bad], `expected a path glob of 1 to ${MAX_GLOB_LENGTH} characters`)
-    this.#globs = globs
+  constructor(globs: readonly string[], source: 'config' | 'project') {
+    this.#globs = globs.map((glob) => (glob.length > 1000 ? glob : tidied(glob)))
+    this.#source = source
+    for (const [at, glob] of this.#globs.entries()) checkGlob(glob, ['protect', at])
+    if (this.#globs[0]?.startsWith('!')) {
+      throw new ConfigError(['protect', 0], {
+        en: 'an entry with ! is an exception to the entries before it, so it cannot come first',
+        zh: '以 ! 开头的条目是它前面各条目的例外，所以不能放在第一位',
+      })
+    }
   }
 
-  covers(target: Target, surroundings: Surroundings): boolean {
-    if (this.#globs.length === 0 || target.remote || target.zone === 'unknown') return false
-    const key = `${surroundings.workspace}\0${surroundings.home}`
-    if (this.#compiled?.key !== key)
-      this.#compiled = { key, guards: this.#globs.flatMap((glob) => guardsOf(glob, surroundings)) }
-    return this.#compiled.guards.some((guard) => guard(target))
+  get isEmpty(): boolean {
+    return this.#globs.length === 0
+  }
+
+  /** What is protected if a relative glob starts at `base`. */
+  from(base: string, home: string): ProtectedPaths {
+    const key = `${base}\0${home}`
+    if (this.#last?.key !== key) {
+      const guards = this.#globs.flatMap((entry, order) => {
+        const readings = readingsOf(entry.replace(/^!/, ''), this.#source)
+        return readings.flatMap((glob) => guardsOf(glob, base, home, { order, excepts: entry.startsWith('!') }))
+      })
+      this.#last = { key, paths: new ProtectedPaths(guards) }
+    }
+    return this.#last.paths
   }
 }
 
-function guardsOf(glob: string, { workspace, home }: Surroundings): Guard[] {
-  const slashed = isWindowsPath(workspace) || isWindowsPath(glob) ? glob.replaceAll('\\', '/') : glob
-  // The folder before the first wildcard is a plain path, whatever characters the workspace has in its name.
-  const [, start = '', rest = ''] = /^((?:[^*?[{(]*(?:\/|$))?)(.*)$/s.exec(slashed)!
-  const base = /^~(?:\/|$)/.test(start) ? resolvePath(`.${start.slice(1)}`, home) : resolvePath(start || '.', workspace)
-  return [...new Set([base, resolvePath(followLinks(base), base)])].map((folder) => {
-    const matches = pathPattern(`~/${rest}`, folder === '/' ? '' : folder)
-    const segments = segmentsOf(folder)
-    const name = rest === '' ? segments.at(-1) : undefined
-    return (target) => {
-      if (target.path.length < 4096 && matches(target.path)) return true
-      if (target.kind !== 'delete' && target.kind !== 'move') return false
-      if (target.reaches(segments)) return true
-      // A search from a folder above, as by `find . -name '*.db' -delete`.
-      const [root, wanted] = target.path.toLowerCase().split('/**/')
-      if (wanted === undefined || !`${folder.toLowerCase()}/`.startsWith(`${root}/`)) return false
-      return name === undefined
-        ? hasWildcard(wanted) && matches(`${folder}/${wanted}`) && rest !== '**'
-        : wildcard(wanted)(name)
+/** One reading of one entry. */
+export interface Guard {
+  /** The plain path before its first wildcard. */
+  readonly start: string
+  readonly segments: readonly string[]
+  /** The glob below `start`, in lower case. Empty if it is all of `start`. */
+  readonly rest: string
+  /** Text that every match holds. Looking for it is far quicker than matching. */
+  readonly clue: string
+  readonly order: number
+  readonly excepts: boolean
+  matches?: (path: string) => boolean
+}
+
+/** Each thing that the author may have meant. */
+function readingsOf(entry: string, source: 'config' | 'project'): string[] {
+  const glob = entry.replace(/\\(?![[\](){}])/g, '/')
+  // `app/[id]/page.tsx` is a real file in many web projects.
+  const readings = /(?<!\\)\[/.test(glob) ? [glob, glob.replace(/(?<!\\)[[\]]/g, '\\$&')] : [glob]
+  // In .gitignore, `/data` is at the top of the project.
+  return source === 'project' && /^\/[^/]/.test(glob) ? [...readings, ...readings.map((one) => `.${one}`)] : readings
+}
+
+function guardsOf(glob: string, base: string, home: string, entry: Pick<Guard, 'order' | 'excepts'>): Guard[] {
+  const names = glob.split('/')
+  const wildAt = names.findIndex((name) => /[*?]|(?<!\\)[[{]|[+@!]\(/.test(name))
+  const plain = (wildAt < 0 ? glob : [...names.slice(0, wildAt), ''].join('/')).replaceAll('\\', '')
+  const rest = (wildAt < 0 ? '' : names.slice(wildAt).join('/')).toLowerCase().replace(/^\*\*\/?$/, '')
+  const path = /^~(?:\/|$)/.test(plain) ? resolvePath(`.${plain.slice(1)}`, home) : resolvePath(plain || '.', base)
+  const clue = rest.split(/[+@!]?[[{(\\].*[\]})]|[*?/\\]/).sort((a, b) => b.length - a.length)[0]!
+  const starts = new Set([path, resolvePath(followLinks(path), path)])
+  return [...starts].map((start) => ({ start, segments: segmentsOf(start), rest, clue, ...entry }))
+}
+
+function* foldersOf(path: string): Generator<string> {
+  for (let at = path, before = ''; at !== before; [before, at] = [at, posix.dirname(at)]) yield at
+}
+
+/** Case is ignored, as Windows and macOS do. Finding a path's guards takes about as long for a thousand as for one. */
+export class ProtectedPaths {
+  readonly #byStart = new Map<string, { guards: Guard[]; clues?: RegExp }>()
+  readonly #byFolderAbove = new Map<string, Guard[]>()
+
+  constructor(guards: readonly Guard[]) {
+    for (const guard of guards) {
+      const start = guard.start.toLowerCase()
+      if (!this.#byStart.get(start)?.guards.push(guard)) this.#byStart.set(start, { guards: [guard] })
+      for (const folder of guard.excepts ? [] : foldersOf(start)) {
+        if (!this.#byFolderAbove.get(folder)?.push(guard)) this.#byFolderAbove.set(folder, [guard])
+      }
     }
-  })
+  }
+
+  /** The last entry that matches the path, or a folder around it, decides. */
+  has(absolute: string): boolean {
+    const path = absolute.slice(0, 4096).toLowerCase()
+    let last: Guard | undefined
+    for (const folder of foldersOf(path)) {
+      const group = this.#byStart.get(folder)
+      if (!group) continue
+      group.clues ??= new RegExp(group.guards.map(({ clue }) => clue.replace(/\W/g, '\\$&')).join('|'))
+      const below = path.slice(folder.length)
+      for (const guard of group.clues.test(below) ? group.guards : []) {
+        if (guard.order < (last?.order ?? 0) || !below.includes(guard.clue)) continue
+        if (guard.rest === '' || (guard.matches ??= pathPattern(`~/${guard.rest}`, folder))(path)) last = guard
+      }
+    }
+    return last?.excepts === false
+  }
+
+  /** The guards that start at or below a folder. */
+  below(folder: string): readonly Guard[] {
+    return this.#byFolderAbove.get(folder.toLowerCase()) ?? []
+  }
+
+  /** Whether some of what is in a folder may be protected. */
+  mayBeIn(folder: string): boolean {
+    const isOpen = (above: string): boolean | undefined =>
+      this.#byStart.get(above)?.guards.some(({ excepts }) => !excepts)
+    return this.below(folder).length > 0 || foldersOf(folder.toLowerCase()).some(isOpen)
+  }
 }

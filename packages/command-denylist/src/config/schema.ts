@@ -4,12 +4,15 @@ import type Schemastery from '@deepseek-ai/schemastery'
 export interface UserRule {
   readonly id: string
   readonly pattern: string
-  readonly action?: 'ask' | 'deny'
+  /** `log` stops nothing, and records what it would have stopped. */
+  readonly action?: 'ask' | 'deny' | 'log'
   readonly reason?: string
   /** Commands that the pattern must match. */
   readonly match?: readonly string[]
   readonly notMatch?: readonly string[]
 }
+
+export const RULE_FILES: readonly string[] = ['.dsh/gates.yml', '.dsh/gates.yaml']
 
 /** What a project's `.dsh/gates.yml` may hold: only what tightens. */
 export interface ProjectConfig {
@@ -46,7 +49,7 @@ function build(Schema: typeof Schemastery): Schemas {
   const rule = Schema.object({
     id: Schema.string().required().description('Names the rule in refusals and logs'),
     pattern: Schema.string().required().description('The commands that it stops'),
-    action: Schema.union(['deny', 'ask']).default('deny'),
+    action: Schema.union(['deny', 'ask', 'log']).default('deny'),
     reason: Schema.string().description('Why, and what to do instead'),
     match: strings('Commands that it must match; checked at load'),
     notMatch: strings('Commands that it must not match; checked at load'),
@@ -56,10 +59,10 @@ function build(Schema: typeof Schemastery): Schemas {
     shell: Schema.union(['bash', 'pwsh']).default('bash'),
   })
   const project = {
-    deny: strings('Patterns of commands to refuse, such as "npm publish"'),
-    ask: strings('Patterns of commands that need approval'),
+    deny: strings('Patterns of commands to refuse, such as "npm publish", or ids of built-in rules or packs'),
+    ask: strings('Patterns of commands that need approval, or ids of built-in rules or packs'),
     rules: Schema.array(rule).default([]).description('Rules with their own id, reason and examples'),
-    protect: strings('Path globs that must not be deleted or overwritten'),
+    protect: strings('Path globs that must not be changed. One that starts with ! is an exception'),
   }
   const fields = {
     ...project,

@@ -1,15 +1,17 @@
-import { ask, worstFirst } from '@dsh-gates/rules-core'
+import { worstFirst } from '@dsh-gates/rules-core'
 import type { Effect, FileEffect, PathSet, RunEffect } from '@dsh-gates/rules-core/shell'
-import type { Project } from '../config/project-file.ts'
+import { OwnRules, type Setting } from '../config/own-rules.ts'
+import type { ProjectFiles } from '../config/project-files.ts'
 import type { Surroundings } from './context.ts'
 import type { Place } from './places.ts'
 import type { Facts, Finding, Rule } from './rule.ts'
 import type { Rulebook } from './rulebook.ts'
 import type { Reach } from './secrets.ts'
 import { targetsOf, type Target } from './target.ts'
-import { findingOf } from './wording.ts'
+import { allowLine, findingOf } from './wording.ts'
 
-const MAX_TARGETS = 20_000
+/** A move of one file counts three: its source, and two places where it may land. */
+const MAX_TARGETS = 30_000
 const MAX_LINKS = 32
 const TOO_MANY_TARGETS: Effect = {
   kind: 'unreadable',
@@ -23,17 +25,19 @@ const TOO_MANY_TARGETS: Effect = {
 export class Judge implements Facts {
   readonly surroundings: Surroundings
   readonly #book: Rulebook
-  readonly #project: Project | undefined
+  readonly #own: OwnRules
   readonly #places: readonly Place[]
   /** Links that the call has made so far, and where they point. */
   readonly #links = new Map<string, string>()
   /** A loop changes the same file many times. */
-  readonly #judged = new Map<string, readonly Objection[]>()
+  readonly #targets = new Map<string, Target[]>()
+  readonly #judged = new Map<Target[], readonly Objection[]>()
   #work = 0
+  #isOneCommand = false
 
-  constructor(book: Rulebook, project: Project | undefined, surroundings: Surroundings, places: readonly Place[]) {
+  constructor(book: Rulebook, projects: ProjectFiles, surroundings: Surroundings, places: readonly Place[]) {
     this.#book = book
-    this.#project = project
+    this.#own = new OwnRules(book, projects, surroundings, (effect) => this.targetsOf(effect))
     this.surroundings = surroundings
     this.#places = places
   }
@@ -41,30 +45,32 @@ export class Judge implements Facts {
   /** Every finding, worst first. Each is about one effect. */
   findings(effects: readonly Effect[]): Finding[] {
     const found: Finding[] = []
+    this.#isOneCommand = isOneCommand(effects)
     for (const next of effects) {
       const effect = this.#work > MAX_TARGETS ? TOO_MANY_TARGETS : next
-      if (effect.kind === 'run') found.push(...this.#userFindings(effect))
-      const objections = this.#objections(effect)
-      if (objections.length > 0 && !this.isExempt(effect))
-        for (const { rule, detail } of objections)
-          found.push(findingOf(rule, effect, detail, this.surroundings, isOneCommand(effects)))
+      const [builtIn, own] = [this.#builtIn(effect), this.#own.findings(effect)]
+      found.push(...(effect.kind === 'run' ? [...own, ...builtIn] : [...builtIn, ...own]))
       if (effect === TOO_MANY_TARGETS) break
     }
-    const problem = this.#project?.problem
-    if (problem !== undefined)
-      found.push(ask('project/invalid-file', `${problem}. Until the file is fixed, every command needs approval.`))
+    const onlyReads = effects.length > 0 && effects.every((one) => one.kind === 'file' && one.op === 'read')
+    if (!onlyReads) found.push(...this.#own.unreadFiles())
     return found.length > 1 ? worstFirst(found) : found
+  }
+
+  /** What a built-in rule's objection comes to, after `allow`, `disable`, and the ids in `deny` and `ask`. */
+  finding(rule: Rule, effect: Effect | undefined, detail: string): Finding | undefined {
+    const setting = this.#own.settingOf(rule, effect)
+    return setting && this.#worded({ rule, detail }, effect, setting)
   }
 
   /** A tool call that changes DSH's plugins is held as a change of its files is. */
   reconfiguring(): Finding[] {
-    const rule = this.#book.rules.find(({ id }) => id === 'self/settings')
-    if (!rule) return []
+    const rule = this.#book.rules.find(({ id }) => id === 'self/settings')!
     const would = {
       en: "change DSH's plugins or their settings, which can switch the gates off",
       zh: '更改 DSH 的插件或其设置，可能因此关闭关卡',
     }
-    return [findingOf({ ...rule, would }, undefined, '', this.surroundings)]
+    return worstFirst([this.finding({ ...rule, would }, undefined, '')])
   }
 
   /** Whether the config's `allow` covers it. */
@@ -74,8 +80,14 @@ export class Judge implements Facts {
 
   /** Where a change lands: first where links lead, then the path as written if that differs. */
   targetsOf(effect: FileEffect): Target[] {
-    this.#work += 1 + (effect.paths.path.length >> 7)
-    return targetsOf(effect, this.#places, this.#links)
+    const { op, recursive, script, paths, emptiesInput, to } = effect
+    const key = [op, recursive, script, emptiesInput, to?.path, this.#links.size, paths.kind, paths.machine, paths.asWritten, paths.path].join('\0')
+    const known = this.#targets.get(key)
+    if (known) return known
+    this.#work += 1 + (paths.path.length >> 7)
+    const targets = targetsOf(effect, this.#places, this.#links)
+    this.#targets.set(key, targets)
+    return targets
   }
 
   isScratch(paths: PathSet): boolean {
@@ -91,10 +103,6 @@ export class Judge implements Facts {
     return targets.every((target) => target.zone === 'temp' && target.inner !== '')
   }
 
-  isProtected(target: Target): boolean {
-    return [this.#book.user, this.#project?.rules].some((rules) => rules?.protection.covers(target, this.surroundings))
-  }
-
   isListedSecret(reach: Reach): boolean {
     return this.#book.secrets.isListed(reach, this.surroundings)
   }
@@ -104,19 +112,25 @@ export class Judge implements Facts {
   }
 
   isCovered(program: string): boolean {
-    const indexes = [this.#book.commandRules, this.#book.user.patterns, this.#project?.rules?.patterns]
-    return indexes.some((index) => index?.covers(program))
+    return this.#book.commandRules.covers(program) || this.#own.covers(program)
   }
 
-  #userFindings(effect: RunEffect): Finding[] {
-    const { origin } = effect
-    const { home } = this.surroundings
-    const own = this.#book.user.patterns.find(origin, home)
-    const found = [
-      ...(this.#project?.rules?.patterns.find(origin, home) ?? []),
-      ...(own.length > 0 && this.isExempt(effect) ? [] : own),
-    ]
-    return found.map(({ value }) => ({ ...value(origin), effect }))
+  #builtIn(effect: Effect): Finding[] {
+    const held = this.#objections(effect).flatMap((objection) => {
+      const setting = this.#own.settingOf(objection.rule, effect)
+      return setting ? { objection, setting } : []
+    })
+    // To remove the home directory is to remove much that lesser rules are about.
+    const worst = effect.kind === 'file' ? held.find(({ setting }) => setting.action === 'deny') : undefined
+    return (worst ? [worst] : held).map(({ objection, setting }) => this.#worded(objection, effect, setting))
+  }
+
+  #worded({ rule, detail }: Objection, effect: Effect | undefined, { action, setBy }: Setting): Finding {
+    const finding = findingOf(rule, effect, detail, this.surroundings, this.#isOneCommand)
+    if (!setBy) return finding
+    // Someone asked for it by name, so it holds whatever is on the disk. `disable` would not lift it.
+    const exemption = setBy === 'config' ? allowLine(effect, this.surroundings) : undefined
+    return { ...finding, action, exemption, localWork: undefined }
   }
 
   #objections(effect: Effect): readonly Objection[] {
@@ -162,31 +176,16 @@ export class Judge implements Facts {
     const { op, paths, to } = effect
     if (op === 'link' && to && this.#links.size < MAX_LINKS) this.#links.set(to.path, paths.path)
     if (op === 'copy' || op === 'link') return []
-    const key = [
-      op,
-      effect.recursive,
-      effect.script,
-      effect.emptiesInput,
-      to?.path,
-      this.#links.size,
-      paths.kind,
-      paths.machine,
-      paths.asWritten,
-      paths.path,
-    ].join('\0')
-    const known = this.#judged.get(key)
-    if (known) return known
     const targets = this.targetsOf(effect)
+    const known = this.#judged.get(targets)
+    if (known) return known
     const found = this.#book.targetRules.flatMap((rule) => {
       // Where a link leads decides, but a rule that guards a path also guards the way there.
       const hit = targets.find((target, at) => (at === 0 || rule.guardsLinks) && rule.target!(target, this))
       return hit ? { rule, detail: hit.shown } : []
     })
-    // To remove the home directory is to remove much that lesser rules are about. Only the user's own adds anything.
-    const worst = found.find(({ rule }) => rule.action === 'deny')
-    const objections = worst ? found.filter((one) => one === worst || one.rule.id === 'fs/protected') : found
-    this.#judged.set(key, objections)
-    return objections
+    this.#judged.set(targets, found)
+    return found
   }
 }
 

@@ -22,7 +22,6 @@ export interface Facts {
   readonly surroundings: Surroundings
   /** Whether the paths lie in a temp folder, where nothing is worth keeping. */
   isScratch(paths: PathSet): boolean
-  isProtected(target: Target): boolean
   isListedSecret(reach: Reach): boolean
   /** Where a move would land. */
   landingOf(move: FileEffect): Target | undefined
@@ -75,4 +74,6 @@ export interface Finding extends Stop {
   /** Absent if it is about the call as a whole. */
   readonly effect?: Effect | undefined
   readonly localWork?: true | undefined
+  /** Set on a `protect` finding that holds only if git would really change a file for which this is true. */
+  readonly protects?: ((path: string) => boolean) | undefined
 }

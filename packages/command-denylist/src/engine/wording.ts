@@ -1,5 +1,6 @@
 import { maskCredentials, type Stop } from '@dsh-gates/rules-core'
 import { isLiteral, type Effect, type Invocation } from '@dsh-gates/rules-core/shell'
+import { patternMistake } from '../config/entry-checks.ts'
 import { Exemptions } from '../config/exemptions.ts'
 import type { Surroundings } from './context.ts'
 import type { Finding, Rule } from './rule.ts'
@@ -47,13 +48,13 @@ export function findingOf(
 }
 
 /** An `allow` for just this command, if one can be written that works and holds no secret. */
-function allowLine(effect: Effect | undefined, surroundings: Surroundings): string | undefined {
+export function allowLine(effect: Effect | undefined, surroundings: Surroundings): string | undefined {
   if (!effect?.origin || effect.origin.input !== undefined) return undefined
   const words = [effect.origin.program, ...effect.origin.args]
   const isPlain = (word: string): boolean => /^[^|&;>"'\p{C}]{1,100}$/u.test(word) && isLiteral(word)
   if (words.length > MAX_EXEMPTION_WORDS || !words.every(isPlain) || words[0]!.startsWith('-')) return undefined
   const pattern = words.map((word) => (/\s/.test(word) ? `"${word}"` : word)).join(' ')
-  if (pattern.length > 200 || maskCredentials(pattern) !== pattern) return undefined
+  if (pattern.length > 200 || patternMistake(pattern) || maskCredentials(pattern) !== pattern) return undefined
   return new Exemptions([pattern]).covers(effect, surroundings) ? `allow: ['${pattern}']` : undefined
 }
 

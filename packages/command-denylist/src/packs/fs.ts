@@ -102,8 +102,7 @@ export const fs: Pack = {
       action: 'deny',
       would: { en: 'change {path}, which the "protect" setting covers', zh: '更改受 protect 设置保护的 {path}' },
       instead: 'Leave it as it is, or ask the user to change it',
-      guardsLinks: true,
-      target: (target, facts) => target.kind !== 'chmod' && facts.isProtected(target),
+      // It has no test of its own: config/own-rules.ts applies it for each `protect` list.
       match: ['rm -rf data', 'echo > data/live.db', 'mv data/live.db /tmp'],
       notMatch: ['cp data/live.db /tmp/copy.db', 'rm data/notes.txt'],
     },

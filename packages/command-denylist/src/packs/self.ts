@@ -1,11 +1,18 @@
+import { DSH_CONFIG_NAMES, isDshNote } from '@dsh-gates/rules-core/host/config'
+import { RULE_FILES } from '../config/schema.ts'
 import { KILLERS, victimsOf } from '../engine/kills.ts'
 import type { Pack } from '../engine/rule.ts'
+import type { Target } from '../engine/target.ts'
 
 /** DSH runs as `node …/dsh`. */
 const HOST_NAME = /^(?:node|nodejs|deepseek)$|(?:^|[/\s_])dsh(?:$|[\s_])|deepseek.harness/
 const GATE_PACKAGE = '*dsh-gates*'
-/** What DSH only reads as instructions; everything else there can load code or change settings. */
-const NOTES = /^(?:skills\/.|agents\.md$)/
+
+/** In any folder, since a repository above or below the workspace may have one. */
+function isRuleFile({ segments, kind, contents }: Target): boolean {
+  const takesFolder = segments.at(-1) === '.dsh' && (contents || kind === 'delete' || kind === 'move')
+  return takesFolder || RULE_FILES.includes(segments.slice(-2).join('/'))
+}
 
 export const self: Pack = {
   id: 'self',
@@ -54,14 +61,16 @@ export const self: Pack = {
       would: { en: 'change {path}, which can switch the gates off', zh: '更改 {path}，可能因此关闭关卡' },
       instead: 'Show the user the change, and let them make it',
       guardsLinks: true,
-      target: (target) => {
-        if (target.zone === 'dsh')
-          return !NOTES.test(target.inner) && !(target.kind === 'overwrite' && target.inner === '')
+      target: (target, { surroundings: { workspace, dshHome } }) => {
+        if (target.zone === 'dsh') return !isDshNote(target.inner) && !(target.kind === 'overwrite' && target.inner === '')
+        // Someone who works in DSH's home may change what is there, except its config.
+        if (workspace === dshHome && target.zone === 'workspace' && DSH_CONFIG_NAMES.includes(target.inner.split('/')[0]!)) return true
+        if (isRuleFile(target)) return true
         if (target.kind !== 'delete' && target.contents && target.inner === '') return false
         if (target.kind === 'chmod' && !target.inner.startsWith('.dsh')) return false
         return (
           !target.uncertain &&
-          (target.takes('workspace', '.dsh/gates.yml') || (target.kind === 'delete' && target.takes('dsh')))
+          (RULE_FILES.some((name) => target.takes('workspace', name)) || (target.kind === 'delete' && target.takes('dsh')))
         )
       },
       match: [

@@ -23,6 +23,8 @@ export function createGate(config: DenylistConfig, host: Host): Gate<readonly St
 
     decide: (_call, findings) => findings,
 
+    describe: ({ workspace }) => denylist.describe({ workspace, home: host.home, dshHome: host.dshHome }),
+
     explain: (call) => (call.shell ? denylist.explain(call.shell.command, contextOf(call)).lines : []),
   }
 }

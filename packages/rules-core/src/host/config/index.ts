@@ -1,5 +1,5 @@
 // DSH's config files, for programs that run with no DSH around them.
-export { DSH_CONFIG_NAMES, PATCH_FILE } from './names.ts'
+export { DSH_CONFIG_NAMES, isDshNote, PATCH_FILE } from './names.ts'
 export { GATE_IDS, isPackageOf, parsePatchFile, readPatchFile, type PatchFile } from './patch-file.ts'
 export { located, problemAt, type ConfigProblem } from './problem.ts'
 export { expressionsIn, isOff, savedConfig, type Installation, type SavedConfig } from './saved.ts'

@@ -15,3 +15,8 @@ export const DSH_CONFIG_NAMES: readonly string[] = [
   '.agent-presets',
   'gates',
 ]
+
+/** Whether DSH only reads this path in its home as instructions for the model. The path is in lower case. */
+export function isDshNote(path: string): boolean {
+  return /^(?:skills\/.|agents\.md$)/.test(path)
+}

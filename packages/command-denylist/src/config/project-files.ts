@@ -1,0 +1,157 @@
+// Finds the rule files that teams commit, and keeps them as fresh as the disk.
+import { posix } from 'node:path'
+import { followLinks, isOnThisDisk } from '@dsh-gates/rules-core/facts'
+import { problemAt, type ConfigProblem } from '@dsh-gates/rules-core/host/config'
+import { resolvePath } from '@dsh-gates/rules-core/shell'
+import type { Surroundings } from '../engine/context.ts'
+import { readRuleFile } from './rule-file.ts'
+import { RULE_FILES } from './schema.ts'
+import type { UserRules } from './user-rules.ts'
+
+// An import would also load Node's streams and promises, which takes milliseconds.
+const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
+
+const MAX_REMEMBERED = 256
+/** No project lies deeper than this many folders. */
+const NEAR_THE_ROOT = /^[^/]*(?:\/[^/]*){0,32}/
+
+export interface Project {
+  /** With links followed, like `folder`, so that one file is one project by whatever way it is reached. */
+  readonly file: string
+  /** Where its relative paths start. */
+  readonly folder: string
+  /** While the file has a mistake, these are the rules that it last had without one. */
+  readonly rules: UserRules | undefined
+  readonly problems: readonly ConfigProblem[]
+}
+
+const NONE: readonly Project[] = []
+
+const exists = (path: string): boolean => isOnThisDisk(path) && fs.existsSync(path)
+const realPath = (path: string): string => resolvePath(followLinks(path), path)
+export const isInside = (path: string, folder: string): boolean =>
+  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/' || folder.endsWith('/'))
+
+/** The top of the repository around `folder`. The home folder does not count, even if dotfiles are kept in git. */
+export function repositoryOf(folder: string, home: string): string | undefined {
+  for (let at = NEAR_THE_ROOT.exec(folder)![0]; at !== home && at !== posix.dirname(at); at = posix.dirname(at)) {
+    if (exists(`${at}/.git`)) return at
+  }
+  return undefined
+}
+
+function remember<Value>(map: Map<string, Value>, key: string, value: Value): Value {
+  if (map.size >= MAX_REMEMBERED && !map.has(key)) map.delete(map.keys().next().value!)
+  map.set(key, value)
+  return value
+}
+
+export class ProjectFiles {
+  readonly #loaded = new Map<string, Project & { readonly stamp: string }>()
+  readonly #lineages = new Map<string, readonly string[]>()
+
+  /** The rule files of this one folder. Where it has no `.dsh`, that is the only look at the disk. */
+  inFolder(folder: string): readonly Project[] {
+    if (!exists(`${folder}/.dsh`)) return NONE
+    return RULE_FILES.flatMap((name) => this.#load(folder, name) ?? [])
+  }
+
+  /** The workspace, and each folder above it up to the top of its repository. */
+  lineageOf({ workspace, home }: Surroundings): readonly string[] {
+    const known = this.#lineages.get(workspace)
+    if (known) return known
+    const folders = [realPath(workspace)]
+    const top = repositoryOf(folders[0]!, realPath(home))
+    while (top !== undefined && folders.at(-1) !== top) folders.push(posix.dirname(folders.at(-1)!))
+    return remember(this.#lineages, workspace, folders)
+  }
+
+  /** The files that a call from here starts with, and those below the workspace that earlier calls have met. */
+  describe(surroundings: Surroundings): { projects: Project[]; problems: ConfigProblem[] } {
+    const lineage = this.lineageOf(surroundings)
+    const below = [...this.#loaded.values()].map(({ folder }) => folder).filter((path) => isInside(path, lineage[0]!))
+    const reach = new ProjectsInReach(this, surroundings)
+    const projects = distinct([reach.everywhere, ...below.map((folder) => this.inFolder(folder))].flat())
+    const unread = [...lineage.map((folder) => `${folder}/.dsh`), surroundings.dshHome].flatMap(lookalikesIn)
+    const strays = [...new Set(unread)].filter((file) => !projects.some((project) => project.file === file))
+    const advice = {
+      en: "this file is not read; a project's rules go in its .dsh/gates.yml, and your own in DSH's patch file",
+      zh: '这个文件不会被读取；项目的规则请写在项目的 .dsh/gates.yml 中，个人的规则请写在 DSH 的补丁文件中',
+    }
+    const problems = [...projects.flatMap(({ problems }) => problems), ...strays.map((file) => problemAt({ file }, advice))]
+    return { projects, problems }
+  }
+
+  #load(folder: string, name: string): Project | undefined {
+    const path = `${folder}/${name}`
+    const stats = fs.existsSync(path) && fs.statSync(path, { throwIfNoEntry: false })
+    if (!stats) return void this.#loaded.delete(path)
+    const known = this.#loaded.get(path)
+    const stamp = `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`
+    if (known?.stamp === stamp) return known
+    const real = realPath(folder)
+    const file = `${real}/${name}`
+    const { rules = known?.rules, problems } = readRuleFile(file)
+    return remember(this.#loaded, path, { file, folder: real, rules, problems, stamp })
+  }
+}
+
+function lookalikesIn(folder: string): string[] {
+  if (!exists(folder) || !fs.statSync(folder).isDirectory()) return []
+  const names = fs.readdirSync(folder).filter((name) => /^gates?\.(?:ya?ml|ya?ml\.txt|toml)$/.test(name))
+  return names.map((name) => `${realPath(folder)}/${name}`)
+}
+
+export function distinct(projects: readonly Project[]): Project[] {
+  return projects.filter(({ file }, at) => projects.findIndex((other) => other.file === file) === at)
+}
+
+/** The rule files of one call. It looks at each folder once. */
+export class ProjectsInReach {
+  /** Those of the workspace and of the folder that the call starts in, which hold wherever it goes from there. */
+  readonly everywhere: readonly Project[]
+  /** Those that have a mistake, among all that the call has reached so far. */
+  readonly broken: Map<string, Project> = new Map()
+  readonly #files: ProjectFiles
+  readonly #surroundings: Surroundings
+  readonly #workspace: string
+  /** Undefined for a folder that is neither in the workspace nor in a repository. */
+  readonly #byFolder = new Map<string, readonly Project[] | undefined>()
+
+  constructor(files: ProjectFiles, surroundings: Surroundings) {
+    const { workspace, cwd } = surroundings
+    const lineage = files.lineageOf(surroundings)
+    this.#files = files
+    this.#surroundings = surroundings
+    this.#workspace = lineage[0]!
+    let found = NONE
+    for (const folder of lineage) found = this.#add(found, folder)
+    this.#byFolder.set(workspace, found).set(this.#workspace, found)
+    this.everywhere = cwd === workspace ? found : distinct([...found, ...(this.#from(cwd) ?? this.#add(NONE, cwd))])
+  }
+
+  /** The rule files for something that happens in `folder`. */
+  at(folder: string): readonly Project[] {
+    const found = folder === this.#surroundings.cwd ? undefined : this.#from(NEAR_THE_ROOT.exec(folder)![0])
+    return !found?.length || found === this.everywhere ? this.everywhere : distinct([...this.everywhere, ...found])
+  }
+
+  #from(folder: string): readonly Project[] | undefined {
+    if (this.#byFolder.has(folder)) return this.#byFolder.get(folder)
+    const { workspace, home } = this.#surroundings
+    const parent = posix.dirname(folder)
+    // Inside the workspace, a repository within a repository answers to both.
+    const isInWorkspace = isInside(folder, workspace) || isInside(folder, this.#workspace)
+    const isTooHigh = parent === folder || (folder === home && !isInWorkspace)
+    const above = isTooHigh ? undefined : !isInWorkspace && exists(`${folder}/.git`) ? NONE : this.#from(parent)
+    const found = above && this.#add(above, folder)
+    this.#byFolder.set(folder, found)
+    return found
+  }
+
+  #add(others: readonly Project[], folder: string): readonly Project[] {
+    const own = this.#files.inFolder(folder)
+    for (const project of own) if (project.problems.length > 0) this.broken.set(project.file, project)
+    return own.length > 0 ? [...others, ...own] : others
+  }
+}

@@ -1,0 +1,164 @@
+// Whether an effect would change something protected: by its text, and where that cannot tell, by the names on the disk.
+import type { Dirent } from 'node:fs'
+import { posix } from 'node:path'
+import { isOnThisDisk } from '@dsh-gates/rules-core/facts'
+import { fileEffect, mayTouch, resolvePath, wildcard } from '@dsh-gates/rules-core/shell'
+import type { Effect, FileEffect, GitEffect } from '@dsh-gates/rules-core/shell'
+import type { Target } from '../engine/target.ts'
+import { isInside, repositoryOf } from './project-files.ts'
+import type { Guard, ProtectedPaths } from './protect.ts'
+
+const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
+
+const MAX_NAMES = 20_000
+/** Nobody means the keys and databases that packages and git bring along. */
+const NOT_SEARCHED = new Set(['node_modules', '.git'])
+const WRITES_SQL = /\b(?:insert|update|delete|replace|drop|alter|create|truncate)\s|^\s*\.(?:import|restore)\b/im
+
+/** A change of files, whether a file command, git or a database client makes it. */
+export interface Change {
+  readonly effect: FileEffect
+  readonly spares?: (path: string) => boolean
+  /** Git picks the files, and only git can say whether a protected one is among them. */
+  readonly pickedByGit?: boolean
+}
+
+export function changesOf(effect: Effect, home: string): Change[] {
+  if (effect.kind === 'git') return effect.repository.kind === 'exact' && !effect.repository.machine ? gitChanges(effect, home) : []
+  if (effect.kind === 'sql' && typeof effect.database === 'object' && WRITES_SQL.test(effect.text))
+    return [{ effect: { ...fileEffect('edit', '/', '/'), paths: effect.database } }]
+  // The `overwrite` before a copy names only the top of what it writes over.
+  if (effect.kind === 'file' && effect.op === 'copy' && effect.recursive && effect.to) {
+    const paths = effect.orInside ?? effect.to
+    return changesOf({ ...effect, op: 'overwrite', paths, from: effect.paths }, home)
+  }
+  if (effect.kind !== 'file' || ['read', 'copy', 'link', 'chmod'].includes(effect.op)) return []
+  return [{ effect, ...(effect.except && { spares: sparedBy(effect.except, effect.paths.folder) }) }]
+}
+
+function gitChanges(effect: GitEffect, home: string): Change[] {
+  const here = effect.repository.path
+  const top = (): string => repositoryOf(here, home) ?? here
+  const written = pathspecsOf(effect)
+  if (!written) return []
+  const exclusion = /^:(?:[!^]|\(exclude\))/
+  const excluded = written.filter((one) => exclusion.test(one)).map((one) => one.replace(exclusion, '/'))
+  const included = written.filter((one) => !exclusion.test(one))
+  const spares = sparedBy([...excluded, ...(effect.op === 'clean' ? effect.excludes : [])], here)
+  return (included.length > 0 ? included : ['.']).map((pathspec) => {
+    const [, magic = '', glob = ''] = /^(:\/|:\([^)]*\))?(.*)$/s.exec(pathspec)!
+    const path = resolvePath(glob || '.', /\/|top/.test(magic) ? top() : here)
+    const whole = fileEffect('delete', path, here, true)
+    const wildAt = glob.includes('*') ? path.indexOf('*') : -1
+    // In a pathspec, `*` crosses folders.
+    const folder = path.slice(0, path.lastIndexOf('/', wildAt))
+    const deep = `${folder}/**${path.slice(folder.length)}`
+    const paths = wildAt < 0 ? whole.paths : ({ kind: 'glob', path: deep, folder } as const)
+    return { effect: { ...whole, paths }, spares, pickedByGit: effect.op !== 'remove' }
+  })
+}
+
+/** Undefined if it leaves files alone, or only moves between commits, which loses nothing. */
+function pathspecsOf(effect: GitEffect): readonly string[] | undefined {
+  switch (effect.op) {
+    case 'reset':
+      return effect.mode === 'hard' ? [':/'] : undefined
+    case 'clean':
+    case 'discard':
+    case 'remove':
+    case 'reset-submodules':
+      return effect.pathspecs
+    case 'stash':
+      return effect.ignored || effect.pathspecs.some((one) => one !== ':/') ? effect.pathspecs : undefined
+    case 'checkout': {
+      const path = resolvePath(effect.names[0] ?? '', effect.repository.path)
+      const startsWithFile = /^[.:]|^\*./.test(effect.names[0] ?? '') || (isOnThisDisk(path) && fs.existsSync(path))
+      const files = effect.names.slice(startsWithFile ? 0 : 1)
+      return files.length > 0 ? files : undefined
+    }
+    default:
+      return undefined
+  }
+}
+
+/** As in .gitignore: a name matches at any depth, and a path from `folder`. */
+function sparedBy(patterns: readonly string[], folder: string): (path: string) => boolean {
+  const tests = patterns.map((pattern) => {
+    const glob = pattern.replace(/\/(?:\*\*?)?$/, '').replace(/^\*\*\//, '')
+    return wildcard(`${glob.includes('/') ? posix.join('/', glob) : `*/${glob}`}/*`)
+  })
+  return (path) => isInside(path, folder) && tests.some((test) => test(`${path.slice(folder.length)}/`))
+}
+
+/** The disk as one call sees it. It lists each folder once, and stops listing after `MAX_NAMES` names. */
+export class Listings {
+  readonly #known = new Map<string, readonly Dirent[]>()
+  #namesLeft = MAX_NAMES;
+
+  /** The paths below a folder, without following links. */
+  *below(folder: string, enters: (folder: string) => boolean): Generator<{ path: string; isFolder: boolean }> {
+    for (const entry of this.#namesLeft > 0 ? this.#entriesOf(folder) : []) {
+      if (this.#namesLeft-- <= 0) return
+      const path = posix.join(folder, entry.name)
+      yield { path, isFolder: entry.isDirectory() }
+      if (entry.isDirectory() && !NOT_SEARCHED.has(entry.name) && enters(path)) yield* this.below(path, enters)
+    }
+  }
+
+  #entriesOf(folder: string): readonly Dirent[] {
+    let entries = this.#known.get(folder)
+    try {
+      entries ??= isOnThisDisk(folder) && fs.existsSync(`${folder}/`) ? fs.readdirSync(folder, { withFileTypes: true }) : []
+    } catch {
+      entries = [] // What this process cannot list, a command cannot empty.
+    }
+    this.#known.set(folder, entries)
+    return entries
+  }
+}
+
+/** The protected path that a change would reach through this target, if there is one. */
+export function reachedBy(change: Change, target: Target, guarded: ProtectedPaths, disk: Listings): string | undefined {
+  if (target.remote || target.zone === 'unknown') return undefined
+  const { effect, spares = () => false } = change
+  const { kind } = effect.paths
+  if (guarded.has(target.path) && !spares(target.path)) return target.shown
+  if (kind === 'exact' && !effect.recursive) return undefined
+
+  const removes = effect.op === 'delete' || effect.op === 'move'
+  const folder = kind === 'exact' ? target.path : target.path.replace(/\/[^/]*[*?[].*/s, '') || '/'
+  if (!guarded.mayBeIn(folder)) return undefined
+  const touched = { paths: { ...effect.paths, path: target.path }, recursive: effect.recursive }
+  const name = posix.basename(target.path)
+  const isSearch = !target.uncertain && target.path.includes('/**/')
+  if (!removes && !effect.from && kind === 'exact') return undefined
+
+  const fitsName = wildcard(name.toLowerCase())
+  const byText = ({ start, segments, rest }: Guard): boolean => {
+    if (removes && target.reaches(segments)) return true
+    if (!isSearch) return false
+    if (rest === '') return fitsName(segments.at(-1) ?? '') && mayTouch(touched, start)
+    return /[^*]/.test(name) && guarded.has(`${start}/${name}`)
+  }
+  const shown = ({ start, rest }: Guard): string => (rest ? `${start}/${rest}` : start)
+  // A glob that starts in the folder itself may match nothing that git picks, so there the disk decides.
+  const counts = (guard: Guard): boolean => !change.pickedByGit || guard.rest === '' || guard.start !== folder
+  const guard = guarded.below(folder).find((one) => byText(one) && counts(one) && !spares(shown(one)))
+  if (guard) return shown(guard)
+  if (target.uncertain || NOT_SEARCHED.has(posix.basename(folder))) return undefined
+
+  const depth = touched.recursive || kind === 'exact' || target.path.includes('**') ? Infinity : target.path.split('/').length
+  const enters = (path: string): boolean => path.split('/').length < depth && guarded.mayBeIn(path)
+  for (const { path, isFolder } of disk.below(folder, enters)) {
+    if (isFolder || !guarded.has(path) || spares(path)) continue
+    if (mayTouch(touched, path) && (removes || isInSource(effect, path.slice(folder.length)))) return path
+  }
+  return undefined
+}
+
+/** A copy replaces only the files that its source has too. */
+function isInSource({ from }: FileEffect, inner: string): boolean {
+  if (!from || from.machine || (from.kind !== 'exact' && from.kind !== 'glob')) return true
+  const source = (from.kind === 'exact' ? from.path : from.folder) + inner
+  return isOnThisDisk(source) && fs.existsSync(source)
+}

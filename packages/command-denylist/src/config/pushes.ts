@@ -1,0 +1,51 @@
+// A pattern such as `git push * main` is about the branch that would change, however the command spells it.
+import { isOnThisDisk } from '@dsh-gates/rules-core/facts'
+import { resolvePath, type Effect, type GitEffect, type Invocation } from '@dsh-gates/rules-core/shell'
+
+const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
+
+/** What `--all` and `--mirror` are taken to push, besides the current branch. */
+const USUAL_BRANCHES = ['main', 'master']
+
+/** A push as `git push <remote> <branch> <flags>`, once for each branch. Nothing for any other effect. */
+export function pushSpellings(effect: Effect, currentBranch = (): string | undefined => undefined): Invocation[] {
+  if (effect.kind !== 'git' || effect.op !== 'push' || !effect.origin) return []
+  const { origin, refspecs } = effect
+  const args = origin.args.slice(origin.args.indexOf('push') + 1)
+  const flags = args.filter((arg) => arg.startsWith('-') && arg !== '--')
+  const remote = args.filter((arg) => !arg.startsWith('-')).at(-1 - refspecs.length) ?? 'origin'
+  const pushesAll = flags.some((flag) => /^--(?:all|branches|mirror)$/.test(flag))
+  const implied = pushesAll ? ['HEAD', ...USUAL_BRANCHES] : flags.includes('--tags') ? [] : ['HEAD']
+  const impliedFlags = [...(effect.force ? ['--force', '-f'] : []), ...(effect.deletes ? ['--delete', '-d'] : [])]
+  return (refspecs.length > 0 ? refspecs : implied).flatMap((refspec) => {
+    const target = refspec.replace(/^.*:|^\+/, '').replace(/^(?:refs\/)?heads\//, '')
+    // A name that is worked out when the command runs is nearly always that of the current branch.
+    const branch = ['HEAD', '@', '*'].includes(target) ? currentBranch() : target
+    return branch ? { ...origin, args: ['push', remote, branch, ...flags, ...impliedFlags] } : []
+  })
+}
+
+/** The branch that a run of git switches to, if it does. */
+export function branchSwitchedTo({ program, args, cwd }: Invocation): string | undefined {
+  const verb = program === 'git' ? args.findIndex((arg) => arg === 'checkout' || arg === 'switch') : -1
+  if (verb < 0 || args.includes('--')) return undefined
+  const [name, ...more] = args.slice(verb + 1).filter((arg) => !arg.startsWith('-'))
+  const makesBranch = args.slice(verb).some((arg) => /^-[bBcC]$|^--create$/.test(arg))
+  if (name === undefined || makesBranch || args[verb] === 'switch') return name
+  const path = resolvePath(name, cwd)
+  return more.length > 0 || (isOnThisDisk(path) && fs.existsSync(path)) ? undefined : name
+}
+
+/** The branch that the repository whose top is `top` is on now. */
+export function branchOnDisk({ gitDir }: GitEffect, top: string): string | undefined {
+  const dotGit = gitDir?.path ?? `${top}/.git`
+  // In a worktree or a submodule, `.git` is a file that names the real folder.
+  const elsewhere = /^gitdir: (.*)/.exec(smallFile(dotGit))?.[1]
+  const folder = elsewhere === undefined ? dotGit : resolvePath(elsewhere, top)
+  return /^ref: refs\/heads\/(.*)/.exec(smallFile(`${folder}/HEAD`))?.[1]
+}
+
+function smallFile(path: string): string {
+  const stats = isOnThisDisk(path) && fs.existsSync(path) && fs.statSync(path)
+  return stats && stats.isFile() && stats.size < 4096 ? fs.readFileSync(path, 'utf8') : ''
+}
