@@ -77,7 +77,9 @@ function judgementOf(found: readonly Finding[]): Judgement {
   const findings = condensed(found.map(({ effect: _, localWork: __, protects: ___, ...stop }) => stop))
   // A rule that is being tried out stops nothing.
   const worst = found.find(({ trial }) => !trial)
-  return worst ? { action: worst.action, rule: worst.rule, reason: worst.reason, findings } : { action: 'allow', findings }
+  return worst
+    ? { action: worst.action, rule: worst.rule, reason: worst.reason, findings }
+    : { action: 'allow', findings }
 }
 
 function textOf(value: unknown): string {
@@ -153,7 +155,9 @@ export function createDenylist(config?: DenylistOptions): Denylist {
 
     describe(context = {}) {
       const found = projects.describe(surroundingsOf(context))
-      const inFiles = found.projects.flatMap(({ file, rules }) => (rules ? linesOf(rules.written) : []).map((line) => `${line} [${file}]`))
+      const inFiles = found.projects.flatMap(({ file, rules }) =>
+        (rules ? linesOf(rules.written) : []).map((line) => `${line} [${file}]`),
+      )
       const ruleFiles = found.projects.filter(({ rules }) => rules).map(({ file }) => file)
       return { ruleFiles, rules: [...linesOf(book.user.written), ...inFiles], problems: found.problems }
     },

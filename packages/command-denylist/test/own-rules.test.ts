@@ -90,7 +90,10 @@ describe('project files', () => {
 
   it('holds file tools while it is broken from the start', () => {
     const context = repository({ '.dsh/gates.yml': 'protect: [data' })
-    expect(createDenylist().checkWrite('data/x', context)).toMatchObject({ action: 'ask', rule: 'project/invalid-file' })
+    expect(createDenylist().checkWrite('data/x', context)).toMatchObject({
+      action: 'ask',
+      rule: 'project/invalid-file',
+    })
   })
 
   it('is described with every rule, and so is a file that is not read', () => {
@@ -106,7 +109,15 @@ describe('project files', () => {
 })
 
 describe('protect', () => {
-  const FILES = ['.env', 'data/live.db', 'data/tmp/a', 'certs/a.key', 'docs/a.md', 'new/live.db', 'node_modules/x/a.key']
+  const FILES = [
+    '.env',
+    'data/live.db',
+    'data/tmp/a',
+    'certs/a.key',
+    'docs/a.md',
+    'new/live.db',
+    'node_modules/x/a.key',
+  ]
 
   it.each<[string[], string, boolean]>([
     [['.env'], 'git clean -fdx', true],
@@ -175,12 +186,15 @@ describe('protect', () => {
     expect(rulesFor('rm data/x', POSIX, { protect: ['data'], disable: ['fs'] })).toEqual(['fs/protected'])
   })
 
-  it.each([(at: number) => `kept${at}/**`, (at: number) => `**/*.kind${at}`])('finds one glob in a thousand', (glob) => {
-    const protect = Array.from({ length: 1000 }, (_, at) => glob(at))
-    const moves = Array.from({ length: 9000 }, (_, at) => `mv a${at} b${at}`).join('\n')
-    expect(rulesFor(moves, POSIX, { protect })).toEqual([])
-    expect(rulesFor(`${moves}\nrm kept777/x.kind777`, POSIX, { protect })).toEqual(['fs/protected'])
-  })
+  it.each([(at: number) => `kept${at}/**`, (at: number) => `**/*.kind${at}`])(
+    'finds one glob in a thousand',
+    (glob) => {
+      const protect = Array.from({ length: 1000 }, (_, at) => glob(at))
+      const moves = Array.from({ length: 9000 }, (_, at) => `mv a${at} b${at}`).join('\n')
+      expect(rulesFor(moves, POSIX, { protect })).toEqual([])
+      expect(rulesFor(`${moves}\nrm kept777/x.kind777`, POSIX, { protect })).toEqual(['fs/protected'])
+    },
+  )
 })
 
 it.each([
@@ -196,7 +210,7 @@ it.each([
   ['git branch -D tmp/*', 'git branch -D tmp/a main', false],
   ['git push -f origin preview', 'git push -f origin preview main', false],
   ['rm|rmdir -rf ~/.cache/x', 'rm -rf ~/.cache/x ~/Documents', false],
-  ['rm -rf $HOME/.cache/*', 'rm -rf ~/.cache/pip', true],
+  ['rm -rf $HOME/old/*', 'rm -rf ~/old/logs', true],
   ['find ~/logs -delete', "find ~/logs -name '*.log' -delete", true],
 ])('allow %s on %s', (pattern, command, passes) => {
   expect(rulesFor(command).length).toBeGreaterThan(0)
@@ -288,6 +302,9 @@ it("holds DSH's config and the gates' own folder, even when DSH's home is the wo
 
 it('only records a rule that is being tried out', () => {
   const denylist = createDenylist({ rules: [{ id: 'try', pattern: 'git', action: 'log' }] })
-  expect(denylist.check('git status', POSIX)).toMatchObject({ action: 'allow', findings: [{ rule: 'try', trial: true }] })
+  expect(denylist.check('git status', POSIX)).toMatchObject({
+    action: 'allow',
+    findings: [{ rule: 'try', trial: true }],
+  })
   expect(denylist.check('git reset --hard', POSIX)).toMatchObject({ action: 'ask', rule: 'git/reset-hard' })
 })

@@ -11,7 +11,11 @@ type Mistake = Words & { readonly when: RegExp }
 
 const IN_ANY_ENTRY: readonly Mistake[] = [
   { when: /\uFFFD/, en: 'not UTF-8 text; save the file as UTF-8', zh: '不是 UTF-8 文本，请把文件另存为 UTF-8' },
-  { when: /[\u200b\u2060\ufeff]/, en: 'it holds an invisible character; type it again', zh: '其中有不可见字符，请重新输入' },
+  {
+    when: /[\u200b\u2060\ufeff]/,
+    en: 'it holds an invisible character; type it again',
+    zh: '其中有不可见字符，请重新输入',
+  },
   {
     when: /[，、]/,
     en: 'a full-width comma does not separate entries; write ",". If a name really has one, write ? in its place',
@@ -84,7 +88,8 @@ export function matchesExample(pattern: string, command: string, shells: readonl
 export function patternMistake(pattern: string): Words | undefined {
   if (pattern.length > MAX_LENGTH || wordsOf(pattern).length > MAX_WORDS) return TOO_LONG
   const unquoted = pattern.replace(/(?<=\S\s+)(?:"[^"]*"|'[^']*')/g, 'x')
-  const mistake = IN_ANY_ENTRY.find(({ when }) => when.test(pattern)) ?? IN_A_PATTERN.find(({ when }) => when.test(unquoted))
+  const mistake =
+    IN_ANY_ENTRY.find(({ when }) => when.test(pattern)) ?? IN_A_PATTERN.find(({ when }) => when.test(unquoted))
   if (mistake) return mistake
   // Any other cause shows when the pattern is run as a command.
   const command = wordsOf(pattern).map(exampleOf).join(' ')
@@ -108,6 +113,7 @@ export function checkPattern(pattern: string, path: ConfigPath): string {
 
 export function checkGlob(glob: string, path: ConfigPath): void {
   const tooLong = { en: `a glob has at most ${MAX_LENGTH} characters`, zh: `一个通配模式最多 ${MAX_LENGTH} 个字符` }
-  const mistake = glob.length > MAX_LENGTH ? tooLong : [...IN_ANY_ENTRY, ...IN_A_GLOB].find(({ when }) => when.test(glob))
+  const mistake =
+    glob.length > MAX_LENGTH ? tooLong : [...IN_ANY_ENTRY, ...IN_A_GLOB].find(({ when }) => when.test(glob))
   if (mistake) throw new ConfigError(path, mistake)
 }

@@ -34,7 +34,12 @@ export class OwnRules {
   /** The branch that an earlier part of the call has switched to. */
   #branch: string | undefined
 
-  constructor(book: Rulebook, files: ProjectFiles, surroundings: Surroundings, targetsOf: (effect: FileEffect) => readonly Target[]) {
+  constructor(
+    book: Rulebook,
+    files: ProjectFiles,
+    surroundings: Surroundings,
+    targetsOf: (effect: FileEffect) => readonly Target[],
+  ) {
     this.#book = book
     this.#surroundings = surroundings
     this.#targetsOf = targetsOf
@@ -58,10 +63,14 @@ export class OwnRules {
   unreadFiles(): Finding[] {
     return Array.from(this.#projects.broken.values(), ({ problems }) => {
       const { en, zh } = located(problems[0]!)
-      return ask('project/invalid-file', `${en}. Until the file is fixed, every command and file change needs approval.`, {
-        en: `This cannot be checked against the project's rules, as their file has a mistake. ${en}`,
-        zh: `项目的规则文件有错误，所以无法按其中的规则检查这次调用。${zh}`,
-      })
+      return ask(
+        'project/invalid-file',
+        `${en}. Until the file is fixed, every command and file change needs approval.`,
+        {
+          en: `This cannot be checked against the project's rules, as their file has a mistake. ${en}`,
+          zh: `项目的规则文件有错误，所以无法按其中的规则检查这次调用。${zh}`,
+        },
+      )
     })
   }
 
@@ -81,7 +90,9 @@ export class OwnRules {
 
   /** Whether some pattern is about this program. */
   covers(program: string): boolean {
-    return [this.#book.user, ...this.#projects.everywhere.map(({ rules }) => rules)].some((rules) => rules?.patterns.covers(program))
+    return [this.#book.user, ...this.#projects.everywhere.map(({ rules }) => rules)].some((rules) =>
+      rules?.patterns.covers(program),
+    )
   }
 
   #isExempt(effect: Effect): boolean {
@@ -132,7 +143,10 @@ export class OwnRules {
         if (!rules || rules.protection.isEmpty) return
         const guarded = rules.protection.from(base, home)
         const disk = (this.#disk ??= new Listings())
-        const path = targets.reduce<string | undefined>((hit, one) => hit ?? reachedBy(change, one, guarded, disk), undefined)
+        const path = targets.reduce<string | undefined>(
+          (hit, one) => hit ?? reachedBy(change, one, guarded, disk),
+          undefined,
+        )
         if (path === undefined || (file === undefined && this.#isExempt(effect))) return
         const rule = protectRule(this.#book, rules, change, file && this.#fromHome(file))
         const protects = change.pickedByGit ? (one: string) => guarded.has(one) && !change.spares?.(one) : undefined
@@ -140,7 +154,8 @@ export class OwnRules {
       }
       for (const { rules, folder, file } of this.#projectsAround(targets)) {
         // A clone in a temp folder brings its rule file along, but holds nothing worth keeping.
-        if (targets[0]?.zone !== 'temp' || isInside(workspace, folder) || !isInside(folder, targets[0].path)) check(rules, folder, file)
+        if (targets[0]?.zone !== 'temp' || isInside(workspace, folder) || !isInside(folder, targets[0].path))
+          check(rules, folder, file)
       }
       if (!disabled.has(PROTECTED)) check(user, workspace)
     }
@@ -162,7 +177,11 @@ function protectRule(book: Rulebook, rules: UserRules, change: Change, file: str
   return { ...rule, would, instead, action: rules.actions.get(PROTECTED) ?? rule.action }
 }
 
-function patternFinding({ id, pattern, action = 'deny', reason }: UserRule, effect: Effect, file: string | undefined): Finding {
+function patternFinding(
+  { id, pattern, action = 'deny', reason }: UserRule,
+  effect: Effect,
+  file: string | undefined,
+): Finding {
   const [line, shown, why] = [commandLine(effect.origin!), printable(pattern), printable(reason?.trim() ?? '', 400)]
   const advice = action === 'ask' ? "It needs the user's approval." : 'Do without it, or ask the user to run it.'
   return {

@@ -227,7 +227,8 @@ export class PatternIndex<T> {
   find(call: Invocation, home: string): readonly Entry<T>[] {
     const found: Entry<T>[] = []
     if (this.#sources.has(call.program)) this.#patternsOf(call.program).find(call, home, found)
-    for (const [name, test] of this.#wildPrograms) if (test(call.program)) this.#patternsOf(name).find(call, home, found)
+    for (const [name, test] of this.#wildPrograms)
+      if (test(call.program)) this.#patternsOf(name).find(call, home, found)
     return found
   }
 

@@ -78,7 +78,10 @@ export class ProjectFiles {
       en: "this file is not read; a project's rules go in its .dsh/gates.yml, and your own in DSH's patch file",
       zh: '这个文件不会被读取；项目的规则请写在项目的 .dsh/gates.yml 中，个人的规则请写在 DSH 的补丁文件中',
     }
-    const problems = [...projects.flatMap(({ problems }) => problems), ...strays.map((file) => problemAt({ file }, advice))]
+    const problems = [
+      ...projects.flatMap(({ problems }) => problems),
+      ...strays.map((file) => problemAt({ file }, advice)),
+    ]
     return { projects, problems }
   }
 

@@ -24,7 +24,8 @@ export interface Change {
 }
 
 export function changesOf(effect: Effect, home: string): Change[] {
-  if (effect.kind === 'git') return effect.repository.kind === 'exact' && !effect.repository.machine ? gitChanges(effect, home) : []
+  if (effect.kind === 'git')
+    return effect.repository.kind === 'exact' && !effect.repository.machine ? gitChanges(effect, home) : []
   if (effect.kind === 'sql' && typeof effect.database === 'object' && WRITES_SQL.test(effect.text))
     return [{ effect: { ...fileEffect('edit', '/', '/'), paths: effect.database } }]
   // The `overwrite` before a copy names only the top of what it writes over.
@@ -108,7 +109,8 @@ export class Listings {
   #entriesOf(folder: string): readonly Dirent[] {
     let entries = this.#known.get(folder)
     try {
-      entries ??= isOnThisDisk(folder) && fs.existsSync(`${folder}/`) ? fs.readdirSync(folder, { withFileTypes: true }) : []
+      entries ??=
+        isOnThisDisk(folder) && fs.existsSync(`${folder}/`) ? fs.readdirSync(folder, { withFileTypes: true }) : []
     } catch {
       entries = [] // What this process cannot list, a command cannot empty.
     }
@@ -147,7 +149,8 @@ export function reachedBy(change: Change, target: Target, guarded: ProtectedPath
   if (guard) return shown(guard)
   if (target.uncertain || NOT_SEARCHED.has(posix.basename(folder))) return undefined
 
-  const depth = touched.recursive || kind === 'exact' || target.path.includes('**') ? Infinity : target.path.split('/').length
+  const depth =
+    touched.recursive || kind === 'exact' || target.path.includes('**') ? Infinity : target.path.split('/').length
   const enters = (path: string): boolean => path.split('/').length < depth && guarded.mayBeIn(path)
   for (const { path, isFolder } of disk.below(folder, enters)) {
     if (isFolder || !guarded.has(path) || spares(path)) continue

@@ -21,7 +21,8 @@ export function compileUserRules(config: ProjectConfig, source: 'config' | 'proj
   const ids = new Set<string>()
   for (const [at, rule] of config.rules.entries()) {
     const id = printable(rule.id)
-    if (ids.has(rule.id)) throw new ConfigError(['rules', at, 'id'], { en: `"${id}" is used twice`, zh: `“${id}”重复了` })
+    if (ids.has(rule.id))
+      throw new ConfigError(['rules', at, 'id'], { en: `"${id}" is used twice`, zh: `“${id}”重复了` })
     ids.add(rule.id)
     patterns.add(checkPattern(rule.pattern, ['rules', at, 'pattern']), rule)
     checkExamples(rule, ['rules', at])
@@ -44,12 +45,18 @@ function checkExamples({ pattern, match = [], notMatch = [] }: UserRule, path: C
   for (const [at, example] of match.entries()) {
     if (matchesExample(pattern, example, ['bash', 'pwsh'])) continue
     const text = printable(example)
-    throw new ConfigError([...path, 'match', at], { en: `"${shown}" does not match "${text}"`, zh: `“${shown}”不匹配“${text}”` })
+    throw new ConfigError([...path, 'match', at], {
+      en: `"${shown}" does not match "${text}"`,
+      zh: `“${shown}”不匹配“${text}”`,
+    })
   }
   for (const [at, example] of notMatch.entries()) {
     if (!matchesExample(pattern, example, ['bash'])) continue
     const text = printable(example)
-    throw new ConfigError([...path, 'notMatch', at], { en: `"${shown}" matches "${text}"`, zh: `“${shown}”会匹配“${text}”` })
+    throw new ConfigError([...path, 'notMatch', at], {
+      en: `"${shown}" matches "${text}"`,
+      zh: `“${shown}”会匹配“${text}”`,
+    })
   }
 }
 

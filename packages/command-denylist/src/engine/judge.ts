@@ -81,7 +81,18 @@ export class Judge implements Facts {
   /** Where a change lands: first where links lead, then the path as written if that differs. */
   targetsOf(effect: FileEffect): Target[] {
     const { op, recursive, script, paths, emptiesInput, to } = effect
-    const key = [op, recursive, script, emptiesInput, to?.path, this.#links.size, paths.kind, paths.machine, paths.asWritten, paths.path].join('\0')
+    const key = [
+      op,
+      recursive,
+      script,
+      emptiesInput,
+      to?.path,
+      this.#links.size,
+      paths.kind,
+      paths.machine,
+      paths.asWritten,
+      paths.path,
+    ].join('\0')
     const known = this.#targets.get(key)
     if (known) return known
     this.#work += 1 + (paths.path.length >> 7)

@@ -26,7 +26,8 @@ export const ALWAYS_ON = 'shell/too-complex'
 
 export function rulebookOf(config: DenylistConfig): Rulebook {
   for (const [at, id] of config.disable.entries()) {
-    if (id === ALWAYS_ON) throw new ConfigError(['disable', at], { en: `${id} cannot be disabled`, zh: `${id} 不能被关闭` })
+    if (id === ALWAYS_ON)
+      throw new ConfigError(['disable', at], { en: `${id} cannot be disabled`, zh: `${id} 不能被关闭` })
     checkId(id, ['disable', at])
   }
   const rules = PACKS.flatMap((pack) => pack.rules)

@@ -62,15 +62,22 @@ export const self: Pack = {
       instead: 'Show the user the change, and let them make it',
       guardsLinks: true,
       target: (target, { surroundings: { workspace, dshHome } }) => {
-        if (target.zone === 'dsh') return !isDshNote(target.inner) && !(target.kind === 'overwrite' && target.inner === '')
+        if (target.zone === 'dsh')
+          return !isDshNote(target.inner) && !(target.kind === 'overwrite' && target.inner === '')
         // Someone who works in DSH's home may change what is there, except its config.
-        if (workspace === dshHome && target.zone === 'workspace' && DSH_CONFIG_NAMES.includes(target.inner.split('/')[0]!)) return true
+        if (
+          workspace === dshHome &&
+          target.zone === 'workspace' &&
+          DSH_CONFIG_NAMES.includes(target.inner.split('/')[0]!)
+        )
+          return true
         if (isRuleFile(target)) return true
         if (target.kind !== 'delete' && target.contents && target.inner === '') return false
         if (target.kind === 'chmod' && !target.inner.startsWith('.dsh')) return false
         return (
           !target.uncertain &&
-          (RULE_FILES.some((name) => target.takes('workspace', name)) || (target.kind === 'delete' && target.takes('dsh')))
+          (RULE_FILES.some((name) => target.takes('workspace', name)) ||
+            (target.kind === 'delete' && target.takes('dsh')))
         )
       },
       match: [
