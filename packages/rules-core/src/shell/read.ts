@@ -11,6 +11,9 @@ import { dockerOutput, gitOutput, OUTPUTS } from './programs/outputs.ts'
 import { programEvaluator } from './languages/inline/index.ts'
 import { CMDLETS } from './languages/pwsh/cmdlets.ts'
 import { evaluatePwsh } from './languages/pwsh/evaluate.ts'
+import { just } from './languages/recipes/just.ts'
+import { make } from './languages/recipes/make.ts'
+import { nodeScripts, packageScripts, runAll } from './languages/recipes/packages.ts'
 import { Reader, type Behaviour, type Knowledge, type ShellMemory } from './reader.ts'
 import type { Language, Reading, StartingPoint } from './types.ts'
 import { wrapper, WRAPPER_NAMES } from './programs/wrappers.ts'
@@ -26,6 +29,12 @@ const BEHAVIOURS: Readonly<Record<string, Behaviour>> = {
   ...INTERPRETERS,
   ...OUTPUTS,
   ...CMDLETS,
+  'npm pnpm yarn': packageScripts(wrapper),
+  bun: packageScripts(INTERPRETERS['bun deno']!),
+  node: nodeScripts(INTERPRETERS['node tsx ts-node zx']!),
+  'npm-run-all run-s run-p': runAll,
+  'make gmake': make,
+  just,
 }
 
 const KNOWLEDGE: Knowledge = {

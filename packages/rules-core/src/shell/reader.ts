@@ -319,6 +319,17 @@ export class Reader implements Reading {
     }
   }
 
+  /** The text of a file of recipes, such as a Makefile, as the command has left it. */
+  textOf(path: string): string | undefined {
+    const written = this.disk.written(path)
+    return written === undefined ? this.disk.read(path) : this.withContents(written)
+  }
+
+  /** Follows recipes that were found in such a file, in a process of their own. */
+  inFile(path: string, body: () => string): string {
+    return this.scope.isolated(() => this.#fromDisk(path, body))
+  }
+
   /** Runs `body` on another machine, whose home and directory are not known by name. */
   elsewhere(machine: Machine, body: () => string): string {
     const outer = this.machine

@@ -20,14 +20,25 @@ const eachWord = (text: string, change: (word: string) => string): string => wor
 const linesOf = remembered((text) =>
   text
     .split(/(?<!\\\r?)\r?\n/)
-    .map((line) => (line.startsWith('\t') ? line.replace(/\r?\n\t?/g, '\n') : line.replace(/\\\r?\n\s*/g, ' ').replace(/(?<!\\)#.*/, '').trim()))
+    .map((line) =>
+      line.startsWith('\t')
+        ? line.replace(/\r?\n\t?/g, '\n')
+        : line
+            .replace(/\\\r?\n\s*/g, ' ')
+            .replace(/(?<!\\)#.*/, '')
+            .trim(),
+    )
     .filter(Boolean),
 )
 
 function substitute(from: string, to: string, text: string): string {
   const [start = '', end = ''] = from.split('%')
   return eachWord(text, (word) =>
-    word.startsWith(start) && word.endsWith(end) ? to.replace('%', () => word.slice(start.length, word.length - end.length)) : hasUnknown(word) ? UNKNOWN : word,
+    word.startsWith(start) && word.endsWith(end)
+      ? to.replace('%', () => word.slice(start.length, word.length - end.length))
+      : hasUnknown(word)
+        ? UNKNOWN
+        : word,
   )
 }
 
@@ -37,7 +48,8 @@ const FUNCTIONS: Readonly<Record<string, (args: string[], reader: Reader) => str
   wildcard: ([text = '']) => text,
   strip: ([text = '']) => text.trim(),
   sort: ([text = '']) => text,
-  subst: ([from = '', to = '', text = '']) => (from === '' || text.length * to.length > 1e6 ? UNKNOWN : text.replaceAll(from, () => to)),
+  subst: ([from = '', to = '', text = '']) =>
+    from === '' || text.length * to.length > 1e6 ? UNKNOWN : text.replaceAll(from, () => to),
   patsubst: ([from = '', to = '', text = '']) => substitute(from.trim(), to.trim(), text),
   addprefix: ([start = '', text = '']) => eachWord(text, (word) => start.trim() + word),
   addsuffix: ([end = '', text = '']) => eachWord(text, (word) => word + end.trim()),
@@ -92,7 +104,10 @@ class Makefile {
     this.#unset = ''
     const sides = this.#expand(keyword.endsWith('def') ? `$(${text})` : text)
     this.#unset = UNKNOWN
-    const [left, right] = sides.replace(/^\(|\)$/g, '').split(sides.startsWith('(') ? ',' : /["']\s+["']/).map((side) => side.replace(/["']/g, '').trim())
+    const [left, right] = sides
+      .replace(/^\(|\)$/g, '')
+      .split(sides.startsWith('(') ? ',' : /["']\s+["']/)
+      .map((side) => side.replace(/["']/g, '').trim())
     return (keyword.endsWith('def') ? left !== '' : left === right && !hasUnknown(sides)) !== keyword.startsWith('ifn')
   }
 
@@ -102,7 +117,8 @@ class Makefile {
     const old = this.#variables.get(name) ?? this.#reader.scope.get(name)?.[0]
     const text = operator === '!' ? `$(shell ${value})` : operator === '+' && old ? `${old} ${value}` : value
     const isNow = operator === '!' || operator!.startsWith(':')
-    if (operator !== '?' || old === undefined) this.#variables.set(name, isNow ? this.#expand(text).replaceAll('$', '$$$$') : text)
+    if (operator !== '?' || old === undefined)
+      this.#variables.set(name, isNow ? this.#expand(text).replaceAll('$', '$$$$') : text)
     return true
   }
 
@@ -131,8 +147,10 @@ class Makefile {
       const opener = text[dollar + 1] ?? ''
       const closer = opener === '(' ? ')' : opener === '{' ? '}' : undefined
       let end = dollar + 2
-      for (let open = closer ? 1 : 0; open > 0 && end < text.length; end++) open += Number(text[end] === opener) - Number(text[end] === closer)
-      const value = opener === '$' ? '$' : this.#valueOf(closer ? this.#expand(text.slice(dollar + 2, end - 1)) : opener)
+      for (let open = closer ? 1 : 0; open > 0 && end < text.length; end++)
+        open += Number(text[end] === opener) - Number(text[end] === closer)
+      const value =
+        opener === '$' ? '$' : this.#valueOf(closer ? this.#expand(text.slice(dollar + 2, end - 1)) : opener)
       this.#reader.spend(1 + ((value.length + end - dollar) >> 5))
       result += text.slice(at, dollar) + value
       at = end
@@ -145,7 +163,10 @@ class Makefile {
     if (called) return Object.hasOwn(FUNCTIONS, called) ? FUNCTIONS[called]!(args.split(','), this.#reader) : UNKNOWN
     const [name = '', from, to = ''] = reference.split(/[:=]/)
     const text = this.#given.get(name) ?? this.#variables.get(name)
-    const value = text === undefined ? (this.#reader.scope.get(name)?.[0] ?? this.#unset) : this.#reader.unlessRecursive(`$${name}`, () => this.#expand(text))
+    const value =
+      text === undefined
+        ? (this.#reader.scope.get(name)?.[0] ?? this.#unset)
+        : this.#reader.unlessRecursive(`$${name}`, () => this.#expand(text))
     if (from === undefined) return value
     return from.includes('%') ? substitute(from, to, value) : substitute(`%${from}`, `%${to}`, value)
   }
@@ -162,7 +183,10 @@ class Makefile {
     if (rule.settings.length > 0) this.#variables = new Map(outer)
     for (const setting of rule.settings) this.#assign(setting)
     const isDue =
-      rule.needs.map((need) => this.make(need, always)).includes(true) || always || this.#rules.get('.PHONY')?.needs.includes(target) || !reader.exists(target)
+      rule.needs.map((need) => this.make(need, always)).includes(true) ||
+      always ||
+      this.#rules.get('.PHONY')?.needs.includes(target) ||
+      reader.textOf(resolvePath(target, reader.cwd)) === undefined
     if (isDue) {
       const automatic = { '@': target, '@D': parentOf(target), '<': rule.needs[0] ?? '', '^': rule.needs.join(' ') }
       for (const [name, value] of Object.entries(automatic)) this.#variables.set(name, value)
@@ -179,7 +203,9 @@ class Makefile {
 export const make: Behaviour = ({ args }, reader) => {
   const options = new Options(args, '-C --directory -f --file --makefile -I -o -W')
   if (options.has('-n --dry-run --just-print -q --question -t --touch -v --version -h --help')) return UNKNOWN
-  const given = new Map(options.operands.flatMap((word) => (word.includes('=') ? [word.split(/:?=(.*)/s, 2) as [string, string]] : [])))
+  const given = new Map(
+    options.operands.flatMap((word) => (word.includes('=') ? [word.split(/:?=(.*)/s, 2) as [string, string]] : [])),
+  )
   const goals = options.operands.filter((word) => !/=|^\d+$/.test(word))
   return reader.scope.isolated(() => {
     for (const folder of options.values('-C --directory')) reader.changeDirectory(folder)
@@ -193,7 +219,8 @@ export const make: Behaviour = ({ args }, reader) => {
         for (const [name, value] of given) reader.scope.set(name, [value], true)
         const makefile = new Makefile(new Map([...given, ['MAKECMDGOALS', goals.join(' ')]]), reader)
         makefile.load(file)
-        for (const goal of goals.length > 0 ? goals : [makefile.defaultGoal()]) makefile.make(goal, options.has('-B --always-make'))
+        for (const goal of goals.length > 0 ? goals : [makefile.defaultGoal()])
+          makefile.make(goal, options.has('-B --always-make'))
         return UNKNOWN
       }),
     )

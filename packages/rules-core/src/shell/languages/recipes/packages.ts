@@ -25,7 +25,13 @@ const manifestAt = (path: string | undefined, reader: Reader): Manifest =>
   parseManifest((path && reader.textOf(path)) ?? '{}')
 
 /** Returns whether there is such a script. With `hooks`, its `pre` and `post` scripts run too. */
-function runScript(file: string | undefined, name: string, args: readonly string[], hooks: boolean, reader: Reader): boolean {
+function runScript(
+  file: string | undefined,
+  name: string,
+  args: readonly string[],
+  hooks: boolean,
+  reader: Reader,
+): boolean {
   const { scripts } = manifestAt(file, reader)
   if (file === undefined || typeof scripts?.[name] !== 'string') return false
   const isCmd = isWindowsPath(file)
@@ -74,7 +80,10 @@ function runNamed(program: string, args: readonly string[], reader: Reader): boo
   const [first = ''] = words
   const after = new Options(wordSet(RUN).has(first) && !isNpm ? words.slice(1) : [], valued, true)
   if (wordSet(RUN).has(first)) words = isNpm ? words.slice(1) : after.operands
-  else if (isNpm ? !wordSet('test t start stop restart').has(first) : program === 'bun' && wordSet('test build').has(first)) return false
+  else if (
+    isNpm ? !wordSet('test t start stop restart').has(first) : program === 'bun' && wordSet('test build').has(first)
+  )
+    return false
   const has = (names: string): boolean => before.has(names) || after.has(names)
   // Which packages a run in all of them reaches cannot be known without listing folders.
   if (words.length === 0 || has('-r --recursive --workspaces --help -h')) return false
@@ -83,7 +92,8 @@ function runNamed(program: string, args: readonly string[], reader: Reader): boo
   const root = !isNpm && has('-w --workspace-root') ? findUp(['pnpm-workspace.yaml'], reader) : undefined
   if (root !== undefined) reader.changeDirectory(parentOf(root))
   selectors.push(...after.values(filter))
-  const files = selectors.length > 0 ? selectors.map((name) => workspaceNamed(name, reader)) : [findUp(['package.json'], reader)]
+  const files =
+    selectors.length > 0 ? selectors.map((name) => workspaceNamed(name, reader)) : [findUp(['package.json'], reader)]
   const [name, rest] = [first === 't' ? 'test' : words[0]!, words.slice(words[1] === '--' ? 2 : 1)]
   return files.map((file) => runScript(file, name, rest, !has('--ignore-scripts'), reader)).includes(true)
 }
@@ -113,7 +123,8 @@ export const runAll: Behaviour = ({ args }, reader) => {
     const depth = (name: string): number => (pattern.includes('**') ? 0 : name.split(':').length)
     const matches = wildcard(pattern)
     reader.spend(names.length)
-    for (const name of names) if (matches(name) && depth(name) === depth(pattern)) runScript(file, name, rest, true, reader)
+    for (const name of names)
+      if (matches(name) && depth(name) === depth(pattern)) runScript(file, name, rest, true, reader)
   }
   return UNKNOWN
 }
