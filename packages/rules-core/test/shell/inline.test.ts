@@ -10,6 +10,7 @@ function show(effect: Effect): string {
     const { text, database = 'server' } = effect
     return `${text} on ${typeof database === 'string' ? database : database.path}`
   }
+  if (effect.kind === 'request') return `${effect.method} ${effect.url}`
   if (effect.kind === 'signal') return `signal ${effect.pid}`
   if (effect.kind !== 'file') return effect.kind
   const { op, recursive, shown, paths, to } = effect
@@ -62,6 +63,12 @@ cases('python', [
   ['os.chdir("/o"); os.remove("a")', 'delete /o/a'],
   ['exec(open("job.py").read())', 'read /w/job.py', 'delete /w/a'],
   ['x = = (\nos.remove("a")', 'delete /w/a'],
+  ['d = "/a"\ntry:\n  d = "/b"\nfinally:\n  shutil.rmtree(d)', 'delete -r /b', 'delete -r /a'],
+  ['d = "/a"\nif x:\n  d = "/b"\n  os.remove(d)', 'delete /b'],
+  ['d = None\nif x: d = "/a"\nelse: d = "/b"\nos.remove(d)', 'delete /b', 'delete /a'],
+  ['Base.metadata.drop_all(engine)', 'DROP DATABASE name on server'],
+  ['requests.delete("https://a.example/1"); cache.put("k", 1)', 'DELETE https://a.example/1'],
+  ['requests.post("https://a.example", data=open("a"))', 'read /w/a', 'upload', 'POST https://a.example'],
   ['os.kill(42, 9); os.kill(43, 0)', 'signal 42'],
   [
     'm = sqlite3.connect(":memory:")\nf = sqlite3.connect("a.db").cursor()\nm.execute("DROP TABLE m"); f.execute("DROP TABLE f")',
@@ -90,6 +97,7 @@ cases('javascript', [
   ['const { HOME } = process.env\nfs.unlinkSync(HOME + "/a")', 'delete /h/a'],
   ['for (let i = 0; i < 3; i++) fs.unlinkSync(`out/${i}.txt`)', 'delete some /w/out/*.txt'],
   ['new DatabaseSync("a.db").exec("DROP TABLE t")', 'DROP TABLE t on /w/a.db'],
+  ['await fetch("https://a.example/1", { method: "DELETE" })', 'DELETE https://a.example/1'],
   ['await $`a ${"b"}`', 'run a b'],
 ])
 

@@ -1,6 +1,6 @@
 // What well-known library calls do and return, in every language.
 import type { FileOperation } from '../../effects.ts'
-import { DOWNLOAD, fillContents, hasUnknown, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { DOWNLOAD, filesIn, hasUnknown, SOME_NAME, UNKNOWN } from '../../marks.ts'
 import { baseName, parentOf, resolvePath } from '../../paths.ts'
 import { below } from '../../programs/find.ts'
 import { byName } from '../../programs/options.ts'
@@ -25,6 +25,8 @@ interface LibraryCall extends Program {
   /** The value that it is a method of, if any, and then the arguments. So `Path(a).unlink()` reads as `unlink(a)`. */
   readonly args: readonly Value[]
   readonly receiver: Value | undefined
+  /** The arguments alone. */
+  readonly given: readonly Value[]
   /** Keyword arguments and the entries of option objects. */
   readonly named: ReadonlyMap<string, Value>
 }
@@ -118,24 +120,30 @@ const connect: Meaning = (call) =>
     ? `sqlite:///${textOf(call.args[0] ?? '')}`
     : first(call)
 
-function sql({ code, name, args, reader }: LibraryCall, text: string): void {
-  const file = args
-    .map((arg) => /^(?:sqlite|duckdb)[^:]*:\/\/\/?(.*)/.exec(textOf(arg))?.[1])
-    .find((found) => found !== undefined)
+function sql({ code, name, args, named, reader }: LibraryCall, text: string): void {
+  const file = /(?:^|\n)(?:sqlite|duckdb)[\w+]*:\/\/\/?(.*)/.exec(wordsOf([args, ...named.values()]).join('\n'))?.[1]
   // Django is given its database in settings, with no call to connect.
   const inSettings = /django|\.objects\./.test(name) && /['"]NAME['"]: *['"]:memory:/.test(code)
   reader.report.sql(text, file === '' || inSettings ? ':memory:' : file)
 }
 
-/** A driver's or an ORM's way to say `statement`. With a filter, it says less. */
-const wipes =
-  (statement: string): Meaning =>
-  (call) => {
-    const filters = call.args.slice(call.args[0] === call.receiver ? 1 : 0)
-    if (call.named.size === 0 && !filters.includes(UNKNOWN)) sql(call, statement)
-  }
+const query: Meaning = (call) => {
+  const [text] = call.given
+  if (typeof text === 'string' && text !== UNKNOWN) sql(call, text)
+}
 
-const deleteAll = wipes('DELETE FROM model')
+/** An ORM's way to empty a table, unless it is given a filter. */
+const deleteAll: Meaning = (call) =>
+  call.named.size > 0 || call.given.includes(UNKNOWN) ? undefined : sql(call, 'DELETE FROM model')
+
+const request: Meaning = ({ name, given: [url, data], named, reader }) => {
+  const method = /\.(get|post|put|patch|delete)$/.exec(name)?.[1] ?? textOf(named.get('method') ?? 'GET')
+  const body = named.get('data') ?? named.get('json') ?? named.get('body') ?? data ?? ''
+  reader.report.request(method, textOf(url ?? named.get('url')), textOf(body))
+  return DOWNLOAD
+}
+const isClient = ({ name }: LibraryCall): boolean => /^(?:requests|httpx|axios)\./.test(name)
+
 const removeIfFile = onlyIn(FILE_MODULES, (call) => remove(/^fs(?:e|-extra)?\.remove/.test(call.name))(call))
 
 /** Calls that act, by the last part of their name. */
@@ -143,7 +151,9 @@ const ACTIONS: Readonly<Record<string, Meaning>> = {
   'rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure': remove(true),
   'rimraf rimrafSync removeSync emptyDir emptyDirSync': remove(true),
   'rm rmSync rmdir rmdirSync rm_f unlink unlinkSync': remove(),
-  'remove delete': (call) => (call.name.endsWith('.objects.all().delete') ? deleteAll : removeIfFile)(call),
+  'remove delete': (call) =>
+    (isClient(call) ? request : call.name.endsWith('.objects.all().delete') ? deleteAll : removeIfFile)(call),
+  'post put patch': (call) => (isClient(call) ? request(call) : undefined),
   'open fopen openSync': open,
   'readFile readFileSync readTextFile createReadStream read_text read_bytes file_get_contents': (call) => read(call),
   'read_csv read_json read_excel read_parquet load_dotenv': (call) => (call.args[0] ? read(call) : undefined),
@@ -165,8 +175,9 @@ const ACTIONS: Readonly<Record<string, Meaning>> = {
   exec: (call) =>
     (call.language === 'python' ? evaluate : call.receiver?.includes('sqlite:///') ? query : executeIfProcess)(call),
   eval: evaluate,
+  'fetch urlopen': (call) => (call.name === 'ENV.fetch' ? environment : onlyIn('urllib\\.request', request))(call),
   'execute executescript query $executeRawUnsafe exec_driver_sql': query,
-  'dropDatabase drop_database drop_all': wipes('DROP DATABASE name'),
+  'dropDatabase drop_database drop_all': (call) => sql(call, 'DROP DATABASE name'),
   'deleteMany delete_many': deleteAll,
   'delete_all destroy_all': (call) =>
     /^[A-Z]\w*(?:\.all\(\)|\.all)?\.\w+$/.test(call.name) ? deleteAll(call) : undefined,
@@ -174,11 +185,6 @@ const ACTIONS: Readonly<Record<string, Meaning>> = {
   'kill killpg': onlyIn('os|process|Process', (call) =>
     call.args[1] === '0' ? undefined : call.reader.report.signal(path(call)),
   ),
-}
-
-function query(call: LibraryCall): void {
-  const text = call.args[call.args[0] === call.receiver ? 1 : 0]
-  if (typeof text === 'string' && text !== UNKNOWN) sql(call, text)
 }
 
 const environment: Meaning = ({ args: [name, fallback], reader }) => reader.scope.get(textOf(name))?.[0] ?? fallback
@@ -193,9 +199,7 @@ const VALUES: Readonly<Record<string, Meaning>> = {
   'mkdtemp mkdtempSync TemporaryDirectory mktmpdir tempdir makeTempDir': () => `/tmp/${SOME_NAME}`,
   'expanduser expand_path': (call) => path(call).replace(/^~(?=\/|$)/, () => call.reader.scope.text('HOME')),
   expandvars: (call) => path(call).replace(/\$\{?(\w+)\}?/g, (_, name: string) => call.reader.scope.text(name)),
-  'getenv get': (call) =>
-    /env/i.test(call.name) ? environment(call) : /requests|httpx/.test(call.name) ? DOWNLOAD : undefined,
-  'fetch urlopen': (call) => (call.name === 'ENV.fetch' ? environment(call) : DOWNLOAD),
+  'getenv get': (call) => (/env/i.test(call.name) ? environment(call) : isClient(call) ? request(call) : undefined),
   join: ({ name, receiver, args, language }) => {
     if (typeof receiver === 'object') return wordsOf(receiver).join(textOf(args[1] ?? ','))
     if (receiver !== undefined) return typeof args[1] === 'object' ? wordsOf(args[1]).join(receiver) : undefined
@@ -209,9 +213,7 @@ const VALUES: Readonly<Record<string, Meaning>> = {
   'read readlines': (call) => (/^(?:File|IO)\./.test(call.name) ? read(call) : call.receiver),
   write: onlyIn('File|IO|Bun', overwrite),
   replace: onlyIn('os', transfer('move')),
-  'print log puts': ({ args, reader }) => {
-    fillContents(textOf(args), (file) => (reader.report.files('read', [file], { shown: true }), ''))
-  },
+  'print log puts': ({ args, reader }) => reader.report.files('read', filesIn(textOf(args)), { shown: true }),
   dirname: (call) => (hasUnknown(path(call)) ? UNKNOWN : parentOf(path(call))),
   basename: (call) => (hasUnknown(path(call)) ? SOME_NAME : baseName(path(call))),
   'glob iglob globSync': ({ receiver, args }) => [receiver === undefined ? textOf(args[0]) : wordsOf(args).join('/')],
@@ -242,7 +244,7 @@ export function callLibrary(
   const skipsReceiver =
     receiver === UNKNOWN && given.length > 0 && !/\.(?:(?:read|write)_\w+|open|chmod|r?glob|joinpath)$/.test(name)
   const args = receiver === undefined || skipsReceiver ? given : [receiver, ...given]
-  return meaningOf(name)?.({ ...program, name, receiver, args, named }) ?? UNKNOWN
+  return meaningOf(name)?.({ ...program, name, receiver, args, given, named }) ?? UNKNOWN
 }
 
 /** A program that holds none of these cannot do anything that is followed here, and is not parsed. */

@@ -11,6 +11,8 @@ interface Term {
   readonly value?: Value | undefined
   /** The entries of an object or a dictionary. */
   readonly fields?: ReadonlyMap<string, Value>
+  /** For a variable: what it holds if the branch that set it did not run. */
+  readonly otherwise?: Term
   /** Set for a function that the program defines. */
   readonly call?: (args: readonly Term[], named?: ReadonlyMap<string, Value>) => Term
 }
@@ -34,6 +36,10 @@ export class Evaluation {
   /** Functions that nothing has called yet. */
   readonly #uncalled = new Set<() => unknown>()
   #variables: Variables = Object.create(null)
+  /** What the innermost branch's assignments replaced. */
+  #replaced = new Map<string, Term | undefined>()
+  /** A statement that uses a variable with two values is read once for each. */
+  #reading: 'first' | 'both' | 'second' = 'first'
 
   constructor(program: Program) {
     this.#program = program
@@ -81,11 +87,16 @@ export class Evaluation {
       case 'VariableName':
       case 'PropertyDefinition':
       case 'ImportMeta':
-        return this.#variables[this.#text(node)] ?? { name: this.#text(node) }
+        return this.#variable(this.#text(node))
       case 'ParenthesizedExpression':
       case 'AwaitExpression':
-      case 'ExpressionStatement':
         return parts.map((part) => this.#evaluate(part)).at(-1) ?? NOTHING
+      case 'ExpressionStatement':
+        return this.#statement(parts[0])
+      case 'IfStatement':
+      case 'TryStatement':
+        for (const part of parts) this.#branch(part)
+        return NOTHING
       case 'ConditionalExpression':
         return parts.map((part) => this.#evaluate(part))[this.#program.language === 'python' ? 0 : 2] ?? NOTHING
       case 'UnaryExpression':
@@ -165,6 +176,35 @@ export class Evaluation {
         for (const part of parts.sort((a, b) => isHoisted(b) - isHoisted(a))) this.#evaluate(part)
         return NOTHING
       }
+    }
+  }
+
+  #variable(name: string): Term {
+    const term = this.#variables[name] ?? { name }
+    if (term.otherwise && this.#reading === 'first') this.#reading = 'both'
+    return (this.#reading === 'second' && term.otherwise) || term
+  }
+
+  #statement(expression: SyntaxNode | undefined): Term {
+    if (this.#reading === 'second' || expression?.name === 'AssignmentExpression') return this.#evaluate(expression)
+    const outer = this.#reading
+    for (const reading of ['first', 'second'] as const) {
+      this.#reading = reading
+      this.#evaluate(expression)
+      if (this.#reading === reading) break
+    }
+    this.#reading = outer
+    return NOTHING
+  }
+
+  #branch(node: SyntaxNode): void {
+    const [outer, replaced] = [this.#replaced, new Map<string, Term | undefined>()]
+    this.#replaced = replaced
+    this.#evaluate(node)
+    this.#replaced = outer
+    for (const [name, old] of replaced) {
+      const now = this.#variables[name]
+      if (now && old?.value && old.value !== UNKNOWN) this.#variables[name] = { ...now, otherwise: known(old.value) }
     }
   }
 
@@ -257,7 +297,12 @@ export class Evaluation {
     } else if (target.name === 'ObjectPattern') {
       for (const [key, colon, alias] of target.getChildren('PatternProperty').map(childrenOf))
         this.#bind([colon?.name === ':' && alias ? alias : key!], this.#member(term, this.#key(key!)))
-    } else this.#variables[this.#text(target)] = { ...term, name: term.name || this.#text(target) }
+    } else {
+      const name = this.#text(target)
+      if (!this.#replaced.has(name) && target.name === 'VariableName' && target.parent?.name.startsWith('Assign'))
+        this.#replaced.set(name, this.#variables[name])
+      this.#variables[name] = { ...term, name: term.name || name }
+    }
   }
 
   /** `header` is `for names in items`, and in a comprehension what follows that. */

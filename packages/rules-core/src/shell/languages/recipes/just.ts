@@ -3,7 +3,8 @@ import { UNKNOWN } from '../../marks.ts'
 import { isWindowsPath, parentOf, resolvePath } from '../../paths.ts'
 import { Options } from '../../programs/options.ts'
 import type { Behaviour, Reader } from '../../reader.ts'
-import { findUp, remembered } from './files.ts'
+import { remembered } from '../remembered.ts'
+import { findUp } from './find-up.ts'
 
 interface Recipe {
   readonly name: string
@@ -20,7 +21,7 @@ const termsIn = (text: string): string[] => text.match(new RegExp(`${TERM}|&&|\\
 const parse = remembered((text) => {
   const [variables, recipes] = [new Map<string, string>(), [] as Recipe[]]
   let [attributes, body] = ['', undefined as string[] | undefined]
-  for (const line of text.split(/(?<!\\\r?)\r?\n/)) {
+  for (const line of text.replaceAll('\r\n', '\n').split(/(?<!\\)\n/)) {
     const [, kind = '', name, value = ''] = /^(?:export +)?(alias |set )? *([\w-]+) *:= *(.*)/s.exec(line) ?? []
     const header = /^@?([a-z_][\w-]*)((?:"[^"]*"|'[^']*'|[^:"'])*):([^#]*)/i.exec(line)
     if (/^\s|^$/.test(line)) body?.push(line.trimEnd())

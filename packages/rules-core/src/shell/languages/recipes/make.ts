@@ -3,7 +3,7 @@ import { hasUnknown, UNKNOWN } from '../../marks.ts'
 import { baseName, parentOf, resolvePath } from '../../paths.ts'
 import { Options } from '../../programs/options.ts'
 import type { Behaviour, Reader } from '../../reader.ts'
-import { remembered } from './files.ts'
+import { remembered } from '../remembered.ts'
 
 interface Rule {
   readonly needs: string[]
@@ -16,17 +16,18 @@ const ASSIGNMENT = /^(?:(?:export|override|private)\s+)*([^\s:#=?+!]+)\s*(:{0,3}
 const wordsIn = (text: string): string[] => text.split(/\s+/).filter(Boolean)
 const eachWord = (text: string, change: (word: string) => string): string => wordsIn(text).map(change).join(' ')
 
-/** Lines with their continuations. Outside recipes, comments and empty lines are dropped. */
+/** Lines with their continuations, and without comments. The space before a comment stays in a value, as in make. */
 const linesOf = remembered((text) =>
   text
-    .split(/(?<!\\\r?)\r?\n/)
+    .replaceAll('\r\n', '\n')
+    .split(/(?<!\\)\n/)
     .map((line) =>
       line.startsWith('\t')
-        ? line.replace(/\r?\n\t?/g, '\n')
+        ? line.replaceAll('\n\t', '\n')
         : line
-            .replace(/\\\r?\n\s*/g, ' ')
+            .replace(/\\\n\s*/g, ' ')
             .replace(/(?<!\\)#.*/, '')
-            .trim(),
+            .trimStart(),
     )
     .filter(Boolean),
 )
@@ -90,8 +91,10 @@ class Makefile {
       } else if (keyword === 'endif') conditions.pop()
       else if (keyword === 'else' || /^ifn?(?:eq|def)$/.test(keyword)) {
         const mayStart = line.startsWith('else') ? conditions.pop() === 'waiting' : isOn
-        conditions.push(!mayStart ? 'done' : keyword === 'else' || this.#holds(keyword, rest) ? 'reading' : 'waiting')
-      } else if (!isOn || this.#assign(line.trim())) continue
+        conditions.push(
+          !mayStart ? 'done' : keyword === 'else' || this.#holds(keyword, rest.trim()) ? 'reading' : 'waiting',
+        )
+      } else if (!isOn || this.#assign(line.trimStart())) continue
       else if (/^[s-]?include$/.test(keyword)) {
         for (const file of wordsIn(this.#expand(rest)).map((word) => resolvePath(word, reader.cwd)))
           reader.unlessRecursive(file, () => (this.load(file), ''))

@@ -4,7 +4,8 @@ import { baseName, isWindowsPath, parentOf, resolvePath } from '../../paths.ts'
 import { Options, wordSet } from '../../programs/options.ts'
 import type { Behaviour, Reader } from '../../reader.ts'
 import { wildcard } from '../../wildcard.ts'
-import { findUp, remembered } from './files.ts'
+import { remembered } from '../remembered.ts'
+import { findUp } from './find-up.ts'
 
 interface Manifest {
   readonly name?: unknown
