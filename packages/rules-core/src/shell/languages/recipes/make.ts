@@ -59,6 +59,8 @@ const FUNCTIONS: Readonly<Record<string, (args: string[], reader: Reader) => str
   notdir: ([text = '']) => eachWord(text, baseName),
 }
 
+const exists = (path: string, reader: Reader): boolean => reader.disk.isFolder(path)() || reader.textOf(path) !== undefined
+
 class Makefile {
   readonly #reader: Reader
   readonly #rules = new Map<string, Rule>()
@@ -189,7 +191,7 @@ class Makefile {
       rule.needs.map((need) => this.make(need, always)).includes(true) ||
       always ||
       this.#rules.get('.PHONY')?.needs.includes(target) ||
-      reader.textOf(resolvePath(target, reader.cwd)) === undefined
+      !exists(reader.pathOf(target), reader)
     if (isDue) {
       const automatic = { '@': target, '@D': parentOf(target), '<': rule.needs[0] ?? '', '^': rule.needs.join(' ') }
       for (const [name, value] of Object.entries(automatic)) this.#variables.set(name, value)
