@@ -59,7 +59,8 @@ const FUNCTIONS: Readonly<Record<string, (args: string[], reader: Reader) => str
   notdir: ([text = '']) => eachWord(text, baseName),
 }
 
-const exists = (path: string, reader: Reader): boolean => reader.disk.isFolder(path)() || reader.textOf(path) !== undefined
+const exists = (path: string, reader: Reader): boolean =>
+  reader.disk.isFolder(path)() || reader.textOf(path) !== undefined
 
 class Makefile {
   readonly #reader: Reader
