@@ -118,8 +118,9 @@ export function createMachine(profile = 'headless') {
       if (existsSync(profileDir)) await plugin(root, dshHome, profile, add(names))
       else cpSync(await installedProfile(profile, names), profileDir, { recursive: true, verbatimSymlinks: true })
     },
-    /** JSON is YAML. */
-    writePatch: (rows: object[]) => writeFileSync(join(dshHome, 'cordis.patch.yml'), JSON.stringify(rows)),
+    /** Takes rows, or the file's text. JSON is YAML. */
+    writePatch: (patch: object[] | string) =>
+      writeFileSync(join(dshHome, 'cordis.patch.yml'), typeof patch === 'string' ? patch : JSON.stringify(patch)),
     remove: () => rmSync(root, { recursive: true, force: true, maxRetries: 5 }),
   }
 }
