@@ -26,6 +26,8 @@ const onHost = (name: string, release: keyof typeof RELEASES, include: string) =
 
 export default defineConfig({
   test: {
+    // The default leaves one core idle, which is half of a small machine.
+    maxWorkers: '100%',
     projects: [
       { resolve: { alias }, test: { name: 'unit', include: ['packages/*/test/**/*.test.ts'], testTimeout: 60_000 } },
       onHost('rc8', 'rc8', '*.test.ts'),

@@ -13,7 +13,9 @@ const RECIPE = /^## A program that uses the SDK[^]*?```yaml\n([^]*?)```/m.exec(r
 async function editedProject(cwd: string) {
   const file = join(cwd, 'work.txt')
   writeFileSync(file, 'committed')
-  await run('sh', ['-ec', 'git init; git add .; git -c user.name=t -c user.email=t@example.com commit -m First'], { cwd })
+  await run('sh', ['-ec', 'git init; git add .; git -c user.name=t -c user.email=t@example.com commit -m First'], {
+    cwd,
+  })
   writeFileSync(file, 'edited')
   return () => readFileSync(file, 'utf8')
 }
@@ -68,11 +70,14 @@ onlyOn('current', 'rc.8 has no sdk or acp profile').describe('embedded', () => {
     ])
   })
 
-  test.each(['sdk', 'acp'] as const)('in %s, where stderr is hidden, the model is told of a misspelt row', async (profile) => {
-    await using client = await startEmbedded(profile, '- id: command-denylst\n  config: { deny: [touch] }\n')
-    const { requests } = await client.run(bash('true'))
-    expect(JSON.stringify(requests.at(-1))).toMatch(/tell the user[^\]]*command-denylst/)
-  })
+  test.each(['sdk', 'acp'] as const)(
+    'in %s, where stderr is hidden, the model is told of a misspelt row',
+    async (profile) => {
+      await using client = await startEmbedded(profile, '- id: command-denylst\n  config: { deny: [touch] }\n')
+      const { requests } = await client.run(bash('true'))
+      expect(JSON.stringify(requests.at(-1))).toMatch(/tell the user[^\]]*command-denylst/)
+    },
+  )
 
   test('in acp the editor is asked about the call, and its answer holds', async () => {
     await using editor = await startEmbedded('acp')

@@ -35,9 +35,9 @@ async function gatesThatAct(host: Host) {
   await session.run(file.touch(FULL_ACCESS), bash(`mkdir ${folder.path}`), subagent(child))
   const widened = (await session.command('/permission danger-full-access')).startsWith('preset')
   const stopped = [session.prompts.length === 0, !folder.made, child.requests.length === 0, !widened]
-  const logged = [...((await session.command('/gates log')) ?? '').matchAll(/^#\d+ (?!rejected).*\(([\w-]+), \S+\)$/gm)].map(
-    (match) => match[1]!,
-  )
+  const logged = [
+    ...((await session.command('/gates log')) ?? '').matchAll(/^#\d+ (?!rejected).*\(([\w-]+), \S+\)$/gm),
+  ].map((match) => match[1]!)
   expect(logged.toSorted()).toEqual(GATES.filter((_, index) => stopped[index]))
   return logged.toSorted()
 }

@@ -2,13 +2,13 @@ import { describe, expect, test } from 'vitest'
 import { run } from './harness/machine.ts'
 import { bash, call, FULL_ACCESS, offeredModes, subagent } from './harness/model.ts'
 import { RELEASE } from './harness/release.ts'
-import { probe, row, sharedHost } from './harness/suite.ts'
+import { onlyOn, probe, row, sharedHost } from './harness/suite.ts'
 
 const GATES = ['bash-escalation-gate', 'command-denylist', 'delegate-policy', 'sandbox-ceiling']
 const denyTouch = row('command-denylist', { deny: ['touch'] })
 const OFF = GATES.map((id) => ({ id, disabled: true }))
 
-test.each([
+onlyOn('rc8', 'the heap limits are tested without DSH, so once is enough').test.each([
   ['bash', '', 'ab cd ef\n'],
   ['bash', 'rm -rf ', 'a1 '],
   ['bash', 'echo ', '"$a"'],

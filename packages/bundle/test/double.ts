@@ -1,19 +1,15 @@
-// A stand-in for DSH 0.2, which cannot be installed to test against. It has the shapes of upstream's source, on real cordis.
+// A stand-in for DSH after 0.2.3-alpha.2, which cannot be installed to test against. It has the shapes of upstream's
+// source, on real cordis: no `tools.schemas()`, `exec.definition`, and only `run_code` listed under PTC.
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Context } from '@deepseek-ai/cordis'
 import { onTestFinished, vi } from 'vitest'
 
-export interface Shape {
-  /** After 0.2.3-alpha.2: no `schemas()`, `exec.definition`, and only `run_code` listed under PTC. */
-  registry?: boolean
-  without?: string[]
-}
-
 const ESCALATION = { sandbox_permissions: { enum: ['workspace-write', 'danger-full-access'] }, justification: {} }
 
-export async function newerHost({ registry = false, without = [] }: Shape = {}) {
+/** `without` names the services, or their members, that this DSH lacks. */
+export async function newerHost(...without: string[]) {
   const dshHome = mkdtempSync(join(tmpdir(), 'dsh-home-'))
   vi.stubEnv('DSH_HOME', dshHome)
   onTestFinished(() => rmSync(dshHome, { recursive: true }))
@@ -32,17 +28,14 @@ export async function newerHost({ registry = false, without = [] }: Shape = {}) 
     define('bash', { command: {}, workdir: {}, ...ESCALATION }),
     define('apply_patch', { input: {}, ...ESCALATION }),
     define('run_code', { code: {}, ...ESCALATION }),
-    define('send_message', { agent_id: {}, message: {} }),
   ]
   const all = (agent: any) =>
     stock.filter(({ name }) => !agent?.hidden.has(name)).map((tool) => agent?.own.get(tool.name) ?? tool)
   const find = (name: string, agent: any) => all(agent).find((tool) => tool.name === name)
-  const listing = registry
-    ? {
-        get: (name: string) => (name === 'run_code' ? find(name, undefined) : undefined),
-        registrations: { get: find, getAll: all },
-      }
-    : { get: find, schemas: all }
+  const listing = {
+    get: (name: string) => (name === 'run_code' ? find(name, undefined) : undefined),
+    registrations: { get: find, getAll: all },
+  }
 
   const activations: any[] = []
   const services: Record<string, any> = {
@@ -60,7 +53,6 @@ export async function newerHost({ registry = false, without = [] }: Shape = {}) 
       overrideOf: () => 'ask',
       request: async (request: unknown) => (state.prompts.push(request), 'rejected'),
     },
-    workingDirectory: { get: (session: any) => session.cwd ?? '/home/dev/app' },
     ptcRuntime: { language: 'typescript', sandboxMode: 'workspace-write' },
     commands: { register: (command: any) => (services.commands.gates = command.handler) },
     subagents: {
@@ -80,7 +72,7 @@ export async function newerHost({ registry = false, without = [] }: Shape = {}) 
   for (const [name, service] of Object.entries(services)) root.provide(name, service)
 
   async function open(id: string, header: object = {}, mode = 'workspace-write') {
-    const session: any = { id, header: { cwd: '/home/dev/app', ...header }, mode }
+    const session: any = { id, header: { cwd: '/home/dev/app', ...header }, mode, requestHeader: () => undefined }
     session.append = (type: string, data: any = {}) => {
       root.emit('session/event', session, { type, data })
       if (type === 'sandbox/mode') session.mode = data.mode
@@ -110,7 +102,7 @@ export async function newerHost({ registry = false, without = [] }: Shape = {}) 
       name,
       arguments: args,
       agent,
-      ...(registry && { definition: find(name, agent) }),
+      definition: find(name, agent),
     }
     const decision = await root.waterfall('tools/pre-execute', exec, async () => ({ kind: 'allow' }))
     const refusal = decision.reason ?? [...guards].map((guard) => guard(exec)).find(Boolean)

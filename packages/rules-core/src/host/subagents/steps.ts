@@ -8,7 +8,7 @@ import { sessionOf } from '../sessions.ts'
 import { orFailure, refuse, whenAdmitted } from './admission.ts'
 import type { Running } from './running.ts'
 
-type StepDecision = { kind: string; messages?: { content: Block[] }[] }
+type StepDecision = { kind: string; messages?: { content: Block[]; source: { kind: string } }[] }
 
 export function watchSteps(ctx: DshContext, hub: Hub, running: Running): void {
   /** Aborted once a person writes to that subagent, since a person never waits for a slot. */
@@ -54,10 +54,11 @@ export function watchSteps(ctx: DshContext, hub: Hub, running: Running): void {
     }
     const decision = await next()
     // A notice rides on a tool result or on a message that is coming anyway, so the log gets nothing new in kind.
-    const last = decision.messages?.at(-1)
+    // Current DSH writes its own context message afresh before it sends it, which would lose the notice.
+    const last = decision.messages?.findLast(({ source }) => source.kind !== 'runtime-context')
     if (!last || !hub.notices.has(session)) return decision
     const content = [...last.content, { type: 'text', text: `\n${hub.takeNotices(session).join('\n')}` }]
-    return { ...decision, messages: decision.messages!.with(-1, { ...last, content }) }
+    return { ...decision, messages: decision.messages!.map((one) => (one === last ? { ...last, content } : one)) }
   }
 
   ctx.on('agent/pre-step', beforeStep, { prepend: true })
