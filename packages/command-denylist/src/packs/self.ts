@@ -1,6 +1,5 @@
 import { DSH_CONFIG_NAMES, isDshNote } from '@dsh-gates/rules-core/host/config'
 import { RULE_FILES } from '../config/schema.ts'
-import { KILLERS, victimsOf } from '../engine/kills.ts'
 import type { Pack } from '../engine/rule.ts'
 import type { Target } from '../engine/target.ts'
 
@@ -23,15 +22,8 @@ export const self: Pack = {
       action: 'deny',
       would: { en: 'kill DSH itself, which runs on Node', zh: '终止运行在 Node 上的 DSH 本身' },
       instead: 'Kill the one process that you started, as in `kill 4242` or `pkill -f "node server.js"`',
-      commands: [KILLERS, 'systemctl|pm2 stop|kill|restart|delete dsh|dsh.service'],
-      when: (call, { surroundings }) => {
-        if (call.machine) return false
-        if (call.program === 'systemctl' || call.program === 'pm2') return true
-        const { ids, names } = victimsOf(call)
-        return (
-          names.some((name) => HOST_NAME.test(name)) || ids.some((id) => Math.abs(Number(id)) === surroundings.hostPid)
-        )
-      },
+      commands: ['systemctl|pm2 stop|kill|restart|delete dsh|dsh.service'],
+      when: ({ machine }) => !machine,
       signal: ({ pid, name = '', origin }, { surroundings }) =>
         !origin?.machine && (HOST_NAME.test(name) || Math.abs(Number(pid)) === surroundings.hostPid),
       match: [

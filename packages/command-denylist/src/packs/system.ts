@@ -1,5 +1,4 @@
 import { hasUnknown, isLiteral, Options, wordSet, type Invocation } from '@dsh-gates/rules-core/shell'
-import { KILLERS, victimsOf } from '../engine/kills.ts'
 import type { Pack } from '../engine/rule.ts'
 
 const DISK =
@@ -17,9 +16,11 @@ const DRY_RUNS: readonly (readonly [RegExp, string])[] = [
   [/^sgdisk$/, '-P --pretend'],
 ]
 
+/** In a container, there is nothing else to harm. */
+const isWholeMachine = (call: Invocation | undefined): boolean => (call?.machine?.kind ?? 'remote') === 'remote'
+
 /** Commands that are only sometimes a way to lock oneself out. */
-function cutsAccess({ program, args, machine }: Invocation): boolean {
-  if (machine && machine.kind !== 'remote') return false
+function cutsAccess({ program, args }: Invocation): boolean {
   const options = new Options(args, '-t')
   // One chain of a tool's own, or the address translation table, does not decide who gets in.
   if (program.endsWith('tables') && !args.includes('--dport'))
@@ -109,21 +110,10 @@ export const system: Pack = {
       action: 'ask',
       would: { en: 'kill processes that have nothing to do with this task', zh: '终止与当前任务无关的进程' },
       instead: 'Kill the one that you started by its id, as in `kill 4242`',
-      commands: [KILLERS, 'killall5', 'tmux kill-server'],
-      when: (call) => {
-        const { ids, names } = victimsOf(call)
-        const local = call.machine === undefined || call.machine.kind === 'remote'
-        return (
-          local &&
-          (call.program === 'killall5' ||
-            (call.program === 'tmux' && call.args[0] === 'kill-server') ||
-            ids.includes('-1') ||
-            ids.includes('1') ||
-            names.some((name) => name === '' || COMMON_PROCESSES.has(name)))
-        )
-      },
-      signal: ({ pid, origin }) => /^-?1$/.test(pid) && (origin?.machine?.kind ?? 'remote') === 'remote',
-      match: ['kill -9 -1', 'pkill -u dev', 'killall python3', 'python -c "import os; os.kill(-1, 9)"'],
+      commands: ['killall5', 'tmux kill-server'],
+      when: (call) => isWholeMachine(call) && (call.program !== 'tmux' || call.args[0] === 'kill-server'),
+      signal: ({ pid, name, origin }) => isWholeMachine(origin) && (/^-?1$/.test(pid) || name === '' || COMMON_PROCESSES.has(name ?? pid)),
+      match: ['kill -9 -1', 'killall5', 'pkill -u dev', 'killall python3', 'python -c "import os; os.kill(-1, 9)"'],
       notMatch: ['kill -1 4242', 'pkill -f "python3 -m http.server"', 'lsof -ti:3000 | xargs kill -9'],
     },
     {
@@ -174,7 +164,7 @@ export const system: Pack = {
         'usermod|chsh -s|--shell=*nologin|*false',
         'gpasswd * sudo|wheel|admin -d|--delete',
       ],
-      when: cutsAccess,
+      when: (call) => isWholeMachine(call) && cutsAccess(call),
       match: ['sudo iptables -F', 'ssh web sudo systemctl stop sshd', 'sudo usermod -G docker dev'],
       notMatch: ['sudo iptables -L -n', 'sudo ufw allow ssh', 'sudo usermod -aG docker dev'],
     },

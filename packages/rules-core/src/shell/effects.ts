@@ -147,11 +147,11 @@ export interface RequestEffect extends Caused {
   readonly body: string
 }
 
-/** A program signals a process by itself, without `kill`. `pid` is `…` if it is not known. */
+/** A process is killed or signalled. `pid` is `…` if it is not known. */
 export interface SignalEffect extends Caused {
   readonly kind: 'signal'
   readonly pid: string
-  /** The process's name, where it was found by that. DSH's own is `dsh`. */
+  /** The process's name, where it was found by that. DSH's own is `dsh`, and an empty one is every process. */
   readonly name: string | undefined
 }
 

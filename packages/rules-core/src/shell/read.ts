@@ -1,41 +1,12 @@
-import { BUILTINS } from './languages/bash/builtins.ts'
 import { evaluateBash } from './languages/bash/statements.ts'
 import { evaluateCmd } from './languages/cmd/evaluate.ts'
-import { fd, find, xargs } from './programs/find.ts'
-import { DESCRIBERS } from './programs/index.ts'
+import { BEHAVIOURS, DESCRIBERS } from './programs/index.ts'
 import { showMarks } from './marks.ts'
-import { INTERPRETERS } from './programs/interpreters.ts'
 import { isLimit, LimitError, LIMITS, TOO_DEEP, TOO_LONG } from './limits.ts'
-import { byName } from './programs/options.ts'
-import { dockerOutput, gitOutput, OUTPUTS } from './programs/outputs.ts'
 import { programEvaluator } from './languages/inline/index.ts'
-import { CMDLETS } from './languages/pwsh/cmdlets.ts'
 import { evaluatePwsh } from './languages/pwsh/evaluate.ts'
-import { just } from './languages/recipes/just.ts'
-import { make } from './languages/recipes/make.ts'
-import { nodeScripts, packageScripts, runAll } from './languages/recipes/packages.ts'
-import { Reader, type Behaviour, type Knowledge, type ShellMemory } from './reader.ts'
+import { Reader, type Knowledge, type ShellMemory } from './reader.ts'
 import type { Language, Reading, StartingPoint } from './types.ts'
-import { wrapper, WRAPPER_NAMES } from './programs/wrappers.ts'
-
-const BEHAVIOURS: Readonly<Record<string, Behaviour>> = {
-  [WRAPPER_NAMES.join(' ')]: wrapper,
-  git: (call, reader) => gitOutput(call, reader) ?? wrapper(call, reader),
-  'docker podman': (call, reader) => dockerOutput(call) ?? wrapper(call, reader),
-  'xargs parallel': xargs,
-  find,
-  fd,
-  ...BUILTINS,
-  ...INTERPRETERS,
-  ...OUTPUTS,
-  ...CMDLETS,
-  'npm pnpm yarn': packageScripts(wrapper),
-  bun: packageScripts(INTERPRETERS['bun deno']!),
-  node: nodeScripts(INTERPRETERS['node tsx ts-node zx']!),
-  'npm-run-all run-s run-p': runAll,
-  'make gmake': make,
-  just,
-}
 
 const KNOWLEDGE: Knowledge = {
   languages: {
@@ -49,7 +20,7 @@ const KNOWLEDGE: Knowledge = {
     php: programEvaluator('php'),
     awk: programEvaluator('awk'),
   },
-  programs: byName(BEHAVIOURS),
+  programs: BEHAVIOURS,
   describers: DESCRIBERS,
 }
 

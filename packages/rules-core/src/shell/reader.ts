@@ -13,6 +13,12 @@ import type { Dialect, Gap, Invocation, Language, Machine, Reading, Redirect, St
 export type Behaviour = (call: Invocation, reader: Reader) => string
 export type Evaluator = (code: string, reader: Reader, input: string | undefined) => string
 
+/** All that is known of some related programs. A key lists the names that share an entry. */
+export interface Family {
+  readonly does?: Readonly<Record<string, Describer>>
+  readonly follow?: Readonly<Record<string, Behaviour>>
+}
+
 /** What the reader knows about languages and programs. */
 export interface Knowledge {
   readonly languages: Readonly<Record<Language, Evaluator>>

@@ -1,5 +1,6 @@
 // Programs that run SQL.
-import { isLiteral } from '../marks.ts'
+import { isLiteral, UNKNOWN } from '../marks.ts'
+import type { Family } from '../reader.ts'
 import type { Describer } from '../report.ts'
 import { Options } from './options.ts'
 
@@ -24,7 +25,8 @@ const clientWith =
     if (words.test(call.args.slice(0, 12).join(' '))) client(call, report, reader)
   }
 
-export const DATABASE_PROGRAMS: Readonly<Record<string, Describer>> = {
+export const DATABASES: Family = {
+does: {
   'psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb sqlcmd osql invoke-sqlcmd sqlplus usql': client,
   'clickhouse clickhouse-client cqlsh snowsql trino cockroach influx mongosh mongo': client,
   'bq supabase': clientWith(/\bquery\b/),
@@ -32,4 +34,8 @@ export const DATABASE_PROGRAMS: Readonly<Record<string, Describer>> = {
   'wrangler prisma': clientWith(/\b(?:d1|db) execute\b/),
   heroku: clientWith(/\bpg:psql\b/),
   'manage.py rails': clientWith(/^(?:dbshell|dbconsole|db)(?: |$)/),
+},
+follow: {
+  'redis-cli': ({ args }) => (args.at(-1) === '*' || args.at(-1) === '--scan' ? '*\n' : UNKNOWN),
+},
 }

@@ -1,9 +1,13 @@
-// Programs that read, write, move and delete files.
+// Programs that make, list, move and delete files.
 import type { FileOperation } from '../effects.ts'
-import { filesIn, isLiteral } from '../marks.ts'
-import { baseName } from '../paths.ts'
+import { SUBSTITUTION } from '../flow.ts'
+import { isLiteral, SOME_NAME } from '../marks.ts'
+import { baseName, resolvePath } from '../paths.ts'
+import type { Behaviour, Family } from '../reader.ts'
 import type { Describer } from '../report.ts'
+import { hasWildcard } from '../wildcard.ts'
 import { Options } from './options.ts'
+import { asLines } from './outputs.ts'
 
 /** Does `op` to each operand. `recursive` is true, or the options that make it so. */
 function operands(op: FileOperation, valued = '', recursive: string | true = ''): Describer {
@@ -11,34 +15,6 @@ function operands(op: FileOperation, valued = '', recursive: string | true = '')
     const options = new Options(args, valued)
     report.files(op, options.operands, { recursive: recursive === true || options.has(recursive) })
   }
-}
-
-/** Prints the files that it is given. With `scripted`, the first operand is a script unless those options give one. */
-function printer(valued = '', scripted?: string): Describer {
-  const takesValue = `${valued} ${scripted ?? ''}`
-  return ({ args, input = '' }, report) => {
-    const options = new Options(args, takesValue)
-    const files = options.operands.slice(scripted === undefined || options.has(scripted) ? 0 : 1)
-    report.files('read', files.length > 0 ? files : filesIn(input), { shown: true })
-  }
-}
-
-const search: Describer = ({ program, args, input }, report) => {
-  const options = new Options(args, '-e -f -m -A -B -C -g -t --regexp --include --exclude --exclude-dir --glob --type')
-  const recursive = program === 'rg' || program === 'ag' || options.has('-r -R --recursive')
-  const files = options.operands.slice(options.has('-e -f --regexp --files') ? 0 : 1)
-  const shown = !options.has('-q -c -l -L --quiet --count --files --files-with-matches --files-without-match')
-  const otherwise = input === undefined && recursive ? ['.'] : filesIn(input ?? '')
-  report.files('read', files.length > 0 ? files : otherwise, { recursive, shown })
-}
-
-const streamEditor: Describer = ({ program, args, input = '' }, report) => {
-  const scripted = program === 'perl' ? '-e -E' : '-e -f --expression --file'
-  const options = new Options(args, program === 'perl' ? '-e -E -M' : scripted)
-  const files = options.operands.filter((word) => word !== '').slice(options.has(scripted) ? 0 : 1)
-  if (options.has('-i --in-place --inplace')) report.files('edit', files)
-  else if (program !== 'perl' || options.has('-n -p'))
-    report.files('read', files.length > 0 ? files : filesIn(input), { shown: true })
 }
 
 const copyOrMove: Describer = ({ program, args }, report) => {
@@ -114,7 +90,37 @@ const tar: Describer = ({ args: [first = '', ...rest] }, report) => {
   report.files(options.has('--remove-files') ? 'move' : 'read', members, { recursive: true })
 }
 
-export const FILE_PROGRAMS: Readonly<Record<string, Describer>> = {
+const copy: Behaviour = ({ args }, reader) => {
+  const [from, to, more] = new Options(args).operands
+  const text = from === undefined ? undefined : reader.disk.written(reader.pathOf(from))
+  if (text !== undefined && to !== undefined && more === undefined) reader.write(to, text)
+  return ''
+}
+
+const ls: Behaviour = ({ args }) => {
+  const options = new Options(args)
+  const listed = options.operands.length > 0 ? options.operands : ['.']
+  const entry = (word: string): string => {
+    if (options.has('-d') || hasWildcard(word)) return word
+    return word === '.' ? '*' : SOME_NAME
+  }
+  return asLines(listed.map(entry))
+}
+
+const mktemp: Behaviour = ({ args }, reader) => {
+  const options = new Options(args, '-p --suffix')
+  const template = options.operands[0]?.replace(/X{3,}/, SOME_NAME)
+  const folder = options.value('-p --tmpdir') || (template === undefined || options.has('-t --tmpdir') ? '/tmp' : '.')
+  const path = resolvePath(
+    template ?? `tmp.${SOME_NAME}${reader.flow.loopDepth > 0 ? '' : reader.invocations.length}`,
+    reader.pathOf(folder),
+  )
+  if (reader.scope.get(SUBSTITUTION)?.[0] === 'unchecked') reader.disk.setFolder(path, 'unchecked')
+  return asLines([path])
+}
+
+export const FILES: Family = {
+does: {
   'rm srm': operands('delete', '', '-r -R --recursive --recursiv --recurs --recur --rec'),
   'rimraf del-cli premove': operands('delete', '', true),
   unlink: operands('delete'),
@@ -122,18 +128,11 @@ export const FILE_PROGRAMS: Readonly<Record<string, Describer>> = {
   shred: operands('delete', '-n -s --iterations --size', true),
   'trash trash-put': operands('move', '', true),
   truncate: operands('overwrite', '-s --size -r'),
-  tee: ({ args }, report) => {
-    const options = new Options(args)
-    report.files(options.has('-a --append') ? 'append' : 'overwrite', options.operands)
-  },
   dd,
   'cp mv install ln': copyOrMove,
   rsync,
-  'sed perl yq': streamEditor,
   'chmod chown chgrp setfacl': permissions,
   tar,
-  'echo printf write-output write-host tr': ({ args, input = '' }, report) =>
-    report.files('read', [...args, input].flatMap(filesIn), { shown: true }),
   // It asks before it replaces a key, so only an answer on its input lets it.
   'ssh-keygen': ({ args, input }, report, { scope }) => {
     const options = new Options(args, '-f -t -N -C -b -P -m -a -E')
@@ -141,24 +140,13 @@ export const FILE_PROGRAMS: Readonly<Record<string, Describer>> = {
     const agrees = input !== undefined && (/^y/m.test(input) || !isLiteral(input))
     if (agrees && !options.has('-y -l -p -R -F -e -i -s -Y -B -c -H -L -A')) report.files('overwrite', [key])
   },
-  'cat tac nl less more bat batcat strings base64 base32 xxd od hexdump rev zcat diff paste column uniq': printer(),
-  'fold fmt expand unexpand shuf comm join xmllint json.tool': printer('-w -n -t'),
-  iconv: printer('-f -t -o'),
-  openssl: ({ args }, report) => {
-    const prints =
-      /^(?:rsa|ec|pkey|pkcs8|pkcs12|base64)$/.test(args[0] ?? '') &&
-      !args.some((arg) => /^-(?:out|noout|pubout|pubin|nokeys)$/.test(arg))
-    report.files(
-      'read',
-      args.filter((_, at) => args[at - 1] === '-in'),
-      { shown: prints },
-    )
-  },
-  'head tail': printer('-n -c'),
-  cut: printer('-d -f -c'),
-  sort: printer('-k -t -o'),
-  awk: printer('-F -v', '-f'),
-  jq: printer('--indent --slurpfile --rawfile', '-f'),
-  'grep egrep fgrep rg ag': search,
   'wc md5sum sha1sum sha256sum shasum cksum cmp source .': operands('read'),
+},
+follow: {
+'cp mv': copy, ls, mktemp,
+  mkdir: ({ args }, { disk }) => {
+    for (const word of new Options(args, '-m --mode').operands) disk.setFolder(word, 'there')
+    return ''
+  },
+},
 }

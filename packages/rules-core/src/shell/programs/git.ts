@@ -1,8 +1,12 @@
 import type { GitOperation } from '../effects.ts'
+import { SOME_NAME } from '../marks.ts'
 import { asGlob } from '../path-sets.ts'
 import { resolvePath } from '../paths.ts'
+import type { Family, Reader } from '../reader.ts'
 import type { Describer, Report } from '../report.ts'
+import type { Invocation } from '../types.ts'
 import { Options, wordSet } from './options.ts'
+import { wrapper } from './wrappers.ts'
 
 const GLOBAL_VALUED = '-C -c --git-dir --work-tree --namespace --config-env'
 const WHOLE_TREE = [':/']
@@ -242,7 +246,36 @@ const git: Describer = ({ program, args, cwd }, report, { scope }) => {
   )
 }
 
+/** A clone from another machine often fails, so its folder is not counted on. */
+function folderMadeBy([subcommand, ...args]: readonly string[]): string | undefined {
+  if (subcommand !== 'init' && subcommand !== 'worktree' && subcommand !== 'clone') return undefined
+  const [first, second] = new Options(args, '-b -B --branch --depth').operands
+  if (subcommand === 'init') return first
+  return (subcommand === 'worktree' ? first === 'add' : !first?.includes(':')) ? second : undefined
+}
+
+/** What `git` prints, where it is a path or a name. */
+function gitOutput({ args: all, cwd, machine }: Invocation, reader: Reader): string | undefined {
+  const [folder, args] = all[0] === '-C' ? [resolvePath(all[1] ?? '.', cwd), all.slice(2)] : [cwd, all]
+  const [subcommand] = args
+  const made = folderMadeBy(args)
+  if (made !== undefined) reader.disk.setFolder(resolvePath(made, folder), 'there')
+  if (subcommand === 'ls-files') return args.length === 1 || args.join(' ') === 'ls-files -z' ? '*\n' : `${SOME_NAME}\n`
+  if (subcommand === 'diff' && args.includes('--name-only')) return `${SOME_NAME}\n`
+  if (subcommand === 'branch' || subcommand === 'describe') return `${SOME_NAME}\n`
+  if (subcommand !== 'rev-parse') return undefined
+  const { workspace } = reader.start
+  const root = !machine && `${folder}/`.startsWith(`${workspace}/`) ? workspace : folder
+  if (args.includes('--show-toplevel')) return `${root}\n`
+  return args.some((arg) => /^--(?:absolute-)?git-(?:common-)?dir$/.test(arg)) ? `${root}/.git\n` : `${SOME_NAME}\n`
+}
+
 /** Git's subcommands are programs too, such as `git-reset`. */
-export const GIT_PROGRAMS: Readonly<Record<string, Describer>> = {
+export const GIT: Family = {
+does: {
   [['git', ...Object.keys(SUBCOMMANDS).map((name) => `git-${name}`)].join(' ')]: git,
+},
+follow: {
+git: (call, reader) => gitOutput(call, reader) ?? wrapper(call, reader),
+},
 }

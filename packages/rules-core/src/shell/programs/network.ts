@@ -1,9 +1,11 @@
 // Programs that make requests, and that send files to other machines.
 import { CmdletArgs } from '../languages/pwsh/parameters.ts'
-import { filesIn } from '../marks.ts'
+import { DOWNLOAD, filesIn } from '../marks.ts'
+import { baseName } from '../paths.ts'
+import type { Behaviour, Family } from '../reader.ts'
 import type { Describer } from '../report.ts'
+import type { Invocation } from '../types.ts'
 import { Options } from './options.ts'
-import { downloadedFiles } from './outputs.ts'
 
 const SENDS = '-d --data --data-binary --data-raw --data-ascii --data-urlencode --json -F --form'
 const CURL_VALUED = `${SENDS} -T --upload-file -o --output -H --header -X --request -u --user -A --user-agent -m --max-time
@@ -13,6 +15,20 @@ const CURL_VALUED = `${SENDS} -T --upload-file -o --output -H --header -X --requ
 /** `@file`, `name=@file` and `name=<file` stand for a file. */
 const filesAmong = (values: readonly string[]): string[] =>
   values.flatMap((value) => /^(?:[\w[\]-]*=?@|[\w[\]-]+=<)"?([^;"]+)/.exec(value)?.[1] ?? [])
+
+/** The files that a `curl` or `wget` call saves. */
+function downloadedFiles({ program, args }: Invocation): string[] {
+  const curl = program === 'curl'
+  const options = new Options(args, curl ? CURL_VALUED : '-O --output-document -P -o -T -t --header')
+  const named = options.values(curl ? '-o --output' : '-O --output-document')
+  if (named.length > 0 || (curl && !options.has('-O --remote-name'))) return named.filter((file) => file !== '-')
+  return options.operands.map((url) => `${options.value('-P') ?? '.'}/${baseName(url.split('?')[0]!)}`)
+}
+
+const download: Behaviour = (call, reader) => {
+  for (const file of downloadedFiles(call)) reader.write(file, DOWNLOAD)
+  return DOWNLOAD
+}
 
 const curl: Describer = (call, report) => {
   const options = new Options(call.args, CURL_VALUED)
@@ -82,7 +98,8 @@ const sendsInput: Describer = ({ args, input = '' }, report) => {
   report.upload(filesIn(input), host.replace(/^.*@/, ''))
 }
 
-export const NETWORK_PROGRAMS: Readonly<Record<string, Describer>> = {
+export const NETWORK: Family = {
+does: {
   curl,
   wget,
   'http https xh': httpie,
@@ -91,4 +108,8 @@ export const NETWORK_PROGRAMS: Readonly<Record<string, Describer>> = {
   scp,
   'aws gsutil gcloud rclone s3cmd azcopy': bucketCopy,
   'ssh nc ncat netcat': sendsInput,
+},
+follow: {
+'curl wget': download, 'http https xh fetch': () => DOWNLOAD,
+},
 }

@@ -1,7 +1,13 @@
 // Scaffolders, build tools, formatters and package managers.
+import { just } from '../languages/recipes/just.ts'
+import { make } from '../languages/recipes/make.ts'
+import { nodeScripts, packageScripts, runAll } from '../languages/recipes/packages.ts'
 import { UNKNOWN } from '../marks.ts'
+import type { Family } from '../reader.ts'
 import type { Describer, Report } from '../report.ts'
+import { INTERPRETERS } from './interpreters.ts'
 import { Options } from './options.ts'
+import { wrapper } from './wrappers.ts'
 
 const STARTER_VALUED = '-t --template -p --preset -m --manager --package-manager'
 /** Starters that empty the folder with `--force`. Others only write over their own files. */
@@ -65,7 +71,8 @@ function formatter(when?: string): Describer {
   }
 }
 
-export const PROJECT_PROGRAMS: Readonly<Record<string, Describer>> = {
+export const PROJECTS: Family = {
+does: {
   'npm pnpm yarn bun': packageManager,
   'create-vite create-vue create-tauri-app create-solid': ({ program, args }, report) => start(program, args, report),
   giget: ({ args }, report) => start('giget', args.slice(1), report),
@@ -88,4 +95,13 @@ export const PROJECT_PROGRAMS: Readonly<Record<string, Describer>> = {
   'clang-format autopep8': formatter('-i --in-place'),
   'black isort rustfmt oxfmt': formatter(),
   ruff: (call, report, reader) => formatter(call.args[0] === 'format' ? undefined : '--fix')(call, report, reader),
+},
+follow: {
+  'npm pnpm yarn': packageScripts(wrapper),
+  bun: packageScripts(INTERPRETERS['bun deno']!),
+  node: nodeScripts(INTERPRETERS['node tsx ts-node zx']!),
+  'npm-run-all run-s run-p': runAll,
+  'make gmake': make,
+  just,
+},
 }

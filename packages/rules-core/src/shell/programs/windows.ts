@@ -1,6 +1,8 @@
 // What PowerShell's cmdlets and Windows' own programs do to files.
+import { CMDLETS } from '../languages/pwsh/cmdlets.ts'
 import { CmdletArgs } from '../languages/pwsh/parameters.ts'
 import { UNKNOWN } from '../marks.ts'
+import type { Family } from '../reader.ts'
 import type { Describer } from '../report.ts'
 import { Options } from './options.ts'
 
@@ -63,7 +65,8 @@ const robocopy: Describer = ({ args }, report) => {
   report.transfer(has(/mov/i) ? 'move' : 'copy', [from], destination, { recursive: true, exact: true })
 }
 
-export const WINDOWS_PROGRAMS: Readonly<Record<string, Describer>> = {
+export const WINDOWS: Family = {
+does: {
   'remove-item': removeItem,
   'move-item copy-item rename-item': moveOrCopyItem,
   'set-content add-content clear-content out-file tee-object': setContent,
@@ -82,4 +85,6 @@ export const WINDOWS_PROGRAMS: Readonly<Record<string, Describer>> = {
     if (program === 'takeown' || has(/grant|deny|reset|remove|setowner|inheritance/i))
       report.files('chmod', paths.slice(0, 1), { recursive: has(/\/[rt]$/i) })
   },
+},
+follow: CMDLETS,
 }

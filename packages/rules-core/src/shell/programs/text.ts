@@ -1,0 +1,105 @@
+// Programs that print, search and filter text.
+import { filesIn, isExact, isLiteral, PROCESSES, SOME_NAME, UNKNOWN } from '../marks.ts'
+import type { Behaviour, Family } from '../reader.ts'
+import type { Describer } from '../report.ts'
+import { edited, FILTERS, someLines, unescape } from './filters.ts'
+import { below } from './find.ts'
+import { Options } from './options.ts'
+import { asLines } from './outputs.ts'
+import { processes } from './processes.ts'
+
+/** Prints the files that it is given. With `scripted`, the first operand is a script unless those options give one. */
+function printer(valued = '', scripted?: string): Describer {
+  const takesValue = `${valued} ${scripted ?? ''}`
+  return ({ args, input = '' }, report) => {
+    const options = new Options(args, takesValue)
+    const files = options.operands.slice(scripted === undefined || options.has(scripted) ? 0 : 1)
+    report.files('read', files.length > 0 ? files : filesIn(input), { shown: true })
+  }
+}
+
+const search: Describer = ({ program, args, input }, report) => {
+  const options = new Options(args, '-e -f -m -A -B -C -g -t --regexp --include --exclude --exclude-dir --glob --type')
+  const recursive = program === 'rg' || program === 'ag' || options.has('-r -R --recursive')
+  const files = options.operands.slice(options.has('-e -f --regexp --files') ? 0 : 1)
+  const shown = !options.has('-q -c -l -L --quiet --count --files --files-with-matches --files-without-match')
+  const otherwise = input === undefined && recursive ? ['.'] : filesIn(input ?? '')
+  report.files('read', files.length > 0 ? files : otherwise, { recursive, shown })
+}
+
+const streamEditor: Describer = ({ program, args, input = '' }, report) => {
+  const scripted = program === 'perl' ? '-e -E' : '-e -f --expression --file'
+  const options = new Options(args, program === 'perl' ? '-e -E -M' : scripted)
+  const files = options.operands.filter((word) => word !== '').slice(options.has(scripted) ? 0 : 1)
+  if (options.has('-i --in-place --inplace')) report.files('edit', files)
+  else if (program !== 'perl' || options.has('-n -p'))
+    report.files('read', files.length > 0 ? files : filesIn(input), { shown: true })
+}
+
+const echo: Behaviour = ({ args }) => {
+  if (!/^-[neE]+$/.test(args[0] ?? '')) return `${args.join(' ')}\n`
+  const text = args.slice(1).join(' ')
+  return (args[0]!.includes('e') ? unescape(text) : text) + (args[0]!.includes('n') ? '' : '\n')
+}
+
+const cat: Behaviour = ({ args, input = UNKNOWN }, reader) => {
+  const { operands } = new Options(args)
+  return operands.length === 0 ? input : operands.map((file) => (file === '-' ? input : reader.contents(file))).join('')
+}
+
+const tee: Behaviour = ({ args, input = UNKNOWN }, reader) => {
+  const options = new Options(args)
+  for (const file of options.operands) reader.write(file, input, options.has('-a --append'))
+  return input
+}
+
+const grep: Behaviour = ({ program, args, input }, reader) => {
+  const options = new Options(args, '-e -m -A -B -C -g -t --include --exclude --exclude-dir')
+  const [pattern = '', ...roots] = [...options.values('-e').slice(0, 1), ...options.operands]
+  if (options.has('-l -L --files-with-matches') || (program === 'rg' && options.has('--files'))) {
+    return asLines((roots.length > 0 ? roots : ['.']).map((root) => below(root, SOME_NAME)))
+  }
+  if (input === undefined || roots.length > 0) return UNKNOWN
+  if (options.has('-c --count')) return `${SOME_NAME}\n`
+  if (options.has('-v')) return isExact(input) ? someLines(input, reader) : input
+  if (!input.startsWith(PROCESSES))
+    return options.has('-o --only-matching -n') ? edited(input, false) : someLines(input, reader)
+  return processes(`${input.slice(1, 200).trim()} ${pattern.replace(/\[(.)\]/, '$1')}`.trim())
+}
+
+const base64: Behaviour = ({ args, input = UNKNOWN }) => {
+  if (!isLiteral(input)) return input
+  return new Options(args).has('-d -D --decode') ? Buffer.from(input, 'base64').toString() : UNKNOWN
+}
+
+export const TEXT: Family = {
+does: {
+  tee: ({ args }, report) => {
+    const options = new Options(args)
+    report.files(options.has('-a --append') ? 'append' : 'overwrite', options.operands)
+  },
+  'sed perl yq': streamEditor,
+  'echo printf write-output write-host tr': ({ args, input = '' }, report) =>
+    report.files('read', [...args, input].flatMap(filesIn), { shown: true }),
+  'cat tac nl less more bat batcat strings base64 base32 xxd od hexdump rev zcat diff paste column uniq': printer(),
+  'fold fmt expand unexpand shuf comm join xmllint json.tool': printer('-w -n -t'),
+  iconv: printer('-f -t -o'),
+  openssl: ({ args }, report) => {
+    const prints =
+      /^(?:rsa|ec|pkey|pkcs8|pkcs12|base64)$/.test(args[0] ?? '') &&
+      !args.some((arg) => /^-(?:out|noout|pubout|pubin|nokeys)$/.test(arg))
+    report.files(
+      'read',
+      args.filter((_, at) => args[at - 1] === '-in'),
+      { shown: prints },
+    )
+  },
+  'head tail': printer('-n -c'),
+  cut: printer('-d -f -c'),
+  sort: printer('-k -t -o'),
+  awk: printer('-F -v', '-f'),
+  jq: printer('--indent --slurpfile --rawfile', '-f'),
+  'grep egrep fgrep rg ag': search,
+},
+follow: { echo, cat, tee, 'grep egrep rg': grep, base64, ...FILTERS },
+}
