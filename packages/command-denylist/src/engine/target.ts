@@ -62,7 +62,7 @@ export class Target {
 
   /** For people: `…` is what is not known. */
   get shown(): string {
-    return this.uncertain ? this.path.replaceAll('**', '…') : this.path
+    return this.uncertain ? this.path.replace(/\*\*\??/g, '…') : this.path
   }
 
   get isRoot(): boolean {

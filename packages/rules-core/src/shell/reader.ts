@@ -7,6 +7,7 @@ import { DOWNLOAD, fillContents, SOME_NAME, UNKNOWN } from './marks.ts'
 import { programName, resolvePath } from './paths.ts'
 import { Report, type Describer } from './report.ts'
 import { Scope, type State, type Variable, type Words } from './scope.ts'
+import { markEmptied } from './streams.ts'
 import type { Dialect, Gap, Invocation, Language, Machine, Reading, Redirect, StartingPoint } from './types.ts'
 
 /** Follows what a program goes on to run, and returns what it prints. */
@@ -221,6 +222,7 @@ export class Reader implements Reading {
   /** Records a program, follows what it runs in turn, and returns what it prints. */
   run(words: readonly string[], input?: string, redirects: readonly Redirect[] = NO_REDIRECTS): string {
     const word = words[0] ?? ''
+    const from = this.effects.length
     const call = this.record(programName(word), words.slice(1), input, redirects)
     const behaviour = this.#knowledge.programs.get(call.program)
     const isFile = word !== call.program && /[/\\]|\.(?:ps1|bat|cmd)$/i.test(word)
@@ -232,6 +234,8 @@ export class Reader implements Reading {
     const output = behaviour ? behaviour(call, this) : this.runFile(word, undefined, call.args, input)
     this.ascend()
     this.parent = parent
+    // In `npx prettier a > a`, the wrapper has the redirect and what it starts reads the file.
+    if (behaviour && redirects.length > 0) markEmptied(this.effects.slice(from).filter(({ script, origin }) => script === call.script && (origin === call || origin?.redirects.length === 0)))
     return output
   }
 

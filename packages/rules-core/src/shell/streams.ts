@@ -6,7 +6,7 @@ import type { Reader } from './reader.ts'
 /** Programs that print what is piped to them, or enough of it. */
 const PASS_ON =
   wordSet(`cat tac nl less more bat head tail tee grep egrep rg sed awk cut tr sort uniq jq yq base64 xxd od
-  hexdump strings rev column fold xargs paste select-string select-object out-string out-host write-output write-host`)
+  hexdump strings rev column fold xargs paste foreach-object where-object sort-object select-string select-object out-string out-host write-output write-host`)
 
 function hide(effects: readonly Effect[]): void {
   for (const effect of effects) if ('shown' in effect) Object.assign(effect, { shown: false })
@@ -39,7 +39,7 @@ const isFile = ({ path }: { path: string }): boolean => !path.startsWith('/dev/'
 
 /** Among effects that start together, marks each redirect onto a file that is also read. */
 export function markEmptied(effects: readonly Effect[], byTee = false, reads: readonly string[] = []): void {
-  const files = effects.filter((effect) => effect.kind === 'file').filter(({ paths }) => paths.kind === 'exact')
+  const files = effects.filter((effect) => effect.kind === 'file').filter(({ paths }) => paths.kind === 'exact' && !paths.machine)
   const read = new Set([...reads, ...files.flatMap(({ op, paths }) => (op === 'read' ? paths.path : []))])
   for (const effect of files) {
     if (effect.op === 'overwrite' && (effect.redirect || byTee) && read.has(effect.paths.path))

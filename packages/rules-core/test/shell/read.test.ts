@@ -28,7 +28,6 @@ describe('bash', () => {
     ['sudo -u x timeout 5 /bin/A -b', ['sudo|-u|x|timeout|5|/bin/A|-b', 'timeout|5|/bin/A|-b', 'a|-b']],
     [`x=1; export y=2; sh -c 'a "$x" $y $1' _ z`, [`sh|-c|a "$x" $y $1|_|z`, 'a|…|2|z']],
     ['echo a b | xargs c', ['echo|a|b', 'xargs|c', 'c|a|b']],
-    [`find d -name '*.o' -delete`, ['find|d|-name|*.o|-delete', 'rm|-r|--|d/**/*.o']],
   ])('%s', (code, expected) => expect(runs(code)).toEqual(expected))
 
   it('follows the directory, with subshell scope', () => {

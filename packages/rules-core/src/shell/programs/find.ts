@@ -70,7 +70,7 @@ export const find: Behaviour = ({ args }, reader) => {
     else if (word === '-type' && args[at + 1] === 'l') selection.narrow(SOME_NAME)
     else if (wordSet('( ) -o -or').has(word)) selection.punctuate(word)
     else if (word === '-print' || word === '-print0') printed = found()
-    else if (word === '-delete') reader.run([...(foldersOnly ? ['rmdir'] : ['rm', '-r']), '--', ...found()])
+    else if (word === '-delete') reader.report.files('delete', foldersOnly ? [] : found(), { recursive: true })
     else if (wordSet(RUNS).has(word)) {
       const command: string[] = []
       while (++at < args.length && args[at] !== ';' && args[at] !== '+') command.push(args[at]!)

@@ -1,4 +1,4 @@
-import { capturing } from '../../streams.ts'
+import { capturing, piping } from '../../streams.ts'
 import { ARGUMENTS, type Ending, type Endings, type Jump } from '../../flow.ts'
 import { SOME_NAME, UNKNOWN } from '../../marks.ts'
 import { wordSet } from '../../programs/options.ts'
@@ -124,7 +124,9 @@ class Walker {
         return flow.each(() => (this.#assign(statement), flow.usually(true)))
       default:
         return flow.each(() => {
-          const result = this.#pipeline(statement.elements, input)
+          const run = (): Result => this.#pipeline(statement.elements, input)
+          // In `(Get-Content a) > a`, the file is read first.
+          const result = statement.elements[0]?.kind === 'command' ? piping(this.#reader, run) : run()
           for (const word of result.output) output.push(word)
           return result.endings
         })
