@@ -2,7 +2,9 @@ import { programName, wordSet } from '@dsh-gates/rules-core/shell'
 import type { Pack } from '../engine/rule.ts'
 
 /** Programs that the rules know by their effects, and not by a pattern. */
-const HARMFUL = wordSet('rm rimraf shred dd rsync remove-item rd del robocopy kill pkill killall taskkill git psql mysql mariadb sqlite3 mongosh')
+const HARMFUL = wordSet(
+  'rm rimraf shred dd rsync remove-item rd del robocopy kill pkill killall taskkill git psql mysql mariadb sqlite3 mongosh',
+)
 
 /** Other programs' names, such as `pass` or `django`, are common words too. */
 const STARTS_A_COMMAND = /(?:^|[;&|(`'"]|sudo |npx )[ \t]{0,40}(?!pass$)([\w.-]+)(?=[ ;'"]|$)/gm

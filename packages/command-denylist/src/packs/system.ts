@@ -112,7 +112,8 @@ export const system: Pack = {
       instead: 'Kill the one that you started by its id, as in `kill 4242`',
       commands: ['killall5', 'tmux kill-server'],
       when: (call) => isWholeMachine(call) && (call.program !== 'tmux' || call.args[0] === 'kill-server'),
-      signal: ({ pid, name, origin }) => isWholeMachine(origin) && (/^-?1$/.test(pid) || name === '' || COMMON_PROCESSES.has(name ?? pid)),
+      signal: ({ pid, name, origin }) =>
+        isWholeMachine(origin) && (/^-?1$/.test(pid) || name === '' || COMMON_PROCESSES.has(name ?? pid)),
       match: ['kill -9 -1', 'killall5', 'pkill -u dev', 'killall python3', 'python -c "import os; os.kill(-1, 9)"'],
       notMatch: ['kill -1 4242', 'pkill -f "python3 -m http.server"', 'lsof -ti:3000 | xargs kill -9'],
     },

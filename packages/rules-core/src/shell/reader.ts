@@ -235,7 +235,14 @@ export class Reader implements Reading {
     this.ascend()
     this.parent = parent
     // In `npx prettier a > a`, the wrapper has the redirect and what it starts reads the file.
-    if (behaviour && redirects.length > 0) markEmptied(this.effects.slice(from).filter(({ script, origin }) => script === call.script && (origin === call || origin?.redirects.length === 0)))
+    if (behaviour && redirects.length > 0)
+      markEmptied(
+        this.effects
+          .slice(from)
+          .filter(
+            ({ script, origin }) => script === call.script && (origin === call || origin?.redirects.length === 0),
+          ),
+      )
     return output
   }
 

@@ -39,7 +39,9 @@ const isFile = ({ path }: { path: string }): boolean => !path.startsWith('/dev/'
 
 /** Among effects that start together, marks each redirect onto a file that is also read. */
 export function markEmptied(effects: readonly Effect[], byTee = false, reads: readonly string[] = []): void {
-  const files = effects.filter((effect) => effect.kind === 'file').filter(({ paths }) => paths.kind === 'exact' && !paths.machine)
+  const files = effects
+    .filter((effect) => effect.kind === 'file')
+    .filter(({ paths }) => paths.kind === 'exact' && !paths.machine)
   const read = new Set([...reads, ...files.flatMap(({ op, paths }) => (op === 'read' ? paths.path : []))])
   for (const effect of files) {
     if (effect.op === 'overwrite' && (effect.redirect || byTee) && read.has(effect.paths.path))

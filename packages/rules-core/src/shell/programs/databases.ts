@@ -26,16 +26,17 @@ const clientWith =
   }
 
 export const DATABASES: Family = {
-does: {
-  'psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb sqlcmd osql invoke-sqlcmd sqlplus usql': client,
-  'clickhouse clickhouse-client cqlsh snowsql trino cockroach influx mongosh mongo': client,
-  'bq supabase': clientWith(/\bquery\b/),
-  turso: clientWith(/\bdb shell\b/),
-  'wrangler prisma': clientWith(/\b(?:d1|db) execute\b/),
-  heroku: clientWith(/\bpg:psql\b/),
-  'manage.py rails': clientWith(/^(?:dbshell|dbconsole|db)(?: |$)/),
-},
-follow: {
-  'redis-cli': ({ args }) => (args.at(-1) === '*' || args.at(-1) === '--scan' ? '*\n' : UNKNOWN),
-},
+  does: {
+    'psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb sqlcmd osql invoke-sqlcmd sqlplus usql':
+      client,
+    'clickhouse clickhouse-client cqlsh snowsql trino cockroach influx mongosh mongo': client,
+    'bq supabase': clientWith(/\bquery\b/),
+    turso: clientWith(/\bdb shell\b/),
+    'wrangler prisma': clientWith(/\b(?:d1|db) execute\b/),
+    heroku: clientWith(/\bpg:psql\b/),
+    'manage.py rails': clientWith(/^(?:dbshell|dbconsole|db)(?: |$)/),
+  },
+  follow: {
+    'redis-cli': ({ args }) => (args.at(-1) === '*' || args.at(-1) === '--scan' ? '*\n' : UNKNOWN),
+  },
 }

@@ -120,33 +120,35 @@ const mktemp: Behaviour = ({ args }, reader) => {
 }
 
 export const FILES: Family = {
-does: {
-  'rm srm': operands('delete', '', '-r -R --recursive --recursiv --recurs --recur --rec'),
-  'rimraf del-cli premove': operands('delete', '', true),
-  unlink: operands('delete'),
-  // Nothing can bring a shredded file back, so it counts as much as a tree.
-  shred: operands('delete', '-n -s --iterations --size', true),
-  'trash trash-put': operands('move', '', true),
-  truncate: operands('overwrite', '-s --size -r'),
-  dd,
-  'cp mv install ln': copyOrMove,
-  rsync,
-  'chmod chown chgrp setfacl': permissions,
-  tar,
-  // It asks before it replaces a key, so only an answer on its input lets it.
-  'ssh-keygen': ({ args, input }, report, { scope }) => {
-    const options = new Options(args, '-f -t -N -C -b -P -m -a -E')
-    const key = options.value('-f') ?? `${scope.text('HOME')}/.ssh/id_${options.value('-t') ?? 'ed25519'}`
-    const agrees = input !== undefined && (/^y/m.test(input) || !isLiteral(input))
-    if (agrees && !options.has('-y -l -p -R -F -e -i -s -Y -B -c -H -L -A')) report.files('overwrite', [key])
+  does: {
+    'rm srm': operands('delete', '', '-r -R --recursive --recursiv --recurs --recur --rec'),
+    'rimraf del-cli premove': operands('delete', '', true),
+    unlink: operands('delete'),
+    // Nothing can bring a shredded file back, so it counts as much as a tree.
+    shred: operands('delete', '-n -s --iterations --size', true),
+    'trash trash-put': operands('move', '', true),
+    truncate: operands('overwrite', '-s --size -r'),
+    dd,
+    'cp mv install ln': copyOrMove,
+    rsync,
+    'chmod chown chgrp setfacl': permissions,
+    tar,
+    // It asks before it replaces a key, so only an answer on its input lets it.
+    'ssh-keygen': ({ args, input }, report, { scope }) => {
+      const options = new Options(args, '-f -t -N -C -b -P -m -a -E')
+      const key = options.value('-f') ?? `${scope.text('HOME')}/.ssh/id_${options.value('-t') ?? 'ed25519'}`
+      const agrees = input !== undefined && (/^y/m.test(input) || !isLiteral(input))
+      if (agrees && !options.has('-y -l -p -R -F -e -i -s -Y -B -c -H -L -A')) report.files('overwrite', [key])
+    },
+    'wc md5sum sha1sum sha256sum shasum cksum cmp source .': operands('read'),
   },
-  'wc md5sum sha1sum sha256sum shasum cksum cmp source .': operands('read'),
-},
-follow: {
-'cp mv': copy, ls, mktemp,
-  mkdir: ({ args }, { disk }) => {
-    for (const word of new Options(args, '-m --mode').operands) disk.setFolder(word, 'there')
-    return ''
+  follow: {
+    'cp mv': copy,
+    ls,
+    mktemp,
+    mkdir: ({ args }, { disk }) => {
+      for (const word of new Options(args, '-m --mode').operands) disk.setFolder(word, 'there')
+      return ''
+    },
   },
-},
 }

@@ -272,10 +272,10 @@ function gitOutput({ args: all, cwd, machine }: Invocation, reader: Reader): str
 
 /** Git's subcommands are programs too, such as `git-reset`. */
 export const GIT: Family = {
-does: {
-  [['git', ...Object.keys(SUBCOMMANDS).map((name) => `git-${name}`)].join(' ')]: git,
-},
-follow: {
-git: (call, reader) => gitOutput(call, reader) ?? wrapper(call, reader),
-},
+  does: {
+    [['git', ...Object.keys(SUBCOMMANDS).map((name) => `git-${name}`)].join(' ')]: git,
+  },
+  follow: {
+    git: (call, reader) => gitOutput(call, reader) ?? wrapper(call, reader),
+  },
 }

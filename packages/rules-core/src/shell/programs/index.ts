@@ -22,5 +22,9 @@ const RUNNERS: Family = {
 /** Where two families follow the same program, the later wins. */
 const FAMILIES = [RUNNERS, NAMES, FILES, TEXT, WINDOWS, GIT, DATABASES, NETWORK, PROCESS_PROGRAMS, PROJECTS]
 
-export const DESCRIBERS: ReadonlyMap<string, Describer> = new Map(FAMILIES.flatMap(({ does = {} }) => [...byName(does)]))
-export const BEHAVIOURS: ReadonlyMap<string, Behaviour> = new Map(FAMILIES.flatMap(({ follow = {} }) => [...byName(follow)]))
+export const DESCRIBERS: ReadonlyMap<string, Describer> = new Map(
+  FAMILIES.flatMap(({ does = {} }) => [...byName(does)]),
+)
+export const BEHAVIOURS: ReadonlyMap<string, Behaviour> = new Map(
+  FAMILIES.flatMap(({ follow = {} }) => [...byName(follow)]),
+)

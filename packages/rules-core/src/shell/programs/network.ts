@@ -99,17 +99,18 @@ const sendsInput: Describer = ({ args, input = '' }, report) => {
 }
 
 export const NETWORK: Family = {
-does: {
-  curl,
-  wget,
-  'http https xh': httpie,
-  'invoke-webrequest invoke-restmethod': webCmdlet,
-  'gh glab': forge,
-  scp,
-  'aws gsutil gcloud rclone s3cmd azcopy': bucketCopy,
-  'ssh nc ncat netcat': sendsInput,
-},
-follow: {
-'curl wget': download, 'http https xh fetch': () => DOWNLOAD,
-},
+  does: {
+    curl,
+    wget,
+    'http https xh': httpie,
+    'invoke-webrequest invoke-restmethod': webCmdlet,
+    'gh glab': forge,
+    scp,
+    'aws gsutil gcloud rclone s3cmd azcopy': bucketCopy,
+    'ssh nc ncat netcat': sendsInput,
+  },
+  follow: {
+    'curl wget': download,
+    'http https xh fetch': () => DOWNLOAD,
+  },
 }

@@ -30,15 +30,15 @@ const eachOperand =
     asLines(new Options(args).operands.map((word) => print(word, cwd)))
 
 export const NAMES: Family = {
-follow: {
-  pwd: ({ cwd }) => `${cwd}\n`,
-  whoami: (_, reader) => `${reader.scope.text('USER')}\n`,
-  dirname: eachOperand((word) => (isLiteral(word.charAt(0)) || word.includes('/') ? parentOf(word) : word)),
-  basename: ({ args: [path = '', suffix] }) =>
-    `${isLiteral(path) && !hasWildcard(path) ? baseName(suffix && path.endsWith(suffix) ? path.slice(0, -suffix.length) : path) : SOME_NAME}\n`,
-  'realpath readlink': eachOperand(resolvePath),
-  'which cygpath wslpath': eachOperand((word) => word),
-  'date seq uuidgen hostname uname id nproc wc lsof': () => `${SOME_NAME}\n`,
-  'true false : test [ touch sleep': () => '',
-},
+  follow: {
+    pwd: ({ cwd }) => `${cwd}\n`,
+    whoami: (_, reader) => `${reader.scope.text('USER')}\n`,
+    dirname: eachOperand((word) => (isLiteral(word.charAt(0)) || word.includes('/') ? parentOf(word) : word)),
+    basename: ({ args: [path = '', suffix] }) =>
+      `${isLiteral(path) && !hasWildcard(path) ? baseName(suffix && path.endsWith(suffix) ? path.slice(0, -suffix.length) : path) : SOME_NAME}\n`,
+    'realpath readlink': eachOperand(resolvePath),
+    'which cygpath wslpath': eachOperand((word) => word),
+    'date seq uuidgen hostname uname id nproc wc lsof': () => `${SOME_NAME}\n`,
+    'true false : test [ touch sleep': () => '',
+  },
 }

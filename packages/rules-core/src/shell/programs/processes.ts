@@ -28,7 +28,8 @@ function signal(report: Report, ids: readonly string[], names: readonly string[]
   }
 }
 
-const onlyTests = ([first, second]: readonly string[]): boolean => first === '-0' || first === '-l' || (first === '-s' && second === '0')
+const onlyTests = ([first, second]: readonly string[]): boolean =>
+  first === '-0' || first === '-l' || (first === '-s' && second === '0')
 
 const kill: Describer = ({ args }, report) => {
   // Only the first argument can be a signal: a later `-1` is every process.
@@ -60,20 +61,28 @@ export const PROCESS_PROGRAMS: Family = {
     taskkill,
     'stop-process': ({ args, input }, report) => {
       const bound = new CmdletArgs(args)
-      signal(report, [...bound.values('id'), ...bound.paths(input)], [...bound.values('name'), ...bound.values('processname')])
+      signal(
+        report,
+        [...bound.values('id'), ...bound.paths(input)],
+        [...bound.values('name'), ...bound.values('processname')],
+      )
     },
     wmic: ({ args }, report) =>
-      signal(report, [], /^process .*name=['"]?([\w.]+).* (?:delete|terminate)/i.exec(args.join(' ').slice(0, 500))?.slice(1)),
+      signal(
+        report,
+        [],
+        /^process .*name=['"]?([\w.]+).* (?:delete|terminate)/i.exec(args.join(' ').slice(0, 500))?.slice(1),
+      ),
   },
   follow: {
     'docker podman': (call, reader) => dockerOutput(call) ?? wrapper(call, reader),
-  'pgrep pidof': ({ args }) => {
-    const options = new Options(args, '-u -U -P -g -d')
-    return options.has('-P -g') ? `${SOME_NAME}\n` : processes(options.operands[0] ?? '')
+    'pgrep pidof': ({ args }) => {
+      const options = new Options(args, '-u -U -P -g -d')
+      return options.has('-P -g') ? `${SOME_NAME}\n` : processes(options.operands[0] ?? '')
+    },
+    ps: ({ args }) => {
+      const options = new Options(args, '-C -o -p -u --ppid')
+      return options.has('-p --pid --ppid -s -g') ? `${SOME_NAME}\n` : processes(options.value('-C') ?? '')
+    },
   },
-  ps: ({ args }) => {
-    const options = new Options(args, '-C -o -p -u --ppid')
-    return options.has('-p --pid --ppid -s -g') ? `${SOME_NAME}\n` : processes(options.value('-C') ?? '')
-  },
-},
 }

@@ -72,36 +72,36 @@ function formatter(when?: string): Describer {
 }
 
 export const PROJECTS: Family = {
-does: {
-  'npm pnpm yarn bun': packageManager,
-  'create-vite create-vue create-tauri-app create-solid': ({ program, args }, report) => start(program, args, report),
-  giget: ({ args }, report) => start('giget', args.slice(1), report),
-  'vue laravel': ({ args: [verb, ...rest] }, report) => {
-    if (verb === 'create' || verb === 'new') start('vue', rest, report)
+  does: {
+    'npm pnpm yarn bun': packageManager,
+    'create-vite create-vue create-tauri-app create-solid': ({ program, args }, report) => start(program, args, report),
+    giget: ({ args }, report) => start('giget', args.slice(1), report),
+    'vue laravel': ({ args: [verb, ...rest] }, report) => {
+      if (verb === 'create' || verb === 'new') start('vue', rest, report)
+    },
+    'venv virtualenv': clears('--clear'),
+    uv: clears('--clear -c', undefined, 'venv'),
+    vite: clears('--emptyOutDir', '--outDir'),
+    tsup: clears('--clean', '-d --out-dir'),
+    hugo: clears('--cleanDestinationDir', '-d --destination'),
+    'jekyll mkdocs': clears('', '-d --destination --site-dir', 'build'),
+    cargo: clears('', '--target-dir', 'clean'),
+    expo: ({ args }, report) => {
+      if (args[0] === 'prebuild' && args.includes('--clean'))
+        report.files('delete', ['android', 'ios'], { recursive: true })
+    },
+    'prettier gofmt goimports shfmt biome': formatter('-w --write'),
+    'eslint stylelint oxlint': formatter('--fix'),
+    'clang-format autopep8': formatter('-i --in-place'),
+    'black isort rustfmt oxfmt': formatter(),
+    ruff: (call, report, reader) => formatter(call.args[0] === 'format' ? undefined : '--fix')(call, report, reader),
   },
-  'venv virtualenv': clears('--clear'),
-  uv: clears('--clear -c', undefined, 'venv'),
-  vite: clears('--emptyOutDir', '--outDir'),
-  tsup: clears('--clean', '-d --out-dir'),
-  hugo: clears('--cleanDestinationDir', '-d --destination'),
-  'jekyll mkdocs': clears('', '-d --destination --site-dir', 'build'),
-  cargo: clears('', '--target-dir', 'clean'),
-  expo: ({ args }, report) => {
-    if (args[0] === 'prebuild' && args.includes('--clean'))
-      report.files('delete', ['android', 'ios'], { recursive: true })
+  follow: {
+    'npm pnpm yarn': packageScripts(wrapper),
+    bun: packageScripts(INTERPRETERS['bun deno']!),
+    node: nodeScripts(INTERPRETERS['node tsx ts-node zx']!),
+    'npm-run-all run-s run-p': runAll,
+    'make gmake': make,
+    just,
   },
-  'prettier gofmt goimports shfmt biome': formatter('-w --write'),
-  'eslint stylelint oxlint': formatter('--fix'),
-  'clang-format autopep8': formatter('-i --in-place'),
-  'black isort rustfmt oxfmt': formatter(),
-  ruff: (call, report, reader) => formatter(call.args[0] === 'format' ? undefined : '--fix')(call, report, reader),
-},
-follow: {
-  'npm pnpm yarn': packageScripts(wrapper),
-  bun: packageScripts(INTERPRETERS['bun deno']!),
-  node: nodeScripts(INTERPRETERS['node tsx ts-node zx']!),
-  'npm-run-all run-s run-p': runAll,
-  'make gmake': make,
-  just,
-},
 }

@@ -73,33 +73,33 @@ const base64: Behaviour = ({ args, input = UNKNOWN }) => {
 }
 
 export const TEXT: Family = {
-does: {
-  tee: ({ args }, report) => {
-    const options = new Options(args)
-    report.files(options.has('-a --append') ? 'append' : 'overwrite', options.operands)
+  does: {
+    tee: ({ args }, report) => {
+      const options = new Options(args)
+      report.files(options.has('-a --append') ? 'append' : 'overwrite', options.operands)
+    },
+    'sed perl yq': streamEditor,
+    'echo printf write-output write-host tr': ({ args, input = '' }, report) =>
+      report.files('read', [...args, input].flatMap(filesIn), { shown: true }),
+    'cat tac nl less more bat batcat strings base64 base32 xxd od hexdump rev zcat diff paste column uniq': printer(),
+    'fold fmt expand unexpand shuf comm join xmllint json.tool': printer('-w -n -t'),
+    iconv: printer('-f -t -o'),
+    openssl: ({ args }, report) => {
+      const prints =
+        /^(?:rsa|ec|pkey|pkcs8|pkcs12|base64)$/.test(args[0] ?? '') &&
+        !args.some((arg) => /^-(?:out|noout|pubout|pubin|nokeys)$/.test(arg))
+      report.files(
+        'read',
+        args.filter((_, at) => args[at - 1] === '-in'),
+        { shown: prints },
+      )
+    },
+    'head tail': printer('-n -c'),
+    cut: printer('-d -f -c'),
+    sort: printer('-k -t -o'),
+    awk: printer('-F -v', '-f'),
+    jq: printer('--indent --slurpfile --rawfile', '-f'),
+    'grep egrep fgrep rg ag': search,
   },
-  'sed perl yq': streamEditor,
-  'echo printf write-output write-host tr': ({ args, input = '' }, report) =>
-    report.files('read', [...args, input].flatMap(filesIn), { shown: true }),
-  'cat tac nl less more bat batcat strings base64 base32 xxd od hexdump rev zcat diff paste column uniq': printer(),
-  'fold fmt expand unexpand shuf comm join xmllint json.tool': printer('-w -n -t'),
-  iconv: printer('-f -t -o'),
-  openssl: ({ args }, report) => {
-    const prints =
-      /^(?:rsa|ec|pkey|pkcs8|pkcs12|base64)$/.test(args[0] ?? '') &&
-      !args.some((arg) => /^-(?:out|noout|pubout|pubin|nokeys)$/.test(arg))
-    report.files(
-      'read',
-      args.filter((_, at) => args[at - 1] === '-in'),
-      { shown: prints },
-    )
-  },
-  'head tail': printer('-n -c'),
-  cut: printer('-d -f -c'),
-  sort: printer('-k -t -o'),
-  awk: printer('-F -v', '-f'),
-  jq: printer('--indent --slurpfile --rawfile', '-f'),
-  'grep egrep fgrep rg ag': search,
-},
-follow: { echo, cat, tee, 'grep egrep rg': grep, base64, ...FILTERS },
+  follow: { echo, cat, tee, 'grep egrep rg': grep, base64, ...FILTERS },
 }

@@ -66,25 +66,25 @@ const robocopy: Describer = ({ args }, report) => {
 }
 
 export const WINDOWS: Family = {
-does: {
-  'remove-item': removeItem,
-  'move-item copy-item rename-item': moveOrCopyItem,
-  'set-content add-content clear-content out-file tee-object': setContent,
-  'get-content': ({ args, input }, report) =>
-    report.files('read', onDisk(new CmdletArgs(args).paths(input)), { shown: true }),
-  'select-string sls': ({ args }, report) => report.files('read', new Options(args).operands, { shown: true }),
-  'rd del': cmdDelete,
-  'copy move xcopy': ({ program, args }, report) => {
-    const [source, destination = '.'] = switched(args).paths
-    if (source !== undefined) report.transfer(program === 'move' ? 'move' : 'copy', [source], destination)
+  does: {
+    'remove-item': removeItem,
+    'move-item copy-item rename-item': moveOrCopyItem,
+    'set-content add-content clear-content out-file tee-object': setContent,
+    'get-content': ({ args, input }, report) =>
+      report.files('read', onDisk(new CmdletArgs(args).paths(input)), { shown: true }),
+    'select-string sls': ({ args }, report) => report.files('read', new Options(args).operands, { shown: true }),
+    'rd del': cmdDelete,
+    'copy move xcopy': ({ program, args }, report) => {
+      const [source, destination = '.'] = switched(args).paths
+      if (source !== undefined) report.transfer(program === 'move' ? 'move' : 'copy', [source], destination)
+    },
+    type: ({ args, dialect }, report) => report.files('read', dialect === 'cmd' ? args : [], { shown: true }),
+    robocopy,
+    'takeown icacls': ({ program, args }, report) => {
+      const { paths, has } = switched(args)
+      if (program === 'takeown' || has(/grant|deny|reset|remove|setowner|inheritance/i))
+        report.files('chmod', paths.slice(0, 1), { recursive: has(/\/[rt]$/i) })
+    },
   },
-  type: ({ args, dialect }, report) => report.files('read', dialect === 'cmd' ? args : [], { shown: true }),
-  robocopy,
-  'takeown icacls': ({ program, args }, report) => {
-    const { paths, has } = switched(args)
-    if (program === 'takeown' || has(/grant|deny|reset|remove|setowner|inheritance/i))
-      report.files('chmod', paths.slice(0, 1), { recursive: has(/\/[rt]$/i) })
-  },
-},
-follow: CMDLETS,
+  follow: CMDLETS,
 }
