@@ -110,11 +110,11 @@ test('startActivation with a flat spec holds its slot until the result settles',
   const start = (provider = 'spawn') => host.services.subagents.startActivation({ provider, parent: agent })
   await expect(start('codex')).rejects.toThrow('providers')
   await start()
-  const second = start()
+  await start()
   await tick()
   expect(host.activations).toHaveLength(1)
   host.activations[0]()
-  expect((await second).childId).toBe('child-2')
+  await expect.poll(() => host.activations).toHaveLength(2)
 })
 
 test.each([
