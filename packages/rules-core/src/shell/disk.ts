@@ -45,8 +45,7 @@ export class Disk {
 
   /** Something has changed a file in a way that is not followed. What it held may still be part of it. */
   #blur(path: string): void {
-    const blurred = (text: string): string => (text.startsWith(UNKNOWN) ? text : somethingLike(text))
-    this.#reader.scope.update(ON_DISK + path, (words) => words.map(blurred))
+    this.#reader.scope.update(ON_DISK + path, (words) => words.map((text) => somethingLike(this.#reader.spendOn(text))))
   }
 
   /** The file's text on the real disk. */

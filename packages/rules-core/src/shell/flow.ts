@@ -1,7 +1,7 @@
 // Control flow for every shell. A step is read from the current state, and returns each way in which it can end.
 import { LIMITS } from './limits.ts'
 import { anyOf, isExact, UNKNOWN } from './marks.ts'
-import type { Scope, State, Words } from './scope.ts'
+import type { Scope, State, Variable, Words } from './scope.ts'
 
 export type Jump = 'break' | 'continue' | 'return' | 'exit'
 
@@ -16,6 +16,13 @@ export interface Ending {
   readonly possible: (() => boolean) | undefined
 }
 
+/** What is around the step being read, as far as a jump can reach. */
+interface Frame {
+  readonly loops: number
+  /** Inside a function: what the variables that it made local held before. */
+  readonly hidden: Map<string, Variable | undefined> | undefined
+}
+
 export type Endings = readonly Ending[]
 export type Step = () => Endings
 
@@ -25,13 +32,13 @@ export const INPUT = '<'
 /** Set inside `$(…)`: `checked` if anything looks at its status, or else `unchecked`. */
 export const SUBSTITUTION = '$('
 
+export const TOP_LEVEL: Frame = { loops: 0, hidden: undefined }
+
 const NEVER = (): boolean => false
 const goesOn = (ending: Ending): boolean => ending.jump === undefined
 
 export class Flow {
-  /** How many loops and functions are around the step being read. */
-  loopDepth = 0
-  functionDepth = 0
+  frame: Frame = TOP_LEVEL
   readonly #scope: Scope
   readonly #steps: () => number
   #passes = 0
@@ -196,30 +203,28 @@ export class Flow {
 
   /** The body of a function, which `return` leaves and `break` cannot. */
   call(body: Step): Endings {
-    const { loopDepth } = this
-    this.loopDepth = 0
-    this.functionDepth++
-    const endings = body()
-    this.functionDepth--
-    this.loopDepth = loopDepth
-    return leave(endings, 'return')
+    const hidden = new Map<string, Variable | undefined>()
+    return this.restore(leave(this.within({ loops: 0, hidden }, body), 'return'), hidden)
   }
 
-  /** Another process, which no jump leaves. */
-  apart<T>(body: () => T): T {
-    const { loopDepth, functionDepth } = this
-    this.loopDepth = this.functionDepth = 0
+  within<T>(frame: Frame, body: () => T): T {
+    const outer = this.frame
+    this.frame = frame
     const result = body()
-    Object.assign(this, { loopDepth, functionDepth })
+    this.frame = outer
     return result
+  }
+
+  /** Gives variables their earlier values back, except where a trap that `exit` sets off would still see the later. */
+  restore(endings: Endings, variables: ReadonlyMap<string, Variable | undefined>): Endings {
+    const rest = endings.filter(({ jump }) => jump !== 'exit')
+    const restored = this.amend(rest, () => variables.forEach((variable, name) => this.#scope.put(name, variable)))
+    return restored.concat(endings.filter(({ jump }) => jump === 'exit'))
   }
 
   #pass(pass: Step): Endings {
     this.#passes++
-    this.loopDepth++
-    const endings = pass()
-    this.loopDepth--
-    return leave(endings, 'continue')
+    return leave(this.within({ ...this.frame, loops: this.frame.loops + 1 }, pass), 'continue')
   }
 
   /** Reads passes until another would show nothing new. A variable that keeps changing becomes unknown. */
@@ -227,13 +232,19 @@ export class Flow {
     const all: Endings[] = []
     const givenUp = new Set<string>()
     for (let patience = 2; ;) {
-      const changes = this.#scope.watch()
+      const [start, changes] = [this.#scope.now, this.#scope.watch()]
       const endings = this.#pass(pass)
       all.push(endings)
       if (!this.resume(endings.filter(goesOn))) break
       const changed = changes()
       for (const name of givenUp) changed.delete(name)
-      if (changed.size === 0) break
+      if (changed.size === 0) {
+        // A later pass would leave by the same jumps, with what this one has set.
+        const state = this.#scope.now
+        if (state !== start)
+          all.push(endings.filter((ending) => !goesOn(ending)).map((ending) => ({ ...ending, state })))
+        break
+      }
       const usesUp = changed.has(ARGUMENTS) || changed.has(INPUT)
       if (this.#passes < LIMITS.exactPasses && !this.#isLate && (usesUp || --patience > 0)) continue
       for (const [name, { onlyGrew }] of changed) {

@@ -11,6 +11,9 @@ const CONTENTS = '\uFDD3'
 /** One ordinary name or number, such as a timestamp or a file picked by a filter: never empty, `..` or a path. */
 export const SOME_NAME = '\uFDD4'
 
+/** Three NULs in base64. After them a mark holds text itself, and not the path of a file. */
+const HELD = 'AAAA'
+
 const UNKNOWN_MARK = /[\uFDD0-\uFDD3]/
 const ANY_MARK = /[\uFDD0-\uFDD4]/
 const FILE_MARKS = /\uFDD3([\w-]*)\uFDD3/g
@@ -30,13 +33,17 @@ export function contentsOf(path: string): string {
 
 /** The files whose text is part of `text`. */
 export function filesIn(text: string): string[] {
-  if (!text.includes(CONTENTS)) return []
-  return [...text.matchAll(FILE_MARKS)].map(([, path]) => Buffer.from(path!, 'base64url').toString())
+  const paths: string[] = []
+  fillContents(text, (path) => (paths.push(path), ''))
+  return paths
 }
 
 export function fillContents(text: string, read: (path: string) => string): string {
   if (!text.includes(CONTENTS)) return text
-  return text.replace(FILE_MARKS, (_, path: string) => read(Buffer.from(path, 'base64url').toString()))
+  return text.replace(FILE_MARKS, (_, encoded: string) => {
+    const inner = Buffer.from(encoded, 'base64url').toString()
+    return encoded.startsWith(HELD) ? fillContents(inner.slice(3), read) : read(inner)
+  })
 }
 
 /** Puts `replacement` wherever any text at all could stand. */
@@ -69,7 +76,14 @@ export function anyOf(words: readonly string[]): string {
   return words.every(isOrdinary) ? folder + SOME_NAME : UNKNOWN
 }
 
-/** Text that is not known, but in which the lines of `text` may still stand, should something run it. */
+/** Unknown as a word, but read as `text` if something runs it, since code keeps most of its meaning through an edit. */
 export function somethingLike(text: string): string {
-  return `${UNKNOWN}\n${text}${UNKNOWN}`
+  return text.startsWith(CONTENTS + HELD) && text.indexOf(CONTENTS, 1) === text.length - 1
+    ? text
+    : contentsOf(`\0\0\0${text}`)
+}
+
+/** In a list, a glob or unknown text may be any number of words. */
+export function standsForMany(word: string): boolean {
+  return hasUnknown(word) || word.includes('*')
 }

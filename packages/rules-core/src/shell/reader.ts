@@ -1,7 +1,7 @@
 import { Disk } from './disk.ts'
 import type { Effect } from './effects.ts'
 import { inheritedVariable } from './environment.ts'
-import { ARGUMENTS, Flow, type Endings } from './flow.ts'
+import { ARGUMENTS, Flow, TOP_LEVEL, type Endings } from './flow.ts'
 import { isLimit, LimitError, LIMITS, TOO_DEEP, TOO_MUCH } from './limits.ts'
 import { DOWNLOAD, fillContents, SOME_NAME, UNKNOWN } from './marks.ts'
 import { programName, resolvePath } from './paths.ts'
@@ -268,7 +268,7 @@ export class Reader implements Reading {
       this.scope.set('0', [args[0] ?? language], false)
       this.scope.set(ARGUMENTS, args.slice(1), false)
       if (this.hasTraps) this.scope.put(TRAPS, undefined)
-      const output = this.flow.apart(() => this.evaluate(language, code, input))
+      const output = this.flow.within(TOP_LEVEL, () => this.evaluate(language, code, input))
       this.runTraps()
       return output
     })
@@ -317,7 +317,7 @@ export class Reader implements Reading {
   /** A script such as `configure` is more than can be followed. It is read as far as its share of the work goes. */
   #fromDisk(path: string, body: () => string): string {
     const { dialect, parent, machine, script } = this
-    const { loopDepth, functionDepth } = this.flow
+    const { frame } = this.flow
     const [depth, running, maxSteps] = [this.#depth, this.#running.length, this.#maxSteps]
     const restoreScope = this.scope.checkpoint()
     this.script = path
@@ -331,7 +331,7 @@ export class Reader implements Reading {
       return UNKNOWN
     } finally {
       Object.assign(this, { dialect, parent, machine, script })
-      Object.assign(this.flow, { loopDepth, functionDepth })
+      this.flow.frame = frame
       ;[this.#depth, this.#running.length, this.#maxSteps] = [depth, running, maxSteps]
     }
   }

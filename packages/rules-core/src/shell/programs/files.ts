@@ -112,7 +112,7 @@ const mktemp: Behaviour = ({ args }, reader) => {
   const template = options.operands[0]?.replace(/X{3,}/, SOME_NAME)
   const folder = options.value('-p --tmpdir') || (template === undefined || options.has('-t --tmpdir') ? '/tmp' : '.')
   const path = resolvePath(
-    template ?? `tmp.${SOME_NAME}${reader.flow.loopDepth > 0 ? '' : reader.invocations.length}`,
+    template ?? `tmp.${SOME_NAME}${reader.flow.frame.loops > 0 ? '' : reader.invocations.length}`,
     reader.pathOf(folder),
   )
   if (reader.scope.get(SUBSTITUTION)?.[0] === 'unchecked') reader.disk.setFolder(path, 'unchecked')

@@ -1,5 +1,5 @@
 // Programs that pick or edit the lines piped to them. What an edit gives is unknown, never the text as it was.
-import { DOWNLOAD, filesIn, isExact, isLiteral, PROCESSES, SOME_NAME, somethingLike, UNKNOWN } from '../marks.ts'
+import { DOWNLOAD, isExact, isLiteral, PROCESSES, SOME_NAME, somethingLike, UNKNOWN } from '../marks.ts'
 import type { Behaviour, Reader } from '../reader.ts'
 import { Options } from './options.ts'
 
@@ -32,8 +32,7 @@ export function someLines(input: string, reader: Reader): string {
 export function edited(input: string, mayAddPaths: boolean): string {
   if (input === '' || input.startsWith(PROCESSES) || input.startsWith(DOWNLOAD)) return input
   if (!mayAddPaths && input.trim() === SOME_NAME) return input
-  // Code keeps most of its meaning through an edit, and may still be run.
-  return /\S[ \t]+\S/.test(input) || filesIn(input).length > 0 ? somethingLike(input) : UNKNOWN
+  return input === UNKNOWN ? input : somethingLike(input)
 }
 
 /** The files that a filter names, or else what is piped to it. */

@@ -141,12 +141,13 @@ export const xargs: Behaviour = ({ program, args, input }, reader) => {
 }
 
 function itemsIn(text: string, delimiter: string | undefined, byLine: boolean): string[] {
-  // A listing is kept in lines, whatever its program puts between the names.
-  const pieces = delimiter === undefined ? [text] : text.split(unescape(delimiter))
-  if (delimiter !== undefined)
-    return pieces
+  if (delimiter !== undefined) {
+    // A listing is kept in lines, whatever its program puts between the names.
+    const items = text
+      .split(unescape(delimiter))
       .flatMap((piece) => (isExact(piece) && delimiter !== '\0' ? piece : piece.split(/[\n\0]/)))
-      .filter(Boolean)
+    return items.at(-1) === '' ? items.slice(0, -1) : items
+  }
   const items = text.match(byLine ? /[^\s\0][^\n\0]*/g : /(?:"[^"\n]*"|'[^'\n]*'|\\.|[^\s\0])+/g) ?? []
   return items.map((item) => item.replace(/"([^"]*)"|'([^']*)'|\\(.)/g, '$1$2$3'))
 }

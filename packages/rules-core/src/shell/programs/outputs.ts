@@ -1,8 +1,7 @@
 // Small programs that only print a name or a path, which may decide a later command's target.
-import { isLiteral, SOME_NAME } from '../marks.ts'
+import { isExact, isLiteral, SOME_NAME } from '../marks.ts'
 import { baseName, parentOf, resolvePath } from '../paths.ts'
 import type { Behaviour, Family, Reader } from '../reader.ts'
-import { hasWildcard } from '../wildcard.ts'
 import { unescape } from './filters.ts'
 import { Options } from './options.ts'
 
@@ -34,8 +33,12 @@ export const NAMES: Family = {
     pwd: ({ cwd }) => `${cwd}\n`,
     whoami: (_, reader) => `${reader.scope.text('USER')}\n`,
     dirname: eachOperand((word) => (isLiteral(word.charAt(0)) || word.includes('/') ? parentOf(word) : word)),
-    basename: ({ args: [path = '', suffix] }) =>
-      `${isLiteral(path) && !hasWildcard(path) ? baseName(suffix && path.endsWith(suffix) ? path.slice(0, -suffix.length) : path) : SOME_NAME}\n`,
+    basename: ({ args }) => {
+      const [path = '', suffix] = new Options(args).operands
+      if (!isExact(path)) return `${SOME_NAME}\n`
+      const name = baseName(path) || path.charAt(0)
+      return `${suffix && name !== suffix && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name}\n`
+    },
     'realpath readlink': eachOperand(resolvePath),
     'which cygpath wslpath': eachOperand((word) => word),
     'date seq uuidgen hostname uname id nproc wc lsof': () => `${SOME_NAME}\n`,

@@ -61,6 +61,8 @@ const grep: Behaviour = ({ program, args, input }, reader) => {
   }
   if (input === undefined || roots.length > 0) return UNKNOWN
   if (options.has('-c --count')) return `${SOME_NAME}\n`
+  const isPlain = /^[\w-]+$/.test(pattern) && args.length === (args[0] === '-v' ? 2 : 1) && isExact(input)
+  if (isPlain) return asLines((input.match(/.+/g) ?? []).filter((line) => line.includes(pattern) !== options.has('-v')))
   if (options.has('-v')) return isExact(input) ? someLines(input, reader) : input
   if (!input.startsWith(PROCESSES))
     return options.has('-o --only-matching -n') ? edited(input, false) : someLines(input, reader)

@@ -1,12 +1,12 @@
 // The builtins that change what later commands mean, and how commands end.
 import { ARGUMENTS, INPUT, SUBSTITUTION, type Endings, type Jump } from '../../flow.ts'
-import { hasUnknown, isExact, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { hasUnknown, isExact, SOME_NAME, standsForMany, UNKNOWN } from '../../marks.ts'
 import { byName, Options, wordSet } from '../../programs/options.ts'
 import { printf } from '../../programs/outputs.ts'
 import { functionVariable, TRAPS, type Behaviour, type Reader } from '../../reader.ts'
 import type { Scope, State, Words } from '../../scope.ts'
 import type { Invocation } from '../../types.ts'
-import { REFUSES_UNSET, standsForMany } from './parameters.ts'
+import { REFUSES_UNSET } from './parameters.ts'
 import { namesOf, unordered } from './variables.ts'
 import { fieldsOf } from './words.ts'
 
@@ -166,7 +166,7 @@ type Outcome = (call: Invocation, before: State, reader: Reader) => Endings
 
 const leavesLoop: Outcome = ({ program, args: [count = '1'] }, _, { flow }) => {
   // Outside a loop, or with a count that is not known, it may do nothing.
-  const loops = Math.min(Number(count) || 1, flow.loopDepth)
+  const loops = Math.min(Number(count) || 1, flow.frame.loops)
   return loops === 0 ? flow.end() : flow.end(true, program as Jump, loops)
 }
 
@@ -187,12 +187,18 @@ const OUTCOMES = byName<Outcome>({
   read: ({ args, input }, _, { flow, scope }) => {
     const options = new Options(args, READ_VALUED)
     if (input === undefined || options.has('-n -N -u -t')) return flow.end()
-    return flow.end(input === '' ? false : (firstLine(input, options).isWhole && !scope.guessing) || undefined)
+    const { line, isWhole } = firstLine(input, options)
+    if (input === '' || isExact(line) || flow.frame.loops === 0)
+      return flow.end(input === '' ? false : (isWhole && !scope.guessing) || undefined)
+    // A loop reads a listing until nothing is left for the variables.
+    const succeeded = flow.end(true)
+    for (const name of options.operands) scope.set(name, [''])
+    return [...succeeded, ...flow.end(false)]
   },
   'exit return': ({ program, args: [status = ''] }, _, { flow, parent }) => {
     const jump = flow.end(/^\d+$/.test(status) ? status === '0' : undefined, program as Jump)
     // `return` fails where there is nothing to return from.
-    return program === 'return' && !parent && flow.functionDepth === 0 ? flow.end(false) : jump
+    return program === 'return' && !parent && !flow.frame.hidden ? flow.end(false) : jump
   },
   'break continue': leavesLoop,
 })

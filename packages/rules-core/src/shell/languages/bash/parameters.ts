@@ -1,6 +1,6 @@
 import type { ParameterExpansionPart, ParameterOperation, Word } from 'unbash'
 import { ARGUMENTS } from '../../flow.ts'
-import { hasUnknown, isExact, NOT_EMPTY, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { hasUnknown, isExact, NOT_EMPTY, SOME_NAME, standsForMany, UNKNOWN } from '../../marks.ts'
 import type { Reader } from '../../reader.ts'
 import type { Words } from '../../scope.ts'
 import { wildcard } from '../../wildcard.ts'
@@ -8,11 +8,6 @@ import { unordered } from './variables.ts'
 
 /** `set -u`. */
 export const REFUSES_UNSET = '--nounset'
-
-/** In a list, a glob or unknown text may be any number of words. */
-export function standsForMany(word: string): boolean {
-  return hasUnknown(word) || word.includes('*')
-}
 
 function elementAt(words: Words, at: number): Words {
   const word = words.at(at)
@@ -57,7 +52,11 @@ export function expandParameter(part: ParameterExpansionPart, reader: Reader, te
     const isOrdered = (words.length < 2 && index === undefined) || !scope.get(unordered(name))?.length
     // With an index that is not known, any element may be meant.
     if (isOrdered && /^-?\d+$/.test(index ?? '0')) words = elementAt(words, Number(index ?? 0))
-    else if (words.length > 0) [words, scope.guessing] = [[scope.choose(words) ?? UNKNOWN], true]
+    else if (words.length > 0)
+      [words, scope.guessing] = [
+        scope.choose([...words.map((word) => [word]), ...(operation?.type === 'Default' ? [[]] : [])]) ?? [UNKNOWN],
+        true,
+      ]
   }
   if (operation?.type !== 'Default') {
     words ??= [UNKNOWN]

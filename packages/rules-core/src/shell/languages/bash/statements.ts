@@ -20,7 +20,7 @@ import { endingsOf, EXITS_ON_ERROR, setOptions } from './builtins.ts'
 import { matches, testArguments, testArithmetic, testExpression } from './conditions.ts'
 import { checkShape } from './nesting.ts'
 import { lookUp } from './parameters.ts'
-import { applyAttributes, assign, expandAssignment, namesOf, parseAssignment, type Assigned } from './variables.ts'
+import { assign, declare, expandAssignment } from './variables.ts'
 import { Expander } from './words.ts'
 
 type Node = Syntax.Statement['command'] | Syntax.CompoundList
@@ -58,8 +58,6 @@ class Walker {
   readonly #code: string
   readonly #reader: Reader
   readonly #expand: Expander
-  /** Inside a function: what its `local` variables held before. */
-  #shadowed: Map<string, Variable | undefined> | undefined
   /** Whether something looks at the status of the current command, so that `set -e` leaves it alone. */
   #isTested = false
   /** How the latest substitution ended, which is how an assignment ends. */
@@ -150,7 +148,7 @@ class Walker {
         return this.#node(node.body)
       case 'Subshell':
       case 'Coproc':
-        return this.#subshell(() => this.#node(node.body))
+        return this.#subshell(() => flow.within({ ...flow.frame, loops: 0 }, () => this.#node(node.body)))
       case 'Pipeline':
         return node.commands.length > 1 ? piping(reader, () => this.#pipeline(node)) : this.#prefixed(node)
       case 'AndOr':
@@ -309,28 +307,20 @@ class Walker {
     const run = (reader: Reader, { isTested = false }: Caller): Endings => {
       if (pipesIntoItself(name, body)) reader.addGap('self-forking', name)
       const walker = new Walker(code, reader)
-      const shadowed = (walker.#shadowed = new Map([[SOURCE_FILE, reader.scope.variables.get(SOURCE_FILE)]]))
       walker.#isTested = isTested
-      reader.scope.put(SOURCE_FILE, source)
-      return walker.#restore(
-        reader.flow.call(() => walker.#node(body)),
-        shadowed,
-      )
+      return reader.flow.call(() => {
+        reader.flow.frame.hidden!.set(SOURCE_FILE, reader.scope.variables.get(SOURCE_FILE))
+        reader.scope.put(SOURCE_FILE, source)
+        return walker.#node(body)
+      })
     }
     this.#reader.define(name, code.slice(pos, end), { size: code.length, run })
-  }
-
-  #restore(endings: Endings, variables: ReadonlyMap<string, Variable | undefined>): Endings {
-    const { scope, flow } = this.#reader
-    // A trap that `exit` sets off still sees them.
-    const [exits, rest] = [endings.filter(({ jump }) => jump === 'exit'), endings.filter(({ jump }) => jump !== 'exit')]
-    return [...flow.amend(rest, () => variables.forEach((variable, name) => scope.put(name, variable))), ...exits]
   }
 
   /** Reads `step` with its own values for these variables. */
   #shadowing(names: Words, step: Step): Endings {
     const outer = new Map(names.map((name) => [name, this.#reader.scope.variables.get(name)]))
-    return this.#restore(step(), outer)
+    return this.#reader.flow.restore(step(), outer)
   }
 
   #command(node: Syntax.Command): Endings {
@@ -356,7 +346,7 @@ class Walker {
 
     if (words.length === 0 || DECLARATIONS.has(words[0]!)) {
       if (words.length === 0) assignAll()
-      else this.#declare(words, assignments?.map((assignment) => expandAssignment(assignment, this.#expand)) ?? [])
+      else declare(words, assignments?.map((assignment) => expandAssignment(assignment, this.#expand)) ?? [], reader)
       if (streams.redirects.length > 0) reader.record('', [], undefined, streams.redirects)
       // `$(< file)` is the file's text.
       this.#print(words.length === 0 && !assignments ? (streams.input ?? '') : '', streams)
@@ -403,29 +393,6 @@ class Walker {
     return name === 'read' ? this.#shadowing([INPUT], () => run(streams.input)) : run(streams.input)
   }
 
-  #declare([keyword, ...rest]: Words, assignments: readonly Assigned[]): void {
-    const { scope } = this.#reader
-    const flags = rest.filter((word) => word.startsWith('-')).join('')
-    const operands = rest
-      .filter((word) => !word.startsWith('-'))
-      .map((word) => (flags.includes('f') ? functionVariable(word) : word))
-    const exported = keyword === 'export' ? !flags.includes('n') : flags.includes('x') || undefined
-    const isLocal = keyword !== 'export' && keyword !== 'readonly' && !/[fFgp]/.test(flags)
-    for (const item of [...operands.map((word) => parseAssignment(word) ?? word), ...assignments]) {
-      const name = typeof item === 'string' ? item : item.name
-      if (isLocal && this.#shadowed && !this.#shadowed.has(name)) {
-        for (const hidden of namesOf(name)) this.#shadowed.set(hidden, scope.variables.get(hidden))
-        for (const hidden of namesOf(name).slice(1)) scope.put(hidden, undefined)
-        scope.set(name, [])
-      }
-      const words = typeof item === 'string' && exported !== undefined ? scope.get(name) : undefined
-      if (typeof item !== 'string') assign(item, scope, exported)
-      else if (words) scope.set(name, words, exported)
-      if (keyword !== 'export')
-        applyAttributes(name, flags, typeof item === 'string' ? undefined : item.words[0], scope)
-    }
-  }
-
   #streams(redirections: readonly Syntax.Redirection[]): Streams {
     let input: string | undefined
     let stdout: Redirect | undefined
@@ -438,8 +405,10 @@ class Walker {
       const { operator, target, descriptor } = redirection
       const path = target ? this.#expand.text(target) : ''
       if (operator === '<<<') input = `${path}\n`
-      else if (operator === '<') input = this.#reader.contents(path)
-      else if (operator !== '<&' && path !== '' && !(operator === '>&' && /^(?:\d+|-)$/.test(path))) {
+      else if (operator === '<') {
+        this.#reader.report.files('read', [path])
+        input = this.#reader.contents(path)
+      } else if (operator !== '<&' && path !== '' && !(operator === '>&' && /^(?:\d+|-)$/.test(path))) {
         const redirect = { path, append: operator.endsWith('>>') || operator === '<>' }
         redirects.push(redirect)
         if (descriptor === undefined || (descriptor.type === 'FileDescriptor' && descriptor.value === 1))

@@ -1,10 +1,11 @@
 // Assignments and declarations.
 import type * as Syntax from 'unbash'
-import { SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { SOME_NAME, standsForMany, UNKNOWN } from '../../marks.ts'
+import { functionVariable, type Reader } from '../../reader.ts'
 import type { Scope, Words } from '../../scope.ts'
 import type { Expander } from './words.ts'
 
-export interface Assigned {
+interface Assigned {
   readonly name: string
   readonly words: Words
   readonly isArray: boolean
@@ -27,7 +28,7 @@ export function expandAssignment(
 }
 
 /** `NAME=value` in a word that had to be expanded first, as in `export "$pair"`. */
-export function parseAssignment(word: string): Assigned | undefined {
+function parseAssignment(word: string): Assigned | undefined {
   const [, name, append, value = ''] = /^(\w+)(\+?)=(.*)$/s.exec(word) ?? []
   return name ? { name, words: [value], isArray: false, append: append === '+', index: undefined } : undefined
 }
@@ -49,11 +50,43 @@ export function assign({ name, words, isArray, append, index }: Assigned, scope:
   const before = scope.get(name) ?? []
   const at = /^\d+$/.test(index ?? '0') && !scope.get(unordered(name))?.length ? Number(index ?? 0) : Infinity
   if (at > before.length) scope.set(unordered(name), [''])
-  scope.set(name, before.toSpliced(at, 1, (append ? (before[at] ?? '') : '') + words[0]!), exported)
+  scope.set(
+    name,
+    before.toSpliced(
+      at,
+      standsForMany(before[at] ?? '') && (index !== undefined || before.length > 1) ? 0 : 1,
+      (append ? (before[at] ?? '') : '') + words[0]!,
+    ),
+    exported,
+  )
+}
+
+/** `export`, `local` and their kin. */
+export function declare([keyword, ...words]: Words, assignments: readonly Assigned[], { scope, flow }: Reader): void {
+  const { hidden } = flow.frame
+  if (keyword === 'local' && !hidden) return
+  const flags = words.filter((word) => word.startsWith('-')).join('')
+  const operands = words
+    .filter((word) => !word.startsWith('-'))
+    .map((word) => (flags.includes('f') ? functionVariable(word) : word))
+  const exported = keyword === 'export' ? !flags.includes('n') : flags.includes('x') || undefined
+  const isLocal = keyword !== 'export' && keyword !== 'readonly' && !/[fFgp]/.test(flags)
+  for (const item of [...operands.map((word) => parseAssignment(word) ?? word), ...assignments]) {
+    const [name, assigned] = typeof item === 'string' ? [item] : [item.name, item]
+    if (isLocal && hidden && !hidden.has(name)) {
+      for (const one of namesOf(name)) hidden.set(one, scope.variables.get(one))
+      for (const one of namesOf(name).slice(1)) scope.put(one, undefined)
+      scope.set(name, [])
+    }
+    const held = !assigned && exported !== undefined ? scope.get(name) : undefined
+    if (assigned) assign(assigned, scope, exported)
+    else if (held) scope.set(name, held, exported)
+    if (keyword !== 'export') applyAttributes(name, flags, assigned?.words[0], scope)
+  }
 }
 
 /** What `declare -i`, `-l`, `-u`, `-A` and `-n` mean for later assignments. `value` is the declaration's own. */
-export function applyAttributes(name: string, flags: string, value: string | undefined, scope: Scope): void {
+function applyAttributes(name: string, flags: string, value: string | undefined, scope: Scope): void {
   if (flags.includes('A')) scope.set(unordered(name), [''])
   if (!/[ilun]/.test(flags)) return
   const word = flags.includes('i') ? SOME_NAME : UNKNOWN

@@ -115,7 +115,7 @@ class Walker {
         return flow.chain(statement.operators, (at) => this.#statement(statement.statements[at]!, output, input))
       case 'jump': {
         const jump = statement.word === 'throw' ? 'exit' : (statement.word as Jump)
-        const leadsAway = flow.loopDepth > 0 || jump === 'exit' || jump === 'return'
+        const leadsAway = flow.frame.loops > 0 || jump === 'exit' || jump === 'return'
         return flow.from(this.#statement(statement.value, output), () =>
           flow.end(undefined, leadsAway ? jump : undefined),
         )
