@@ -131,7 +131,7 @@ describe('a pass', () => {
     const make = (more = {}) => (programs ? nested(unmarked(file.path, more)) : unmarked(file.path, more))
     const turn = await session.run(make(), programs ? nested(bash('true')) : bash('true'))
     const { reply } = await resume(host, session, turn, '/gates allow', make({ timeoutMs: 9000 }), make())
-    expect(reply).toContain(`before it gets ${FULL}`)
+    expect(reply).toContain('before it gets Full access')
     expect(session.prompts).toEqual([{ tool: 'bash', reason: expect.stringContaining(`escalate sandbox to ${FULL}`) }])
     expect(file.made).toBe(true)
     expect(await session.command('/gates log')).toMatch(/approved: bash touch.*escalation/)

@@ -1,4 +1,5 @@
 // Joins each call's passage to the stages of DSH's tool pipeline.
+import { isMode, modeName } from '../../modes.ts'
 import { messageOf } from '../../text.ts'
 import { wrap, type ApprovalOutcome, type ApprovalRequest, type DshContext } from '../dsh/types.ts'
 import type { Execution, Result } from '../dsh/types.ts'
@@ -99,7 +100,8 @@ function install(ctx: DshContext, hub: Hub): void {
     const answer = put?.answer ?? (await show(request))
     passage.rejected = answer === 'rejected' || answer === 'unavailable'
     const mounted = hub.gates.find(({ gate, enforce }) => enforce && (gate.confine ?? gate.escalationCap))
-    const display = { en: `It asked for ${mode}: ${justification}`, zh: `它请求 ${mode} 权限：${justification}` }
+    const { en, zh } = isMode(mode) ? modeName(mode) : { en: mode, zh: mode }
+    const display = { en: `It asked for ${en}: ${justification}`, zh: `它请求“${zh}”：${justification}` }
     if (mounted) passage.record([{ mounted, rule: 'escalation', reason: request.reason!, display }], deedOf(answer))
     if (answer !== 'allowed-once') return answer
 

@@ -4,10 +4,11 @@ import { oneLine, type Words } from '../../text.ts'
 import { NATIVE_SHELL, ToolCall } from '../calls/call.ts'
 import { gather, judge, lookAt } from '../calls/judge.ts'
 import type { Decision, LoggedFinding } from '../decisions/log.ts'
-import { PASS_MINUTES, type Pass, type Scope } from '../decisions/passes.ts'
+import { type Pass, type Scope } from '../decisions/passes.ts'
 import type { GateCommand } from '../gate.ts'
 import type { Hub } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
+import { grantedWords, requestToRepeat } from './pass-words.ts'
 import { statusOf, type Status } from './status.ts'
 
 /** Something that the person asked for cannot be done. */
@@ -179,43 +180,13 @@ export class Control {
   }
 
   /** Tells the agent to repeat the call, in a message of the kind that every DSH stores and shows. */
-  #resume({ id, tool, subject, session, root, retry }: Pass['decision'], live: LiveSession | undefined): boolean {
-    if (!live?.agent) return false
-    const text = [
-      `I allowed #${id}.`,
-      session === root
-        ? `Make that ${tool} call again, exactly as before:`
-        : `Make this ${tool} call of your subagent:`,
-      JSON.stringify(subject),
-      subject.includes('***') && 'Here *** stands for a masked value.',
-      retry.widen && 'It needs no more arguments: I will be asked to give it wider access.',
-    ]
-    const message = { id: crypto.randomUUID(), role: 'user', source: { kind: 'user' } }
-    this.#hub.ownMessages.add(message.id)
-    live.agent.steer({ ...message, content: [{ type: 'text', text: text.filter(Boolean).join(' ') }] })
+  #resume(decision: Pass['decision'], session: LiveSession | undefined): boolean {
+    if (!session?.agent) return false
+    const id = crypto.randomUUID()
+    // It shows as the person's own message, and a model answers in the language of the last one.
+    const text = requestToRepeat(decision)[session.language]
+    this.#hub.ownMessages.add(id)
+    session.agent.steer({ id, role: 'user', source: { kind: 'user' }, content: [{ type: 'text', text }] })
     return true
   }
-}
-
-function grantedWords({ id, findings, retry, action }: Pass['decision'], scope: Scope, isResumed: boolean): Words {
-  const lines = findings.flatMap(({ gate, exemption }) => (exemption ? `${gate}: ${exemption}` : []))
-  const lasting = scope === 'session' && lines.length > 0 && [...new Set(lines)].join('; ')
-  const needsMessage = !isResumed && action !== 'approved'
-  const en = [
-    scope === 'once'
-      ? `#${id} may run once in the next ${PASS_MINUTES} minutes.`
-      : `#${id} is allowed for this session.`,
-    isResumed && 'The agent is repeating it.',
-    needsMessage && 'Open its session and ask the agent to repeat it.',
-    retry.widen && `DSH will ask you before it gets ${retry.widen}.`,
-    lasting && `To allow it always, add this to the gate's config. ${lasting}`,
-  ]
-  const zh = [
-    scope === 'once' ? `#${id} 可在 ${PASS_MINUTES} 分钟内运行一次。` : `已在本会话中放行 #${id}。`,
-    isResumed && '智能体正在重试。',
-    needsMessage && '请打开该会话，让智能体重试。',
-    retry.widen && `在它获得 ${retry.widen} 权限之前，DSH 会先询问你。`,
-    lasting && `若要始终放行，请在该关卡的配置中加入 ${lasting}`,
-  ]
-  return { en: en.filter(Boolean).join(' '), zh: zh.filter(Boolean).join('') }
 }
