@@ -3,9 +3,9 @@ import { startHost } from '../harness/host.ts'
 import { createMachine, packAll, run, tarball } from '../harness/machine.ts'
 import { bash, call, startModel, write } from '../harness/model.ts'
 import { dsh } from '../harness/release.ts'
+import { median } from './measure.ts'
 
 const PAIRS = Number(process.argv[2] ?? 30)
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!
 
 const COMMANDS = [
   'git status --short | head -20',
