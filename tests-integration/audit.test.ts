@@ -13,7 +13,7 @@ const OLD_LINES = readFileSync(
 )
 
 test('the audit file holds no password, survives half a line, and is summarised with its old lines', async () => {
-  const machine = await createMachine()
+  const machine = createMachine()
   const auditFile = join(machine.root, 'gates.jsonl')
   writeFileSync(auditFile, `${OLD_LINES}{"id":2,"time":"20`)
   // Only `echo` is denied, so that nothing comes of a command that gets through.

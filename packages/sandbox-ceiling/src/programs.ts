@@ -63,7 +63,8 @@ export function inspectProgram(source: string, language: string): Stop | undefin
 function compilable(wrapped: string, language: string): string | undefined {
   try {
     const code = language === 'typescript' ? modules.stripTypeScriptTypes(wrapped) : wrapped
-    return new (process.getBuiltinModule('node:vm').Script)(code) && code
+    void new (process.getBuiltinModule('node:vm').Script)(code)
+    return code
   } catch (error) {
     if (error instanceof SyntaxError) return undefined
     throw error

@@ -24,6 +24,13 @@ const cases = (language: Language, rows: [string, ...string[]][]) =>
     it.each(rows.map(([code, ...effects]) => [code, effects] as const))('%j', (code, effects) =>
       expect(effectsOf(code, language)).toEqual(effects),
     )
+
+    it('reads each of them with its end, its start or one character missing', () => {
+      const broken = rows.flatMap(([code]) =>
+        Array.from(code, (_, at) => [code.slice(0, at), code.slice(at), code.slice(0, at) + code.slice(at + 1)]).flat(),
+      )
+      for (const code of broken) expect(() => effectsOf(code, language), code).not.toThrow()
+    })
   })
 
 cases('python', [
@@ -69,6 +76,10 @@ cases('python', [
   ['Base.metadata.drop_all(engine)', 'DROP DATABASE name on server'],
   ['requests.delete("https://a.example/1"); cache.put("k", 1)', 'DELETE https://a.example/1'],
   ['requests.post("https://a.example", data=open("a"))', 'read /w/a', 'upload', 'POST https://a.example'],
+  ['os.remove(os.path.join("/a" if x else "/b", "c"))', 'delete /a/c', 'delete /b/c'],
+  ['f = Path("/a/b.txt")\nshutil.copyfile(f, Path("/o") / f.name)', 'overwrite /o/b.txt', 'copy /a/b.txt /o/b.txt'],
+  ['d = tempfile.TemporaryDirectory()\nshutil.rmtree(d.name)', 'delete -r some /tmp/*'],
+  ['for i in range(3): os.remove(f"out/{i}.txt")', 'delete some /w/out/*.txt'],
   ['os.kill(42, 9); os.kill(43, 0)', 'signal 42'],
   [
     'm = sqlite3.connect(":memory:")\nf = sqlite3.connect("a.db").cursor()\nm.execute("DROP TABLE m"); f.execute("DROP TABLE f")',

@@ -3,7 +3,7 @@ import type { Evaluator } from '../../reader.ts'
 import type { ProgramLanguage } from '../../types.ts'
 import { remembered } from '../remembered.ts'
 import { MAY_ACT } from './calls.ts'
-import { Evaluation } from './evaluate.ts'
+import { evaluateTree } from './evaluate.ts'
 import { scan } from './scan.ts'
 import { parseProgram } from './syntax.ts'
 
@@ -23,7 +23,7 @@ export function programEvaluator(language: ProgramLanguage): Evaluator {
       if (MAY_ACT.test(code) || RUNS_A_STRING.test(code)) scan(program, code)
     } else if (MAY_ACT.test(code)) {
       const onStep = (): void => reader.spend(PARSER_STEP)
-      new Evaluation(program).run(reader.script === undefined ? parseProgram(code, grammar, onStep) : parseScript(code))
+      evaluateTree(program, reader.script === undefined ? parseProgram(code, grammar, onStep) : parseScript(code))
     }
     return UNKNOWN
   }

@@ -1,6 +1,6 @@
 // Ruby, Perl, PHP and awk are rare in agents' commands, and get only this scan for strings, assignments and calls.
 import { UNKNOWN } from '../../marks.ts'
-import { callLibrary, isLibraryCall, textOf, type Program, type Value } from './calls.ts'
+import { callLibrary, meaningOf, textOf, type Program, type Value } from './calls.ts'
 import { unescape } from './syntax.ts'
 
 const raw = String.raw
@@ -52,13 +52,9 @@ export function scan(program: Program, code: string, variables: Map<string, Valu
     else if (/^(?:["'`]|[%q][qwWx]\W)/.test(token)) value = string(token)
     else if (!/^[a-z_$@]/i.test(token)) return /^\d/.test(token) ? token : UNKNOWN
     for (;;) {
-      const args = take('(')
-        ? list(')')
-        : isLibraryCall(name) && (startsValue() || tokens[at] === '[')
-          ? list()
-          : undefined
-      const isCall = args !== undefined || (name !== token && isLibraryCall(name))
-      if (isCall) value = name.endsWith('Pathname.new') ? args?.[0] : callLibrary(program, name, receiver, args ?? [])
+      const args = take('(') ? list(')') : meaningOf(name) && (startsValue() || tokens[at] === '[') ? list() : undefined
+      const isCall = args !== undefined || (name !== token && meaningOf(name) !== undefined)
+      if (isCall) value = callLibrary(program, name, receiver, args ?? [])
       // In Ruby's `list.each { |item| … }`, the item stands for them all.
       if (name.endsWith('.each') && take('{', 'do') && take('|')) variables.set(tokens[at]!, receiver ?? UNKNOWN)
       if (!take('::', '->', language === 'ruby' ? '.' : '::')) return value ?? UNKNOWN

@@ -10,6 +10,7 @@ function parserOf(language: string): Parser {
   return language === 'typescript' ? parser.configure({ dialect: 'ts' }) : parser
 }
 
+const MAX_REPAIRS = 500
 const parsers: Record<string, Parser> = {}
 
 /** `onStep` is called about once for each token, and may throw to stop. */
@@ -19,7 +20,9 @@ export function parseProgram(
   onStep?: () => void,
 ): SyntaxNode {
   const parse = (parsers[language] ??= parserOf(language)).startParse(code)
-  for (;;) {
+  for (let repairs = 0; ;) {
+    // Mending errors is slow, and a text with this many is no program.
+    if ('recovering' in parse && parse.recovering && ++repairs === MAX_REPAIRS) parse.stopAt(parse.parsedPos)
     const tree = parse.advance()
     if (tree) return tree.topNode
     onStep?.()
