@@ -80,6 +80,19 @@ function* foldersOf(path: string): Generator<string> {
   for (let at = path, before = ''; at !== before; [before, at] = [at, posix.dirname(at)]) yield at
 }
 
+const MAX_STEPS = 4_000_000
+const STEPS_OF_A_MATCH = 20
+
+/** Thousands of globs in a command, against a thousand in a list, would otherwise hold up the host for many seconds. */
+export class Budget {
+  #left = MAX_STEPS
+
+  spend(steps: number): void {
+    this.#left -= steps
+    if (this.#left < 0) throw new Error('it names too many paths to compare with the "protect" lists')
+  }
+}
+
 /** Case is ignored, as Windows and macOS do. Finding a path's guards takes about as long for a thousand as for one. */
 export class ProtectedPaths {
   readonly #byStart = new Map<string, { guards: Guard[]; clues?: RegExp }>()
@@ -96,7 +109,7 @@ export class ProtectedPaths {
   }
 
   /** The last entry that matches the path, or a folder around it, decides. */
-  has(absolute: string): boolean {
+  has(absolute: string, budget?: Budget): boolean {
     const path = absolute.slice(0, 4096).toLowerCase()
     let last: Guard | undefined
     for (const folder of foldersOf(path)) {
@@ -104,8 +117,11 @@ export class ProtectedPaths {
       if (!group) continue
       group.clues ??= new RegExp(group.guards.map(({ clue }) => clue.replace(/\W/g, '\\$&')).join('|'))
       const below = path.slice(folder.length)
-      for (const guard of group.clues.test(below) ? group.guards : []) {
+      if (!group.clues.test(below)) continue
+      budget?.spend(group.guards.length)
+      for (const guard of group.guards) {
         if (guard.order < (last?.order ?? 0) || !below.includes(guard.clue)) continue
+        budget?.spend(STEPS_OF_A_MATCH)
         if (guard.rest === '' || (guard.matches ??= pathPattern(`~/${guard.rest}`, folder))(path)) last = guard
       }
     }

@@ -6,7 +6,7 @@ import { fileEffect, mayTouch, resolvePath, wildcard } from '@dsh-gates/rules-co
 import type { Effect, FileEffect, GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Target } from '../engine/target.ts'
 import { isInside, repositoryOf } from './project-files.ts'
-import type { Guard, ProtectedPaths } from './protect.ts'
+import { Budget, type Guard, type ProtectedPaths } from './protect.ts'
 
 const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
 
@@ -93,6 +93,7 @@ function sparedBy(patterns: readonly string[], folder: string): (path: string) =
 
 /** The disk as one call sees it. It lists each folder once, and stops listing after `MAX_NAMES` names. */
 export class Listings {
+  readonly budget: Budget = new Budget()
   readonly #known = new Map<string, readonly Dirent[]>()
   #namesLeft = MAX_NAMES;
 
@@ -124,7 +125,7 @@ export function reachedBy(change: Change, target: Target, guarded: ProtectedPath
   if (target.remote || target.zone === 'unknown') return undefined
   const { effect, spares = () => false } = change
   const { kind } = effect.paths
-  if (guarded.has(target.path) && !spares(target.path)) return target.shown
+  if (guarded.has(target.path, disk.budget) && !spares(target.path)) return target.shown
   if (kind === 'exact' && !effect.recursive) return undefined
 
   const removes = effect.op === 'delete' || effect.op === 'move'
@@ -137,10 +138,11 @@ export function reachedBy(change: Change, target: Target, guarded: ProtectedPath
 
   const fitsName = wildcard(name.toLowerCase())
   const byText = ({ start, segments, rest }: Guard): boolean => {
+    disk.budget.spend(isSearch ? 10 : 2)
     if (removes && target.reaches(segments)) return true
     if (!isSearch) return false
     if (rest === '') return fitsName(segments.at(-1) ?? '') && mayTouch(touched, start)
-    return /[^*]/.test(name) && guarded.has(`${start}/${name}`)
+    return /[^*]/.test(name) && guarded.has(`${start}/${name}`, disk.budget)
   }
   const shown = ({ start, rest }: Guard): string => (rest ? `${start}/${rest}` : start)
   // A glob that starts in the folder itself may match nothing that git picks, so there the disk decides.
@@ -153,7 +155,7 @@ export function reachedBy(change: Change, target: Target, guarded: ProtectedPath
     touched.recursive || kind === 'exact' || target.path.includes('**') ? Infinity : target.path.split('/').length
   const enters = (path: string): boolean => path.split('/').length < depth && guarded.mayBeIn(path)
   for (const { path, isFolder } of disk.below(folder, enters)) {
-    if (isFolder || !guarded.has(path) || spares(path)) continue
+    if (isFolder || !guarded.has(path, disk.budget) || spares(path)) continue
     if (mayTouch(touched, path) && (removes || isInSource(effect, path.slice(folder.length)))) return path
   }
   return undefined
