@@ -23,11 +23,15 @@ import type { Finding } from './engine/rule.ts'
 import { rulebookOf } from './engine/rulebook.ts'
 import { printable } from './engine/text.ts'
 import { condensed } from './engine/wording.ts'
+import { assess, isWorthALook, type Case } from './stakes/assess.ts'
+import { Authorship } from './stakes/authorship.ts'
+import type { UndoLimits } from './undo/limits.ts'
 
 /** What a persistent shell or terminal carries from one call to the next. Treat it as opaque. */
 export type InputState = Terminal
 
-export type DenylistOptions = Partial<Omit<DenylistConfig, 'tools'>> & {
+export type DenylistOptions = Partial<Omit<DenylistConfig, 'tools' | 'undo'>> & {
+  readonly undo?: Partial<UndoLimits> | false
   readonly tools?: Readonly<Record<string, Partial<DenylistConfig['tools'][string]>>>
   readonly enforce?: boolean | undefined
   readonly auditFile?: string | undefined
@@ -36,9 +40,19 @@ export type DenylistOptions = Partial<Omit<DenylistConfig, 'tools'>> & {
 /** The worst finding's `action`, `rule` and `reason`, and every finding, worst first. */
 export type Judgement = Verdict & { readonly findings: readonly Stop[] }
 
-/** Every method is synchronous, runs nothing and never throws: an error inside is a `deny` that names it. */
+/** A judgement by what is really there. */
+export type Assessed = Judgement & {
+  /** How the command was read, as from `explain`. */
+  readonly lines: readonly string[]
+  /** The absolute paths of the files whose content it would destroy, and that exists nowhere else. */
+  readonly atStake: readonly string[]
+}
+
+/** No method runs the command or throws: an error inside is a `deny` that names it. All but `assess` judge text alone. */
 export interface Denylist {
   check(command: string, context?: Context): Judgement
+  /** Looks at the disk and asks git. It makes no copy, and takes every file for the user's. */
+  assess(command: string, context?: Context, signal?: AbortSignal): Promise<Assessed>
   /** A `run_code` program. JavaScript includes TypeScript. Without `language`, the source decides. */
   checkProgram(source: string, context?: Context, language?: 'javascript' | 'python'): Judgement
   /** A file tool's write to `path`. */
@@ -72,7 +86,7 @@ function failure(error: unknown): Judgement {
 
 const ALLOWED: Judgement = Object.freeze({ action: 'allow', findings: Object.freeze([]) })
 
-function judgementOf(found: readonly Finding[]): Judgement {
+export function judgementOf(found: readonly Finding[]): Judgement {
   if (found.length === 0) return ALLOWED
   const findings = condensed(found.map(({ effect: _, localWork: __, protects: ___, ...stop }) => stop))
   // A rule that is being tried out stops nothing.
@@ -89,8 +103,17 @@ function textOf(value: unknown): string {
 
 /** Throws a ConfigError for an unknown key, an unknown id in `disable`, a bad pattern or a failing example. */
 export function createDenylist(config?: DenylistOptions): Denylist {
+  return openDenylist(config).denylist
+}
+
+/** For the plugin, which goes on from the judgement of the text with what it knows of the session. */
+export function openDenylist(config?: DenylistOptions): {
+  denylist: Denylist
+  caseOf: (context: Context | undefined, effectsIn: (start: StartingPoint) => readonly Effect[]) => Case
+} {
   const isEmpty = config === undefined || JSON.stringify(config) === '{}'
-  const book = rulebookOf(isEmpty ? NO_CONFIG : readConfig(schemas().denylist, config))
+  const settings = isEmpty ? NO_CONFIG : readConfig(schemas().denylist, config)
+  const book = rulebookOf(settings)
   const projects = new ProjectFiles()
   let last: { context: Context; surroundings: Surroundings; start: StartingPoint; places: readonly Place[] } | undefined
 
@@ -122,17 +145,36 @@ export function createDenylist(config?: DenylistOptions): Denylist {
     }
   }
 
+  function caseOf(context: Context | undefined, effectsIn: (start: StartingPoint) => readonly Effect[]): Case {
+    const { judge, start } = prepare(context)
+    const effects = effectsIn(start)
+    return { effects, ofText: judge.findings(effects), judge, rules: book.rules, undo: settings.undo }
+  }
+
   function judged(context: Context | undefined, effectsIn: (start: StartingPoint) => readonly Effect[]): Judgement {
     try {
-      const { judge, start } = prepare(context)
-      return judgementOf(judge.findings(effectsIn(start)))
+      return judgementOf(caseOf(context, effectsIn).ofText)
     } catch (error) {
       return failure(error)
     }
   }
 
-  return {
+  const denylist: Denylist = {
     check: (command, context) => examine(command, context).verdict,
+
+    async assess(command, context, signal = new AbortController().signal) {
+      const { verdict, reading, surroundings } = examine(command, context)
+      const ofText = { ...verdict, lines: reading && surroundings ? describe(reading, surroundings) : [], atStake: [] }
+      if (!reading || verdict.action === 'deny') return ofText
+      try {
+        const text = caseOf(context, () => reading.effects)
+        if (!isWorthALook(text)) return ofText
+        const { findings, atStake } = await assess(text, new Authorship(), { signal })
+        return { ...judgementOf(findings), lines: ofText.lines, atStake }
+      } catch (error) {
+        return { ...failure(error), lines: ofText.lines, atStake: [] }
+      }
+    },
 
     explain(command, context) {
       const { verdict, reading, surroundings } = examine(command, context)
@@ -173,6 +215,7 @@ export function createDenylist(config?: DenylistOptions): Denylist {
       }
     },
   }
+  return { denylist, caseOf }
 }
 
 /** Only a context that names its workspace and has no `env` can be known to mean what it did before. */

@@ -9,7 +9,7 @@ import { createDenylist, type DenylistOptions } from '../src/index.ts'
 import { PACKS } from '../src/packs/index.ts'
 import { CORPORA, corpus, POSIX, scratch, WINDOWS } from './contexts.ts'
 
-const RULES = PACKS.flatMap((pack) => pack.rules)
+const RULES = PACKS.flatMap((pack) => pack.rules).filter((rule) => !rule.looks)
 const commandsIn = (advice: string) => [...advice.matchAll(/`([^`]+)`/g)].map(([, command]) => command!)
 
 describe.each(RULES)('$id', (rule) => {

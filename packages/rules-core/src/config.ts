@@ -41,6 +41,8 @@ export function readConfig<T>(schema: Schema<never, T> | Schema<T>, input: unkno
 }
 
 function rejectStrays(schema: Schema, value: unknown, path: ConfigPath): void {
+  const [shape, ...others] = schema.list?.filter(({ dict }) => dict) ?? []
+  if (shape && others.length === 0) return rejectStrays(shape, value, path)
   if (typeof value !== 'object' || value === null || Array.isArray(value) !== (schema.type === 'array')) return
   for (const [key, item] of Object.entries(value)) {
     const here = [...path, Array.isArray(value) ? Number(key) : key]

@@ -29,7 +29,7 @@ export const run: Command = async (args) => {
   if (command.trim() === '') throw new Error('give a command to check, as an argument or on standard input')
 
   const config = values.config === undefined ? undefined : configIn(values.config)
-  const { lines, ...verdict } = createDenylist(config).explain(command, { shell, cwd, workspace, home })
+  const { lines, ...verdict } = await createDenylist(config).assess(command, { shell, cwd, workspace, home })
   const heading = verdict.action === 'allow' ? ['allow'] : [`${verdict.action} ${verdict.rule}`, verdict.reason]
   console.log(
     json ? JSON.stringify({ ...verdict, lines }) : [...heading, ...lines.map((line) => `  ${line}`)].join('\n'),

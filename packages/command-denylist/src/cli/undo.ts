@@ -27,7 +27,7 @@ export async function run(args: string[]): Promise<number> {
       isHere,
       limit: Infinity,
     })
-    console.log(lines.join('\n'))
+    console.log(lines.map(({ en }) => en).join('\n'))
     return 0
   } catch (error) {
     if (!(error instanceof UndoError)) throw error

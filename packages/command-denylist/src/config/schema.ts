@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module'
 import type Schemastery from '@deepseek-ai/schemastery'
+import { DEFAULT_LIMITS, type UndoLimits } from '../undo/limits.ts'
 
 export interface UserRule {
   readonly id: string
@@ -26,6 +27,7 @@ export interface DenylistConfig extends ProjectConfig {
   readonly allow: readonly string[]
   readonly disable: readonly string[]
   readonly secrets: readonly string[]
+  readonly undo: UndoLimits | false
   readonly tools: Readonly<Record<string, { readonly argument: string; readonly shell: 'bash' | 'pwsh' }>>
 }
 
@@ -58,6 +60,10 @@ function build(Schema: typeof Schemastery): Schemas {
     argument: Schema.string().default('command'),
     shell: Schema.union(['bash', 'pwsh']).default('bash'),
   })
+  const limits = Schema.object({
+    days: Schema.number().min(0.00001).max(3650).default(DEFAULT_LIMITS.days),
+    maxMb: Schema.number().min(0).default(DEFAULT_LIMITS.maxMb),
+  })
   const project = {
     deny: strings('Patterns of commands to refuse, such as "npm publish", or ids of built-in rules or packs'),
     ask: strings('Patterns of commands that need approval, or ids of built-in rules or packs'),
@@ -69,6 +75,7 @@ function build(Schema: typeof Schemastery): Schemas {
     allow: strings('Patterns of commands to exempt'),
     disable: strings('Ids of built-in rules or packs to switch off'),
     secrets: strings('Path globs of more files that must not be printed, uploaded or committed unasked'),
+    undo: Schema.union([limits, Schema.const(false)]).default(DEFAULT_LIMITS).description('How long safety copies are kept and how much room they may take, or false for none'),
     tools: Schema.dict(tool).default({}).description('More tools that carry a command'),
   }
   // The keys that every gate has belong to the plugin, and pass through the library unread.
@@ -84,5 +91,6 @@ export const NO_CONFIG: DenylistConfig = {
   allow: [],
   disable: [],
   secrets: [],
+  undo: DEFAULT_LIMITS,
   tools: {},
 }

@@ -101,6 +101,10 @@ export class Judge implements Facts {
     return targets
   }
 
+  zoneOf(effect: FileEffect): Target['zone'] {
+    return targetsOf(effect, this.#places, new Map())[0]!.zone
+  }
+
   isScratch(paths: PathSet): boolean {
     if (paths.machine) return false
     const targets = this.targetsOf({

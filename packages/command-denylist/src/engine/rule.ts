@@ -43,6 +43,8 @@ export interface Rule {
   readonly instead: string
   /** Its whole concern is lost work on this computer, so a look at what is really there can overrule it. */
   readonly localWork?: true
+  /** It judges what a look finds and not the text, so its examples hold only in a project with uncommitted work. */
+  readonly looks?: true
   /** Patterns of programs that run, as users write them. */
   readonly commands?: readonly string[]
   /** Narrows `commands`. */

@@ -10,6 +10,7 @@ import { services } from './services.ts'
 import { shell } from './shell.ts'
 import { system } from './system.ts'
 import { windows } from './windows.ts'
+import { work } from './work.ts'
 
 /** Where two rules of the same action match one target, the earlier is reported. */
 export const PACKS: readonly Pack[] = [
@@ -17,6 +18,7 @@ export const PACKS: readonly Pack[] = [
   fs,
   self,
   git,
+  work,
   secrets,
   shell,
   database,

@@ -1,9 +1,9 @@
 // `/gates undo` and `dsh-gates undo`.
 import { homedir } from 'node:os'
-import { oneLine } from '@dsh-gates/rules-core'
+import { oneLine, type Words } from '@dsh-gates/rules-core'
 import { restoreCopy } from './restore.ts'
 import { listCopies, type Copy } from './store.ts'
-import { listed, listedPaths, shortPath, UndoError } from './words.ts'
+import { inBoth, listed, shortPath, UndoError } from './words.ts'
 
 export interface UndoPlace {
   readonly dshHome: string
@@ -16,35 +16,38 @@ export interface UndoPlace {
 }
 
 /** With no argument it lists the copies. With an id or `last` it restores one, or throws an UndoError. */
-export async function undo(argument: string, place: UndoPlace): Promise<string[]> {
+export async function undo(argument: string, place: UndoPlace): Promise<readonly Words[]> {
   if (argument === '') return list(await listCopies(place.dshHome), place)
   const id = argument === 'last' ? (await listCopies(place.dshHome)).find((copy) => place.isHere(copy))?.id : argument
-  if (id !== undefined) return (await restoreCopy(place.dshHome, id)).lines.map(({ en }) => en)
+  if (id !== undefined) return (await restoreCopy(place.dshHome, id)).lines
   throw new UndoError({
     en: `There is no copy for this workspace. ${place.command} lists all copies.`,
     zh: `此工作区没有副本。${place.command} 可列出全部副本。`,
   })
 }
 
-function list(copies: readonly Copy[], place: UndoPlace): string[] {
-  if (copies.length === 0) return ['There are no safety copies.']
+function list(copies: readonly Copy[], place: UndoPlace): Words[] {
+  if (copies.length === 0) return [{ en: 'There are no safety copies.', zh: '没有安全副本。' }]
   const { command, limit } = place
   const hereFirst = copies.toSorted((a, b) => Number(place.isHere(b)) - Number(place.isHere(a)))
-  const rows = hereFirst.slice(0, limit).map((copy) => {
-    const paths = copy.files.map(({ path }) => path)
-    const contents = [
-      ...(paths.length > 0 ? [listedPaths(paths, copy.workspace)] : []),
-      ...copy.commands.map(({ what }) => what),
-    ]
-    const where = ` in ${shortPath(copy.workspace, homedir(), '~')}`
-    const state = copy.restored === undefined ? '' : ' (restored)'
-    const time = new Date(copy.time).toLocaleString('sv').slice(0, -3)
-    return `${copy.id}  ${time}  ${listed(contents.slice(0, 3), contents.length).en}${where}, before: ${oneLine(copy.subject, 60)}${state}`
-  })
-  const count = copies.length === 1 ? '1 safety copy' : `${copies.length} safety copies`
+  const [count, more] = [copies.length, copies.length - limit]
   return [
-    `${count}. Restore one with ${command} <id>, or the newest with ${command} last.`,
-    ...rows,
-    ...(copies.length > limit ? [`and ${copies.length - limit} more, which dsh-gates undo lists`] : []),
+    {
+      en: `${count} safety ${count === 1 ? 'copy' : 'copies'}. Restore one with ${command} <id>, or the newest with ${command} last.`,
+      zh: `共 ${count} 个安全副本。用 ${command} <id> 恢复其中一个，或用 ${command} last 恢复最新的。`,
+    },
+    ...hereFirst.slice(0, limit).map(rowOf),
+    ...(more > 0 ? [{ en: `and ${more} more, which dsh-gates undo lists`, zh: `另有 ${more} 个，可用 dsh-gates undo 列出` }] : []),
   ]
+}
+
+function rowOf({ id, time, workspace, subject, files, commands, restored }: Copy): Words {
+  const names = files.slice(0, 3).map(({ path }) => inBoth(shortPath(path, workspace)))
+  const contents = listed([...commands.map(({ what }) => what), ...names].slice(0, 3), commands.length + files.length)
+  // The Swedish form of a date is the ISO one, in local time.
+  const start = `${id}  ${new Date(time).toLocaleString('sv').slice(0, -3)}  ${shortPath(workspace, homedir(), '~')}`
+  return {
+    en: `${start}: ${contents.en}, from before: ${oneLine(subject, 60)}${restored ? ' (restored)' : ''}`,
+    zh: `${start}：${contents.zh}，创建于此命令之前：${oneLine(subject, 60)}${restored ? '（已恢复）' : ''}`,
+  }
 }

@@ -51,6 +51,7 @@ async function restore(dshHome: string, copy: Copy, stored: string): Promise<Res
     if (file.link === undefined && (await entryAt(source))?.size !== file.size)
       throw new Error(`its file ${source} is damaged`)
     const stats = await entryAt(file.path)
+    if (stats && file.unsure) return
     if (stats && !stats.isFile() && !stats.isSymbolicLink()) throw inTheWay(file.path)
     const isSame = stats?.isSymbolicLink()
       ? (await readlink(file.path)) === file.link

@@ -5,12 +5,8 @@ import { chmod, lstat, mkdir, open, readFile, readlink, rename, rm, writeFile } 
 import { dirname, join, resolve } from 'node:path'
 import type { Words } from '@dsh-gates/rules-core'
 import { entryAt, followLinks, forEach, namesIn, piecesOf } from '@dsh-gates/rules-core/facts'
+import { spaceFor, tooLarge, type UndoLimits } from './limits.ts'
 import { UndoError } from './words.ts'
-
-export interface UndoLimits {
-  readonly days: number
-  readonly maxMb: number
-}
 
 export interface CopiedFile {
   /** Absolute, with the links in its folders followed. */
@@ -21,6 +17,8 @@ export interface CopiedFile {
   readonly modified: number
   /** For a symbolic link, where it points. Its bytes are not in the store. */
   readonly link?: string
+  /** The command may not have deleted it, so it is restored only if it is missing. */
+  readonly unsure?: true
 }
 
 /** Something that git still has, although no ref leads to it. */
@@ -51,6 +49,8 @@ export interface Copy {
 export interface CopyRequest extends Pick<Copy, 'workspace' | 'subject' | 'own' | 'commands'> {
   /** Files, links and folders. A folder's contents are copied only if they are listed too. */
   readonly paths: readonly string[]
+  /** Those among them that the command may or may not delete. */
+  readonly unsure?: readonly string[]
 }
 
 /** What a copy's folder name says, so that making room needs to open no copy. */
@@ -64,32 +64,26 @@ interface Label {
 
 const LABEL = /^(\d+)-([\da-f]{6})-(\d+)-(own|work)$/
 const UNFINISHED = /^partial-(\d+)-/
-const BLOCK = 4096
 const DAY = 86_400_000
 
 const storeIn = (dshHome: string): string => join(dshHome, 'gates', 'undo')
 const partialIn = (store: string): string => join(store, `partial-${process.pid}-${randomBytes(6).toString('hex')}`)
 const totalOf = (labels: readonly Label[]): number => labels.reduce((sum, { bytes }) => sum + bytes, 0)
 
-/** The disk space that a copy of files of these sizes takes. */
-export function spaceFor(sizes: readonly number[]): number {
-  return sizes.reduce((sum, size) => sum + Math.ceil(size / BLOCK) * BLOCK, BLOCK)
-}
-
 /** Throws if the copy cannot be made, and then leaves the store as it was. */
 export async function makeCopy(
   dshHome: string,
-  { paths, ...request }: CopyRequest,
+  { paths, unsure, ...request }: CopyRequest,
   { days, maxMb }: UndoLimits,
   signal?: AbortSignal,
 ): Promise<Copy> {
   const store = storeIn(dshHome)
-  const { files, folders } = await describe(paths)
-  const bytes = spaceFor(files.map(({ size }) => size))
+  const { files, folders } = await describe(paths, new Set(unsure))
+  const bytes = spaceFor(files)
   const others = (await labelsIn(store)).filter(({ expires }) => expires > Date.now())
   // The agent's own files never push the user's work out.
   const taken = request.own ? totalOf(others.filter(({ own }) => !own)) : 0
-  if (bytes + taken > maxMb * 2 ** 20) throw tooLarge(maxMb)
+  if (bytes + taken > maxMb * 2 ** 20) throw new UndoError(tooLarge(maxMb))
 
   let id: string
   do id = randomBytes(3).toString('hex')
@@ -118,14 +112,7 @@ export async function makeCopy(
   return copy
 }
 
-export function tooLarge(maxMb: number): UndoError {
-  return new UndoError({
-    en: `it does not fit in the ${maxMb} MB that are set aside for copies`,
-    zh: `超出了为副本预留的 ${maxMb} MB 空间`,
-  })
-}
-
-async function describe(paths: readonly string[]): Promise<{ files: CopiedFile[]; folders: Copy['folders'] }> {
+async function describe(paths: readonly string[], unsure: ReadonlySet<string>): Promise<{ files: CopiedFile[]; folders: Copy['folders'] }> {
   const files: (CopiedFile | undefined)[] = paths.map(() => undefined)
   const folders = new Set<string>()
   await forEach(paths, async (given, at) => {
@@ -134,7 +121,7 @@ async function describe(paths: readonly string[]): Promise<{ files: CopiedFile[]
     if (stats?.isDirectory()) folders.add(path)
     if (!stats?.isFile() && !stats?.isSymbolicLink()) return
     const link = stats.isSymbolicLink() ? { link: await readlink(path), size: 0 } : undefined
-    files[at] = { path, mode: stats.mode & 0o7777, size: stats.size, modified: stats.mtimeMs, ...link }
+    files[at] = { path, mode: stats.mode & 0o7777, size: stats.size, modified: stats.mtimeMs, ...link, ...(unsure.has(given) && { unsure: true }) }
     folders.add(dirname(path))
   })
   for (const folder of folders) folders.add(dirname(folder))

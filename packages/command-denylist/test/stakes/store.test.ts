@@ -109,8 +109,8 @@ describe('restoring', () => {
     await expect(undo('last', place)).rejects.toThrow('no copy for this workspace')
     const { id } = await copy(['a'])
     fs.rmSync(at('a'))
-    expect(await undo('last', place)).toEqual(['Restored a.'])
-    expect((await undo('', place))[1]).toMatch(new RegExp(`^${id} .* a in .*shop, before: rm \\(restored\\)$`))
+    expect(await undo('last', place)).toMatchObject([{ en: 'Restored a.' }])
+    expect((await undo('', place))[1]!.en).toMatch(new RegExp(`^${id} .*shop: a, from before: rm \\(restored\\)$`))
   })
 })
 

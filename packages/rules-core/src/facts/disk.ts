@@ -27,7 +27,7 @@ export function entryNow(path: string): Stats | undefined {
   }
 }
 
-/** Empty for a folder that this user cannot list, since no command of theirs can empty it. */
+/** Empty if there is no such folder. */
 export async function childrenOf(folder: string): Promise<Dirent[]> {
   return fs.promises.readdir(folder, { withFileTypes: true }).catch((error: NodeJS.ErrnoException) => {
     if (!isAbsence(error)) throw error
@@ -40,7 +40,7 @@ export async function namesIn(folder: string): Promise<string[]> {
 }
 
 function isAbsence({ code = '' }: NodeJS.ErrnoException): boolean {
-  return /^(?:ENOENT|ENOTDIR|ELOOP|ENAMETOOLONG|EACCES|EPERM)$/.test(code)
+  return /^(?:ENOENT|ENOTDIR|ELOOP|ENAMETOOLONG)$/.test(code)
 }
 
 /** Fails for a link, and does not wait for a FIFO that has taken the file's place. */

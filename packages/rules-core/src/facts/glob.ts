@@ -3,7 +3,7 @@ import { posix } from 'node:path'
 import type { PathSet } from '../shell/effects.ts'
 import { resolvePath } from '../shell/paths.ts'
 import { hasWildcard, wildcard } from '../shell/wildcard.ts'
-import { entryAt, forEach, namesIn } from './disk.ts'
+import { entryAt, entryNow, forEach, namesIn } from './disk.ts'
 import { followLinks, isOnThisDisk } from './links.ts'
 
 const MAX_MATCHES = 20_000
@@ -18,14 +18,15 @@ export interface Match {
 /** Where a path leads, in the spelling that effects have. Deleting or moving a link leaves what it points to. */
 export function placeOf(path: string, followsLast: boolean): string {
   if (!isOnThisDisk(path)) return resolvePath(path, path)
-  const isFollowed = followsLast || /\/\.{0,2}$/.test(path)
-  const real = isFollowed ? followLinks(path) : `${followLinks(posix.dirname(path))}/${posix.basename(path)}`
-  return resolvePath(real, path)
+  const isKept = !followsLast && entryNow(path)?.isSymbolicLink() === true
+  const real = isKept ? `${followLinks(posix.dirname(path))}/${posix.basename(path)}` : followLinks(path)
+  // macOS takes either form of an accent, and git there reports the composed one.
+  return resolvePath(process.platform === 'darwin' ? real.normalize() : real, path)
 }
 
 /** Expands wildcards as a shell does, as far as the first `**`. With `dotfiles`, a `*` takes those too. */
 export async function expand(paths: PathSet, followsLast: boolean, dotfiles = false): Promise<Match[]> {
-  if (!isOnThisDisk(paths.path)) return []
+  if (paths.machine || !isOnThisDisk(paths.path)) throw new Error('it is not on this disk')
   if (paths.kind === 'exact') {
     const path = placeOf(paths.asWritten ?? paths.path, followsLast)
     return (await entryAt(path)) ? [{ path }] : []

@@ -1,0 +1,45 @@
+// Joins the verdict on a call's text with a look at what is really there.
+import { placeOf, type GitAccess } from '@dsh-gates/rules-core/facts'
+import { fileEffect, type Effect } from '@dsh-gates/rules-core/shell'
+import type { Judge } from '../engine/judge.ts'
+import type { Finding, Rule } from '../engine/rule.ts'
+import type { UndoLimits } from '../undo/limits.ts'
+import type { Authorship } from './authorship.ts'
+import { look, needsLook } from './look.ts'
+import { isWithin } from './names.ts'
+import { weigh, type Policy, type Weighed } from './weigh.ts'
+
+/** A call whose text has been judged. */
+export interface Case {
+  readonly effects: readonly Effect[]
+  readonly ofText: readonly Finding[]
+  readonly judge: Judge
+  readonly rules: readonly Rule[]
+  readonly undo: UndoLimits | false
+}
+
+export interface Assessment extends Weighed {
+  readonly policy: Policy
+}
+
+export function isWorthALook({ effects, ofText }: Case): boolean {
+  return ofText.some(({ localWork }) => localWork) || needsLook(effects)
+}
+
+export async function assess(
+  { effects, ofText, judge, rules, undo }: Case,
+  authorship: Authorship,
+  access: GitAccess,
+): Promise<Assessment> {
+  const [workspace, home] = [judge.surroundings.workspace, judge.surroundings.home].map((path) => placeOf(path, true)) as [string, string]
+  const isTemp = (path: string): boolean => !isWithin(path, workspace) && judge.zoneOf(fileEffect('delete', path, '/')) === 'temp'
+  const policy: Policy = {
+    surroundings: { ...judge.surroundings, workspace, home },
+    undo,
+    rule: (id) => rules.find((rule) => rule.id === id),
+    isExempt: (effect) => judge.isExempt(effect),
+    isInWorkspace: (path) => isWithin(path, workspace),
+  }
+  const stakes = await look(effects, { ...access, workspace, home, authorship, isTemp })
+  return { ...weigh(stakes, ofText, policy), policy }
+}

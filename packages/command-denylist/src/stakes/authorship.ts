@@ -1,0 +1,162 @@
+// Tells the agent's work from the user's, without watching the disk: a file's own times say whether it was made and last
+// changed while one of the agent's calls ran, and a file is noted just before the agent first changes it.
+import type { Stats } from 'node:fs'
+import { blobIdsNow, entryNow } from '@dsh-gates/rules-core/facts'
+import { isWithin } from './names.ts'
+import type { Author } from './types.ts'
+
+/** A time during which at least one call ran. */
+interface Span {
+  readonly turn: number
+  readonly start: number
+  end: number
+  /** False if a call may have replaced files of the user's with new ones, as `sed -i` and `git stash pop` do. */
+  claimsNewFiles: boolean
+}
+
+interface Note {
+  /** The turn in which the agent made it. */
+  readonly madeIn: number | undefined
+  /** The turn of the agent's latest change, and git's ids for the content that the file had before that turn's first. */
+  readonly turn: number
+  readonly before: readonly string[]
+}
+
+/** A file system's clock runs up to one tick behind. */
+const CLOCK_TICK = 20
+
+/** One for a person's session and all its subagents. A new one takes everything for the user's. */
+export class Authorship {
+  #turn = 0
+  #turnStart = Infinity
+  readonly #spans: Span[] = []
+  readonly #running = new Set<object>()
+  readonly #notes = new Map<string, Note>()
+  /** The user's files and folders that the agent has moved: where each is now, and where it was. */
+  readonly #moved = new Map<string, string>()
+  /** By repository, the files that had edits before this turn's first rewrite of files that it did not name. */
+  readonly #editedBefore = new Map<string, ReadonlySet<string>>()
+
+  nextTurn(): void {
+    this.#turn++
+    this.#turnStart = Infinity
+    this.#editedBefore.clear()
+    for (const call of this.#running) this.end(call)
+  }
+
+  begin(call: object, claimsNewFiles: boolean): void {
+    const start = Date.now() + 1
+    this.#turnStart = Math.min(this.#turnStart, start)
+    if (this.#running.size === 0) this.#spans.push({ turn: this.#turn, start, end: Infinity, claimsNewFiles })
+    else this.#spans.at(-1)!.claimsNewFiles &&= claimsNewFiles
+    this.#running.add(call)
+  }
+
+  end(call: object): void {
+    if (this.#running.delete(call) && this.#running.size === 0) this.#spans.at(-1)!.end = Date.now() + 1
+  }
+
+  /** Call it just before the agent writes to a file. */
+  noteWrite(path: string): void {
+    const stats = entryNow(path)
+    if (!stats) return void this.#notes.set(path, { madeIn: this.#turn, turn: this.#turn, before: [] })
+    if (!stats.isFile() || (this.#notes.get(path)?.turn === this.#turn && this.#changedByAgent(stats))) return
+    const madeIn = this.#madeIn(path, stats)
+    this.#notes.set(path, { madeIn, turn: this.#turn, before: madeIn === this.#turn ? [] : blobIdsNow(path, stats) })
+  }
+
+  /** Call it just before a move. Returns whether what moves is the agent's own. */
+  noteMove(from: string, to: string): boolean {
+    const stats = entryNow(from)
+    const isOwn = !stats || this.#madeIn(from, stats) !== undefined
+    const origin = this.originOf(from)
+    // A file that takes another's place is a change of that file, and goes by its note.
+    const replaced = entryNow(to) ? this.#notes.get(to) : undefined
+    this.#notes.delete(to)
+    rename(this.#notes, from, to)
+    rename(this.#moved, from, to)
+    if (replaced && isOwn) this.#notes.set(to, replaced)
+    if (!isOwn) this.#moved.set(to, origin)
+    return isOwn
+  }
+
+  knowsEditsIn(repository: string): boolean {
+    return this.#editedBefore.has(repository)
+  }
+
+  noteEditsIn(repository: string, edited: readonly string[]): void {
+    this.#editedBefore.set(repository, new Set(edited))
+  }
+
+  /** `base` is git's id for the content that it would keep of this file, if it tracks it. */
+  of(path: string, stats: Stats, base?: string): Author {
+    if (!this.#changedByAgent(stats)) return 'other'
+    if (base !== undefined && this.#wasAsIn(path, base)) return 'turn'
+    // Many programs change a file by making a new one, so being new says nothing of a tracked file.
+    const madeIn = base === undefined ? this.#madeIn(path, stats) : this.#notes.get(path)?.madeIn
+    return madeIn === undefined ? 'other' : madeIn === this.#turn ? 'turn' : 'session'
+  }
+
+  /** Whether a commit or stash of this time, which changes these files, holds only what the agent did in this turn. */
+  committed(time: number, changes: readonly { path: string; before: string | undefined }[]): boolean {
+    return (
+      time + 1000 > this.#turnStart &&
+      changes.every(({ path, before }) => {
+        if (this.#notes.get(path)?.madeIn === this.#turn) return true
+        const stats = before === undefined ? entryNow(path) : undefined
+        return stats ? this.#madeIn(path, stats) === this.#turn : before !== undefined && this.#wasAsIn(path, before)
+      })
+    )
+  }
+
+  /** Where a file was before the agent moved it. */
+  originOf(path: string): string {
+    if (this.#moved.size === 0 || this.#notes.get(path)?.madeIn !== undefined) return path
+    for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) {
+      const origin = this.#moved.get(path.slice(0, end))
+      if (origin !== undefined) return origin + path.slice(end)
+    }
+    return path
+  }
+
+  /** The user's files and folders that the agent has moved to or below this path. */
+  movedInto(path: string): string[] {
+    return this.originOf(path) === path ? [...this.#moved.keys()].filter((now) => isWithin(now, path)) : [path]
+  }
+
+  #wasAsIn(path: string, base: string): boolean {
+    const note = this.#notes.get(path)
+    if (note?.turn === this.#turn && note.before.includes(base)) return true
+    return [...this.#editedBefore].some(([repository, edited]) => isWithin(path, repository) && !edited.has(path))
+  }
+
+  #madeIn(path: string, stats: Stats): number | undefined {
+    if (!this.#changedByAgent(stats)) return undefined
+    const note = this.#notes.get(path)
+    if (note) return note.madeIn
+    const span = this.#spanAt(stats.birthtimeMs, 0)
+    return span?.claimsNewFiles ? span.turn : undefined
+  }
+
+  #changedByAgent({ ctimeMs }: Stats): boolean {
+    return this.#spanAt(ctimeMs, CLOCK_TICK) !== undefined
+  }
+
+  #spanAt(time: number, slack: number): Span | undefined {
+    let [low, high] = [0, this.#spans.length]
+    while (low < high) {
+      const middle = (low + high) >> 1
+      if (this.#spans[middle]!.end < time) low = middle + 1
+      else high = middle
+    }
+    const span = this.#spans[low]
+    return span && span.start - slack <= time ? span : undefined
+  }
+}
+
+function rename<Value>(byPath: Map<string, Value>, from: string, to: string): void {
+  for (const [path, value] of [...byPath].filter(([path]) => isWithin(path, from))) {
+    byPath.delete(path)
+    byPath.set(to + path.slice(from.length), value)
+  }
+}

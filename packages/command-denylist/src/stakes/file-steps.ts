@@ -1,0 +1,189 @@
+// What the file effects of one call would destroy, step by step.
+import { posix } from 'node:path'
+import { entryAt, entryNow, expand, forEach, haveSameBytes, placeOf } from '@dsh-gates/rules-core/facts'
+import { mayTouch, resolvePath, type FileEffect, type RunEffect } from '@dsh-gates/rules-core/shell'
+import { excluding, isPrecious, isWithin } from './names.ts'
+import type { Survey } from './survey.ts'
+import type { Loss, Unsaved } from './types.ts'
+
+/** What an earlier step would have put at `at`, as the command spells it. It is at `source` now. */
+interface Placed {
+  readonly op: FileEffect['op']
+  readonly source: string
+  readonly at: string
+  /** The later steps that delete or replace something. */
+  readonly since: number
+}
+
+type Reach = Pick<FileEffect, 'paths' | 'recursive'>
+export type FileLoss = Pick<Loss, 'files' | 'reach'>
+
+/** Above this size, asking git is quicker than reading the file. */
+const MAX_HASHED_BYTES = 4 << 20
+
+const exactly = (path: string): Reach => ({ paths: { kind: 'exact', path, folder: posix.dirname(path) }, recursive: false })
+
+/** Where one source of a move or copy lands. Undefined if that is not known. */
+export function landingOf({ to, orInside }: FileEffect, source: string, isFolder = isFolderNow): string | undefined {
+  const landing = orInside && to?.kind === 'exact' && isFolder(to.path) ? orInside : to
+  if (!landing || landing.machine) return undefined
+  if (landing.kind === 'exact') return landing.path
+  const isInFolder = landing.kind === 'glob' && posix.dirname(landing.path) === landing.folder
+  return isInFolder && mayTouch({ paths: landing, recursive: false }, `${landing.folder}/${posix.basename(source)}`)
+    ? `${landing.folder}/${posix.basename(source)}`
+    : undefined
+}
+
+function isFolderNow(path: string): boolean {
+  return entryNow(`${path}/`)?.isDirectory() === true
+}
+
+export class FileSteps {
+  readonly #survey: Survey
+  readonly #placed: Placed[] = []
+  readonly #destroyed: Reach[] = []
+  readonly #newFolders = new Set<string>()
+
+  constructor(survey: Survey) {
+    this.#survey = survey
+  }
+
+  run({ program, args, origin }: RunEffect): void {
+    if (program === 'mkdir') for (const word of args) this.#newFolders.add(resolvePath(word, origin.cwd))
+  }
+
+  async delete(effect: FileEffect): Promise<FileLoss> {
+    const { paths, recursive, from } = effect
+    const { workspace, authorship } = this.#survey.site
+    if (paths.kind === 'unknown') return { reach: 'any', files: await this.#survey.below([workspace]) }
+    const matches = await expand(paths, false, from !== undefined || paths.kind !== 'glob')
+    const roots: string[] = []
+    await forEach(matches, async ({ path, below }) => {
+      const stats = await entryAt(path)
+      if (!stats || (stats.isDirectory() && !recursive && below === undefined)) return
+      const isOwnScratch = authorship.of(path, stats) !== 'other' && this.#survey.site.isTemp(path)
+      roots.push(...(isOwnScratch ? authorship.movedInto(path) : [path]))
+    })
+    // The rest of the glob is matched from each real folder, whose name may differ from the one that was written.
+    const globs = matches.flatMap(({ path, below }) => (below === undefined ? [] : restOf(effect, path, below)))
+    const isLeftOut = excluding(effect.except ?? [], placeOf(paths.folder, true))
+    const takes = (path: string): boolean => (globs.length === 0 || globs.some((glob) => mayTouch(glob, path))) && !isLeftOut(path)
+    let files = await this.#survey.below(roots, takes)
+    if (from?.kind === 'exact' && !from.machine) {
+      // A mirror deletes only what its source lacks.
+      const mirror = placeOf(paths.kind === 'exact' ? paths.path : paths.folder, true)
+      files = await where(files, async ({ path }) => !(await entryAt(from.path + path.slice(mirror.length))))
+    }
+    const isSure = (paths.kind === 'exact' || paths.kind === 'glob') && !from?.machine
+    return { reach: isSure ? 'all' : 'some', files: [...files, ...(await this.#destroy(effect))] }
+  }
+
+  /** A write that is no copy of a file on this computer. */
+  async overwrite(effect: FileEffect): Promise<FileLoss> {
+    const { paths, from } = effect
+    if (paths.kind !== 'exact' && paths.kind !== 'glob') throw new Error('its path is not known')
+    const targets = (await expand(paths, true)).map(({ path }) => path)
+    const files = await this.#replaced(targets.filter((path) => !isFolderNow(path)))
+    // What a folder from another machine holds is not known.
+    const folders = from && effect.origin?.program !== 'scp' ? targets.filter(isFolderNow) : []
+    const maybe = await this.#survey.below(folders)
+    const earlier = await this.#destroy({ paths, recursive: false })
+    return { reach: folders.length > 0 ? 'any' : 'all', files: [...files, ...maybe, ...earlier] }
+  }
+
+  /** A move, copy or link. `replaces` is false if it leaves what is already there. */
+  async transfer(effect: FileEffect, replaces: boolean): Promise<FileLoss> {
+    const { op, paths, recursive } = effect
+    const isFolder = (path: string): boolean => this.#newFolders.has(path) || isFolderNow(path)
+    const matches = paths.kind === 'unknown' ? [] : await expand(paths, op === 'copy')
+    const sources = [
+      ...matches.flatMap(({ path, below }) => (below === undefined ? { source: path, name: path, rest: '' } : [])),
+      ...this.#placed.flatMap(({ source, at }) => {
+        if (paths.kind !== 'exact') return mayTouch({ paths, recursive: false }, at) ? { source, name: at, rest: '' } : []
+        if (isWithin(at, paths.path)) return { source, name: paths.path, rest: at.slice(paths.path.length) }
+        return isWithin(paths.path, at) ? { source: source + paths.path.slice(at.length), name: paths.path, rest: '' } : []
+      }),
+    ]
+    // What moves on is no longer where an earlier step put it.
+    if (op === 'move') this.#destroyed.push(effect)
+    // A source that an earlier step makes, or whose name is not known, still replaces what is where it lands.
+    const all = sources.length > 0 ? sources : [{ source: undefined, name: paths.path, rest: '' }]
+    const landings = new Map<string, string | undefined>()
+    const files: Unsaved[] = []
+    for (const { source, name, rest } of all) {
+      const landing = landingOf(effect, name, isFolder)
+      if (landing === undefined) {
+        if (replaces) this.#survey.blindSpots++
+        continue
+      }
+      const at = landing + rest
+      if (source !== undefined && op === 'copy' && !recursive && isFolderNow(source)) continue
+      if (replaces) {
+        landings.set(placeOf(at, op === 'copy'), source)
+        files.push(...(await this.#destroy(exactly(at))))
+      }
+      if (source !== undefined) this.#placed.push({ op, source, at, since: this.#destroyed.length })
+    }
+    return { reach: 'all', files: [...files, ...(await this.#landedOn(landings))] }
+  }
+
+  /** Whether an earlier step has put a file's content in a place that no later step destroys. */
+  isSaved(path: string): boolean {
+    return this.#placed.some(({ op, source, at, since }) => {
+      if (op === 'link' || !isWithin(path, source)) return false
+      const there = at + path.slice(source.length)
+      return !this.#destroyed.some((reach, step) => step >= since && mayTouch(reach, there))
+    })
+  }
+
+  /** Notes a destructive step, and returns what earlier steps have moved or linked into its way. */
+  async #destroy(reach: Reach): Promise<Unsaved[]> {
+    this.#destroyed.push(reach)
+    const { path, folder, asWritten, kind } = reach.paths
+    const files: Unsaved[][] = []
+    for (const { op, source, at } of this.#placed) {
+      const area = kind === 'exact' ? path : folder
+      const isThrough = isWithin(area, at) && (path !== at || asWritten !== undefined || !reach.recursive)
+      if (op === 'copy' || !(op === 'link' ? isThrough : isWithin(area, at) || isWithin(at, area))) continue
+      files.push(await this.#survey.below([source], (file) => mayTouch(reach, at + file.slice(source.length))))
+    }
+    return files.flat()
+  }
+
+  /** The unsaved files that these sources, by where each lands, would replace with something else. */
+  async #landedOn(landings: ReadonlyMap<string, string | undefined>): Promise<Unsaved[]> {
+    const present = await where([...landings.keys()], async (path) => (await entryAt(path)) !== undefined)
+    const folders = present.filter((path) => isFolderNow(path) && isFolderNow(landings.get(path) ?? '\0'))
+    const sourceOf = (path: string): string | undefined => {
+      const folder = landings.has(path) ? path : folders.find((one) => isWithin(path, one))!
+      return landings.get(folder)?.concat(path.slice(folder.length))
+    }
+    const inFolders = await this.#survey.below(folders, (path) => entryNow(sourceOf(path)!)?.isDirectory() === false)
+    const files = [...(await this.#replaced(present.filter((path) => !isFolderNow(path)))), ...inFolders]
+    return where(files, async ({ path }) => !(await haveSameBytes(path, sourceOf(path) ?? '/')))
+  }
+
+  /** Writing over one ordinary file is how agents edit, so that starts no process. */
+  async #replaced(paths: readonly string[]): Promise<Unsaved[]> {
+    const { isTemp, authorship } = this.#survey.site
+    const kept = paths.filter((path) => !isTemp(path) || authorship.movedInto(path).length > 0)
+    const [path] = kept
+    if (path === undefined) return []
+    if (kept.length > 1 || isPrecious(path) || (entryNow(path)?.size ?? 0) > MAX_HASHED_BYTES) return this.#survey.below(kept)
+    const repository = await this.#survey.repositoryOf(posix.dirname(path))
+    return (await repository?.hasCommitted(path)) ? [] : this.#survey.walk([{ path, state: 'plain' }])
+  }
+}
+
+/** Text that is not known may hold slashes, so a name with such a part is taken with all below it. */
+function restOf({ paths, recursive }: FileEffect, folder: string, below: string): Reach {
+  const isOpen = paths.kind === 'below'
+  const rest = isOpen ? below.replace(/\*\*.*/s, '*') : below
+  return { paths: { ...paths, kind: 'some', folder, path: posix.join(folder, rest) }, recursive: recursive || isOpen }
+}
+
+async function where<Item>(items: readonly Item[], test: (item: Item) => Promise<boolean>): Promise<Item[]> {
+  const passes: boolean[] = []
+  await forEach(items, async (item, at) => (passes[at] = await test(item)))
+  return items.filter((_, at) => passes[at])
+}

@@ -1,0 +1,141 @@
+// The commits and stashes that the steps of one call would leave with no ref, and how to get each back.
+import { oneLine } from '@dsh-gates/rules-core'
+import { blobIdOf, type Commit, type GitChange, type Repository } from '@dsh-gates/rules-core/facts'
+import { counted, shortPath } from '../undo/words.ts'
+import type { Authorship } from './authorship.ts'
+import type { Dropped } from './types.ts'
+
+const MAX_COMPARED_FILES = 200
+const MAX_REFS = 50
+const quoted = (word: string): string => (/^[\w./:@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)
+const gitIn = ({ top }: Repository, ...words: string[]): string => ['git', '-C', top, ...words].map(quoted).join(' ')
+const shortName = (ref: string): string => ref.replace(/^refs\/(?:heads|tags)\//, '')
+
+export class History {
+  /** An earlier step puts a stash's changes in the working tree. */
+  hasAppliedStash = false
+  readonly #authorship: Authorship
+  /** The refs that earlier steps delete or move, as patterns. */
+  readonly #gone: string[] = []
+  /** The names whose commits an earlier step merges, pushes or gives another name. */
+  readonly #kept = new Set<string>()
+  /** What an earlier step checks out. */
+  #head = 'HEAD'
+  /** The step that is being looked at has not happened yet. */
+  #latest: readonly string[] = []
+  #droppedStashes: number[] = []
+
+  constructor(authorship: Authorship) {
+    this.#authorship = authorship
+  }
+
+  /** Takes the arguments of each git command in turn. */
+  note(args: readonly string[]): void {
+    const [verb = '', ...rest] = this.#latest.slice(this.#latest[0] === '-C' ? 2 : 0)
+    this.#latest = args
+    const names = rest.filter((word) => word === '-' || !word.startsWith('-'))
+    const has = (flags: RegExp): boolean => rest.some((word) => flags.test(word))
+    if (verb === 'stash') this.hasAppliedStash ||= names[0] === 'apply'
+    else if (/^(?:checkout|switch)$/.test(verb) && !has(/^--$/) && names.length > 0) {
+      if (has(/^-[bcBC]$/)) this.#kept.add((this.#head = names[1] ?? this.#head))
+      else if (names.length === 1 && !/^\./.test(names[0]!)) {
+        this.#kept.delete('HEAD')
+        this.#head = names[0] === '-' ? '@{-1}' : names[0]!
+      }
+    } else if (/^(?:merge|cherry-pick)$/.test(verb)) for (const name of names) this.#kept.add(name)
+    else if (verb === 'push' && !has(/^(?:-d|--delete)$/)) this.#kept.add(names[1]?.split(':')[0] ?? this.#head)
+    else if (/^(?:branch|tag)$/.test(verb) && names.length > 0 && !has(/^-[dDlv]|^--(?:del|list|contains|merged)/))
+      this.#kept.add(names[1] ?? this.#head)
+  }
+
+  noteRemoteDeletion(refspecs: readonly string[]): void {
+    for (const refspec of refspecs) this.#gone.push(`refs/remotes/*/${shortName(refspec.replace(/^\+?:/, ''))}`)
+  }
+
+  async delete(repository: Repository, refs: readonly string[]): Promise<Dropped[]> {
+    if (refs.length > MAX_REFS) throw new Error('too many refs')
+    this.#gone.push(...refs)
+    const dropped: Dropped[] = []
+    for (const ref of refs.filter((name) => !name.startsWith('refs/remotes/'))) {
+      if (!(await repository.fullName(ref))) continue
+      const commits = await repository.commitsOnlyIn(ref, this.#gone, [])
+      const verb = ref.startsWith('refs/tags/') ? 'tag' : 'branch'
+      dropped.push(...(await this.#dropped(repository, commits, shortName(ref), [verb, shortName(ref)])))
+    }
+    return dropped
+  }
+
+  async move(repository: Repository, ref: string, target: string): Promise<Dropped[]> {
+    if (ref === target) return []
+    const [tip, to] = [ref, target].map((name) => name.replace(/^(?:HEAD|@)(?=$|[~^])/, () => this.#head)) as [string, string]
+    const full = await repository.fullName(tip)
+    if (full === undefined && tip !== ref) throw new Error(`${tip} does not exist yet`)
+    if (!full) return []
+    this.#gone.push(full)
+    const commits = await repository.commitsOnlyIn(tip, this.#gone, [to])
+    return this.#dropped(repository, commits, shortName(full), undefined, this.#kept.has(tip))
+  }
+
+  /** Commits that were made there on no branch. */
+  async leaveWorktree(worktree: Repository): Promise<Dropped[]> {
+    const commits = await worktree.commitsOnlyIn('HEAD', this.#gone, [])
+    const dropped = await this.#dropped(worktree, commits, 'HEAD')
+    // The worktree will be gone, so the command has to be run in the main one.
+    return dropped.map((one) => ({ ...one, command: one.command.replace(gitIn(worktree), 'git') }))
+  }
+
+  async dropStash(repository: Repository, name: string): Promise<Dropped[]> {
+    const left = (await repository.stashes()).map((stash, at) => ({ stash, at })).filter(({ at }) => !this.#droppedStashes.includes(at))
+    const number = /^stash@\{(\d+)\}$/.exec(name)?.[1]
+    if (name !== 'all' && number === undefined) throw new Error(`${name} is not known before it runs`)
+    const going = name === 'all' ? left : left.slice(Number(number), Number(number) + 1)
+    this.#droppedStashes.push(...going.map(({ at }) => at))
+    const dropped: Dropped[] = []
+    for (const { stash, at } of going) {
+      const [base, , untracked] = stash.parents
+      const parts = [repository.differences(base, stash.id), untracked ? repository.differences(undefined, untracked) : []]
+      const changes = (await Promise.all(parts)).flat().filter(({ after }) => after !== undefined)
+      let isInTree = changes.length <= MAX_COMPARED_FILES
+      for (const { path, after } of changes) isInTree &&= (await blobIdOf(path)) === after
+      const subject = oneLine(stash.subject, 50)
+      dropped.push({
+        what: { en: `stash@{${at}} ("${subject}")`, zh: ` stash@{${at}}（“${subject}”）` },
+        command: gitIn(repository, 'stash', 'store', '-m', stash.subject.slice(0, 200), stash.id),
+        own: this.#authorship.committed(stash.time, changes),
+        savedEarlier: isInTree || (this.hasAppliedStash && name !== 'all'),
+      })
+    }
+    return dropped
+  }
+
+  async #dropped(repository: Repository, commits: Commit[], name: string, revive?: string[], isKept = false): Promise<Dropped[]> {
+    const [newest, oldest] = [commits[0], commits.at(-1)]
+    if (!newest || !oldest) return []
+    const isRecent = commits.every(({ time }) => this.#authorship.committed(time, []))
+    const changes = isRecent ? await repository.differences(oldest.parents[0], newest.id) : undefined
+    const subject = oneLine(newest.subject, 50)
+    return [
+      {
+        what: {
+          en: `${counted(commits.length, 'commit')} on ${oneLine(name, 60)} ("${subject}")`,
+          zh: ` ${oneLine(name, 60)} 上的 ${commits.length} 个提交（“${subject}”）`,
+        },
+        // A new branch, since moving the old one back could lose what has been done since.
+        command: gitIn(repository, ...(revive ?? ['branch', `restored-${newest.id.slice(0, 7)}`]), newest.id),
+        own: changes !== undefined && this.#authorship.committed(oldest.time, changes.filter(({ after }) => after)),
+        savedEarlier: isKept || this.#kept.has(name),
+      },
+    ]
+  }
+}
+
+/** A file that was staged and then changed again has a version in the index alone. */
+export function stagedVersion(repository: Repository, { path, index }: GitChange, own: boolean, savedEarlier: boolean): Dropped {
+  const name = shortPath(path, repository.top)
+  return {
+    what: { en: `the staged version of ${name}`, zh: ` ${name} 的暂存版本` },
+    command: `${gitIn(repository, 'cat-file', 'blob', index!)} > ${quoted(`${path}.staged`)}`,
+    own,
+    savedEarlier,
+  }
+}

@@ -1,0 +1,85 @@
+// Goes through the effects of a call in order, and finds what each would destroy.
+import { entryNow, isOnThisDisk, placeOf } from '@dsh-gates/rules-core/facts'
+import type { Effect, FileEffect } from '@dsh-gates/rules-core/shell'
+import { FileSteps } from './file-steps.ts'
+import { GitSteps, mayLoseWork } from './git-steps.ts'
+import { Survey, type Site } from './survey.ts'
+import type { Loss, Stakes } from './types.ts'
+
+const isTransfer = ({ op }: FileEffect): boolean => op === 'move' || op === 'copy' || op === 'link'
+
+/** False for an ordinary call, at the cost of one `lstat` for each file that it writes. */
+export function needsLook(effects: readonly Effect[]): boolean {
+  let moves = 0
+  return effects.some((effect) => {
+    if (effect.kind === 'git') return !effect.repository.machine && mayLoseWork(effect)
+    if (effect.kind !== 'file' || effect.paths.machine) return false
+    const { op, paths, from } = effect
+    if (op === 'delete') return paths.kind !== 'unknown' || effect.script === undefined
+    if (op === 'move' || op === 'link') moves++
+    if (op !== 'overwrite') return false
+    if (paths.kind !== 'exact') return paths.kind === 'glob'
+    if (moves > 0 || (from && from.kind !== 'exact')) return true
+    const there = isOnThisDisk(paths.path) ? entryNow(paths.path) : undefined
+    // A folder is written into, and only another folder can replace files inside it.
+    if (there?.isDirectory()) return from !== undefined && (from.machine !== undefined || entryNow(from.path)?.isFile() === false)
+    return there !== undefined && there.size > 0
+  })
+}
+
+export async function look(effects: readonly Effect[], site: Site): Promise<Stakes> {
+  const survey = new Survey(site, expectedPaths(effects))
+  const [files, git] = [new FileSteps(survey), new GitSteps(survey)]
+  const losses: Loss[] = []
+  const seen = new Set<Effect>()
+  /** The overwrites that announce a move or copy, which says exactly what they replace. */
+  let announced: FileEffect[] = []
+
+  async function step(about: readonly Effect[], place: string, find: () => Promise<Partial<Loss>>): Promise<void> {
+    const before = survey.blindSpots
+    const found = await survey.attempt(find)
+    const { reach = 'all', dropped = [], files: unsaved = [] } = found ?? {}
+    if (survey.blindSpots === before && reach === 'all' && !survey.tooMany) for (const effect of about) seen.add(effect)
+    if (!about[0] || unsaved.length + dropped.length === 0) return
+    const withGit = unsaved.map((file) => (git.isSaved(file) ? { ...file, savedEarlier: true } : file))
+    losses.push({ effect: about[0], files: withGit, dropped, reach, scratch: about[0].kind === 'git' && site.isTemp(place) })
+  }
+
+  for (const [at, effect] of effects.entries()) {
+    if (at % 64 === 63) await new Promise(setImmediate)
+    if (effect.kind === 'run' && !effect.dryRun) {
+      files.run(effect)
+      git.run(effect)
+    } else if (effect.kind === 'git' && !effect.repository.machine) {
+      const place = effect.op === 'remove-worktree' ? effect.worktree : effect.repository
+      if (mayLoseWork(effect)) await step([effect], place.path, () => git.lose(effect))
+      else if (effect.op === 'checkout' && effect.repository.kind === 'exact') seen.add(effect)
+      else git.pass(effect)
+    } else if (effect.kind === 'file' && !effect.paths.machine) {
+      const { op, paths, from, script } = effect
+      if (op === 'delete' && (paths.kind !== 'unknown' || script === undefined)) await step([effect], '', () => files.delete(effect))
+      else if (op === 'overwrite' && from && !from.machine) announced.push(effect)
+      else if (op === 'overwrite') await step([effect], '', () => files.overwrite(effect))
+      else if (isTransfer(effect)) {
+        const overwrites = announced
+        announced = []
+        await step(overwrites, '', () => files.transfer(effect, overwrites.length > 0))
+      }
+    }
+  }
+  // Only now is it known which of the places that a file was moved or copied to are left.
+  const settled = losses.map((loss) => ({
+    ...loss,
+    files: loss.files.map((file) => (files.isSaved(file.path) ? { ...file, savedEarlier: true } : file)),
+  }))
+  return { losses: settled, seen, tooMany: survey.tooMany }
+}
+
+function expectedPaths(effects: readonly Effect[]): string[] {
+  const deleted = effects.flatMap((effect) => {
+    if (effect.kind !== 'file' || effect.op !== 'delete' || effect.paths.machine || effect.paths.kind === 'unknown') return []
+    return effect.paths.kind === 'exact' ? effect.paths.path : effect.paths.folder
+  })
+  // With many, git is soon asked about the whole repository anyway.
+  return deleted.length > 1 ? deleted.slice(0, 100).map((path) => placeOf(path, false)) : []
+}

@@ -1,0 +1,277 @@
+// Finds the files below some paths that git could not bring back. It asks git first, so that it never walks what git keeps.
+import type { Stats } from 'node:fs'
+import { posix } from 'node:path'
+import {
+  childrenOf,
+  entryAt,
+  forEach,
+  isOnThisDisk,
+  isRepository,
+  namesIn,
+  Repository,
+  type GitAccess,
+  type GitChange,
+} from '@dsh-gates/rules-core/facts'
+import type { Authorship } from './authorship.ts'
+import { isJunk, isManifest, isOutputFile, isPrecious, isRebuilt, isToolMarker, isWithin, outputFolder } from './names.ts'
+import type { FileState, Unsaved } from './types.ts'
+
+const MAX_FILES = 20_000
+/** Output is copied only as a courtesy. */
+const MAX_OUTPUT_FILES = 1000
+const MAX_PATHSPECS = 100
+const GIT_SECONDS = 10
+const DISK_SECONDS = 20
+
+/** What a look needs to know of where it is. */
+export interface Site extends GitAccess {
+  /** With links followed, as is `home`. */
+  readonly workspace: string
+  readonly home: string
+  readonly authorship: Authorship
+  isTemp(path: string): boolean
+}
+
+/** A path to look at, and what is known of it from above. */
+export interface Spot {
+  readonly path: string
+  readonly state: FileState
+  /** Git's id for the content that would be left of a tracked file. */
+  readonly base?: string | undefined
+}
+
+export interface Sweep {
+  /** Whether the effect takes this file. Default: it takes all. */
+  readonly takes?: ((path: string) => boolean) | undefined
+  /** What git says of paths further down. Null for those that are left alone. */
+  readonly states?: ReadonlyMap<string, FileState | null>
+  readonly keepsRepositories?: boolean
+}
+
+/** `built` is certainly output, `likely` probably. */
+type Kind = 'work' | 'likely' | 'built'
+type Step = Spot & { readonly kind: Kind }
+
+/** One look, for one call. Its methods do not throw: what cannot be seen is counted in `blindSpots`. */
+export class Survey {
+  readonly site: Site
+  blindSpots = 0
+  tooMany = false
+  readonly #access: GitAccess
+  readonly #deadline = Date.now() + DISK_SECONDS * 1000
+  /** Every path that the call names, so that one question to git serves all its steps. */
+  readonly #expected: readonly string[]
+  readonly #find: (folder: string) => Promise<Repository | undefined>
+  readonly #answers = new Map<Repository, { about: readonly string[]; changes: Promise<GitChange[]> }>()
+  readonly #manifests = new Map<string, Promise<boolean>>()
+  #files = 0
+  #outputFiles = 0
+
+  constructor(site: Site, expected: readonly string[] = []) {
+    this.site = site
+    this.#expected = expected
+    this.#access = { ...site, signal: AbortSignal.any([site.signal, AbortSignal.timeout(GIT_SECONDS * 1000)]) }
+    this.#find = repositoryFinder(this.#access)
+  }
+
+  /** Runs a part of the look, and goes on without its result if it fails. */
+  async attempt<Result>(part: () => Promise<Result>): Promise<Result | undefined> {
+    try {
+      this.site.signal.throwIfAborted()
+      if (Date.now() < this.#deadline) return await part()
+    } catch {
+      // Counted below.
+    }
+    this.blindSpots++
+    return undefined
+  }
+
+  /** The repository that a folder is in. `gitDir` is for one whose history is kept elsewhere. */
+  repositoryOf(folder: string, gitDir?: string): Promise<Repository | undefined> {
+    if (gitDir !== undefined) return Promise.resolve(new Repository(folder, this.#access, gitDir))
+    return this.#find(folder)
+  }
+
+  /** What is unsaved at or below these paths, which exist. */
+  async below(roots: readonly string[], takes?: Sweep['takes']): Promise<Unsaved[]> {
+    const groups = new Map<Repository | undefined, string[]>()
+    for (const root of roots.filter((path) => !this.#ancestry(path).some(isRebuilt))) {
+      const inGit = root.includes('/.git/') || root.endsWith('/.git')
+      const repository = inGit ? undefined : await this.attempt(() => this.repositoryOf(posix.dirname(root)))
+      remember(groups, repository, () => []).push(root)
+    }
+    const found: Unsaved[][] = []
+    for (const [repository, paths] of groups) {
+      const spots = paths.map((path): Spot => ({ path, state: 'plain' }))
+      found.push(await (repository ? this.#inRepository(repository, paths, takes) : this.walk(spots, { takes })))
+    }
+    // The user's work is still theirs after the agent has moved it into a folder of output.
+    const moved = roots.flatMap((root) => this.site.authorship.movedInto(root))
+    found.push(await this.walk(moved.map((path) => ({ path, state: 'plain' })), { takes }))
+    return [...new Map(found.flat().toReversed().map((file) => [file.path, file])).values()]
+  }
+
+  async #inRepository(repository: Repository, roots: readonly string[], takes: Sweep['takes']): Promise<Unsaved[]> {
+    const changes = await this.attempt(() => this.#changesAt(repository, roots))
+    if (!changes) return this.walk(roots.map((path) => ({ path, state: 'unanswered' })), { takes })
+    const isRoot = new Set(roots)
+    const states = new Map(changes.map((change) => [change.path, spotOf(change).state]))
+    const inside = changes.filter(({ path }) => upFrom(path).some((folder) => isRoot.has(folder)))
+    const within = roots.flatMap((path): Spot | [] => {
+      const around = upFrom(path).find((folder) => states.has(folder))
+      return around === undefined || around === path ? [] : { path, state: states.get(around)! }
+    })
+    return this.walk([...inside.map(spotOf), ...within], { takes, states })
+  }
+
+  #changesAt(repository: Repository, roots: readonly string[]): Promise<GitChange[]> {
+    const { top } = repository
+    const known = this.#answers.get(repository)
+    if (known && roots.every((root) => known.about.some((path) => isWithin(root, path)))) return known.changes
+    const wanted = [...new Set([...roots, ...this.#expected.filter((path) => isWithin(path, top))])]
+    const about = known || wanted.length > MAX_PATHSPECS || wanted.includes(top) ? [top] : wanted
+    const pathspecs = about[0] === top ? [] : about.map((path) => `:(literal)${posix.relative(`/${top}`, `/${path}`)}`)
+    const changes = repository.changes(pathspecs, top, true)
+    this.#answers.set(repository, { about, changes })
+    return changes
+  }
+
+  /** Everything at or below these spots, except what tools make again and what a repository further down keeps. */
+  async walk(spots: readonly Spot[], sweep: Sweep = {}): Promise<Unsaved[]> {
+    const found = new Map<string, Unsaved>()
+    const visited = new Set<string>()
+    let steps: Step[] = []
+    await forEach(spots, async (spot) => {
+      const kind = await this.attempt(() => this.#kindAt(spot))
+      if (kind) steps.push({ ...spot, kind })
+    })
+    while (steps.length > 0 && !this.tooMany) {
+      const next: Step[][] = []
+      await forEach(steps, async (step) => {
+        if (this.tooMany || visited.size === visited.add(step.path).size) return
+        if (step.kind !== 'work' && this.#outputFiles > MAX_OUTPUT_FILES) return
+        next.push((await this.attempt(() => this.#visit(step, sweep, found))) ?? [])
+      })
+      steps = next.flat()
+    }
+    return [...found.values()]
+  }
+
+  /** Adds what is at one path to `found`, and returns what lies below it. */
+  async #visit(step: Step, sweep: Sweep, found: Map<string, Unsaved>): Promise<Step[]> {
+    const { path, state, kind } = step
+    const { takes = () => true, states } = sweep
+    const stats = isOnThisDisk(path) ? await entryAt(path) : undefined
+    if (!stats) return []
+    if (kind !== 'work') this.#outputFiles++
+    const children = stats.isDirectory() ? await childrenOf(path) : []
+    if (children.length === 0) {
+      const file = takes(path) ? await this.#describe(step, stats) : undefined
+      if (file) found.set(path, file)
+      return []
+    }
+    if (state !== 'history') {
+      if (children.some(({ name }) => isToolMarker(name))) return []
+      const isGitFolder = path.endsWith('/.git')
+      if (isGitFolder || (children.some(({ name }) => name === '.git') && (await isRepository(path)))) {
+        if (sweep.keepsRepositories) return []
+        const repository = (await this.repositoryOf(isGitFolder ? posix.dirname(path) : path))!
+        const [files, isOnlyCopy] = await Promise.all([
+          isGitFolder ? [] : this.#inRepository(repository, [path], sweep.takes),
+          takes(`${repository.top}/.git/HEAD`) && this.#holdsOnlyCopy(repository),
+        ])
+        for (const file of files) found.set(file.path, file)
+        return isOnlyCopy ? this.#visit({ path, state: 'history', kind: 'work' }, { takes: (at) => takes(at) && !found.has(at) }, found) : []
+      }
+    }
+    const steps: Step[] = []
+    for (const child of children) {
+      const below = posix.join(path, child.name)
+      const known = states?.get(below)
+      if (known === null || (child.isDirectory() ? isRebuilt(below) : !takes(below))) continue
+      // Of real output, only a database or an env file that lies at its top is worth a thought.
+      if (kind === 'built' && !isPrecious(below)) continue
+      const spot = { path: below, state: known ?? state }
+      steps.push({ ...spot, kind: kind === 'work' && child.isDirectory() ? await this.#kindOfFolder(below, spot.state) : kind })
+    }
+    return steps
+  }
+
+  /** A worktree's or submodule's commits are kept by the repository that it belongs to. */
+  async #holdsOnlyCopy(repository: Repository): Promise<boolean> {
+    if (!(await entryAt(`${repository.top}/.git`))?.isDirectory()) return false
+    return (await this.attempt(() => repository.hasUnpushed())) ?? true
+  }
+
+  async #describe({ path, state, base, kind }: Step, stats: Stats): Promise<Unsaved | undefined> {
+    const type = stats.isFile() ? 'file' : stats.isSymbolicLink() ? 'link' : stats.isDirectory() ? 'folder' : undefined
+    const { authorship } = this.site
+    const origin = authorship.originOf(path)
+    const isKept = state === 'edited' || state === 'history'
+    if (!type || (!isKept && (isJunk(origin) || (kind === 'built' && !isPrecious(path))))) return undefined
+    if (origin !== path && (await (await this.repositoryOf(posix.dirname(origin)))?.hasCommitted(path))) return undefined
+    const inOutput = kind === 'built' || (kind === 'likely' && !isPrecious(path))
+    const output = !isKept && (inOutput || isOutputFile(origin, stats.mode, state === 'ignored'))
+    if (++this.#files > MAX_FILES) this.tooMany = true
+    const size = type === 'file' ? stats.size : 0
+    return { path, type, size, modified: stats.mtimeMs, state, author: authorship.of(path, stats, base), output }
+  }
+
+  /** By the folders around it, or those that it was moved from. Undefined for what tools make again. */
+  async #kindAt({ path, state }: Spot): Promise<Kind | undefined> {
+    if (state === 'edited') return 'work'
+    const origin = this.site.authorship.originOf(path)
+    const folders = this.#ancestry(origin)
+    if (folders.some(isRebuilt)) return undefined
+    if (origin.includes('/.git/') || this.site.isTemp(origin)) return 'likely'
+    const isFolder = (await entryAt(path))?.isDirectory()
+    for (const folder of folders.slice(isFolder ? 0 : 1).toReversed()) {
+      const kind = await this.#kindOfFolder(folder, state)
+      if (kind !== 'work') return kind
+    }
+    return 'work'
+  }
+
+  async #kindOfFolder(path: string, state: FileState): Promise<Kind> {
+    const named = state === 'history' ? undefined : outputFolder(posix.basename(path))
+    if (!named) return 'work'
+    if (state === 'ignored') return named === 'usual' ? 'built' : 'likely'
+    const parent = posix.dirname(path)
+    const hasManifest = async (): Promise<boolean> => (await namesIn(parent)).some(isManifest)
+    return (named === 'usual' || path.endsWith('/out')) && (await remember(this.#manifests, parent, hasManifest)) ? 'likely' : 'work'
+  }
+
+  /** The path and the folders around it, up to the workspace or the home folder, whose own names say nothing. */
+  #ancestry(path: string): string[] {
+    const { workspace, home } = this.site
+    return upFrom(path).filter((folder) => !isWithin(workspace, folder) && !isWithin(home, folder))
+  }
+}
+
+/** Finds the repository that a folder is in, and looks at each folder once. */
+export function repositoryFinder(access: GitAccess): (folder: string) => Promise<Repository | undefined> {
+  const known = new Map<string, Promise<Repository | undefined>>()
+  const find = (folder: string): Promise<Repository | undefined> =>
+    remember(known, folder, async () => {
+      if (await isRepository(folder)) return new Repository(folder, access)
+      const parent = posix.dirname(folder)
+      return parent === folder || parent === '.' ? undefined : find(parent)
+    })
+  return find
+}
+
+/** A submodule is found again as the repository that it is. */
+export function spotOf({ path, state, head }: GitChange): Spot {
+  return { path, state: state === 'tracked' ? 'edited' : state === 'submodule' ? 'untracked' : state, base: head }
+}
+
+function upFrom(path: string): string[] {
+  const paths: string[] = []
+  for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) paths.push(path.slice(0, end))
+  return paths
+}
+
+function remember<Key, Value>(known: Map<Key, Value>, key: Key, find: () => Value): Value {
+  if (!known.has(key)) known.set(key, find())
+  return known.get(key)!
+}

@@ -1,0 +1,171 @@
+// The judgement of what a look has found. It reads nothing and changes nothing.
+import { worstFirst, type Words } from '@dsh-gates/rules-core'
+import type { Effect, GitEffect } from '@dsh-gates/rules-core/shell'
+import type { Surroundings } from '../engine/context.ts'
+import type { Finding, Rule } from '../engine/rule.ts'
+import { spaceFor, tooLarge, type UndoLimits } from '../undo/limits.ts'
+import { isPrecious } from './names.ts'
+import type { Dropped, Loss, Stakes, Unsaved } from './types.ts'
+import { findingFor, type Fate } from './wording.ts'
+
+export interface Policy {
+  /** With links followed. */
+  readonly surroundings: Surroundings
+  readonly undo: UndoLimits | false
+  /** Undefined if it is switched off. */
+  rule(id: string): Rule | undefined
+  isExempt(effect: Effect): boolean
+  isInWorkspace(path: string): boolean
+}
+
+/**
+ * - `ask`: the person decides, and a copy is made on a yes.
+ * - `copy`: it runs, but only if it can be undone.
+ * - `courtesy`: probably nothing is lost, so it is copied if that is cheap.
+ */
+type Weight = 'ask' | 'copy' | 'courtesy'
+
+/** One file, or one group of commits, with the effect that would destroy it. */
+export interface Piece {
+  readonly loss: Loss
+  readonly file?: Unsaved
+  readonly dropped?: Dropped
+  readonly weight: Weight
+  readonly own: boolean
+  /** The rule that it falls under. Undefined if the config lets the effect through. */
+  readonly rule: Rule | undefined
+}
+
+export interface Weighed {
+  /** Those about the text that still stand, and those about what is at stake. Worst first. */
+  readonly findings: readonly Finding[]
+  /** What to copy before the call runs. */
+  readonly toCopy: readonly Piece[]
+  readonly atStake: readonly string[]
+  /** The work at stake that gets no copy, and why. */
+  readonly uncopied: readonly Piece[]
+  readonly noCopy?: Words | undefined
+}
+
+const COURTESY_BYTES = 32 << 20
+const SWITCHED_OFF = { en: 'safety copies are switched off', zh: '安全副本已关闭' }
+const TOO_MANY = { en: 'there are too many files', zh: '文件数量过多' }
+
+const GIT_RULES: Partial<Record<GitEffect['op'], string>> = {
+  discard: 'git/discard-changes',
+  checkout: 'git/discard-changes',
+  remove: 'git/discard-changes',
+  'reset-submodules': 'git/discard-changes',
+  clean: 'git/clean',
+  'drop-stash': 'git/drop-stash',
+  'delete-refs': 'git/force-remove',
+  'remove-worktree': 'git/force-remove',
+}
+
+const filesOf = (pieces: readonly Piece[]): Unsaved[] => pieces.flatMap(({ file }) => file ?? [])
+const isOverwrite = ({ effect }: Loss): boolean => effect.kind === 'file' && effect.op === 'overwrite'
+const hasContent = ({ type, size }: Unsaved): boolean => type === 'file' && size > 0
+
+export function weigh(stakes: Stakes, ofText: readonly Finding[], policy: Policy): Weighed {
+  const textRules = new Map(ofText.filter(({ localWork }) => localWork).map(({ effect, rule }) => [effect, rule]))
+  const all = distinct(stakes.losses.flatMap((loss) => piecesOf(loss, textRules.get(loss.effect), policy)))
+  const atStake = all.filter(({ weight }) => weight !== 'courtesy')
+  const { undo } = policy
+  const room = undo ? undo.maxMb * 2 ** 20 - spaceFor(filesOf(atStake)) : -1
+  const noCopy = !undo ? SWITCHED_OFF : stakes.tooMany ? TOO_MANY : room < 0 ? tooLarge(undo.maxMb) : undefined
+  const courtesy = all.filter(({ weight }) => weight === 'courtesy')
+  const isCheap = spaceFor(filesOf(courtesy)) <= Math.min(room, COURTESY_BYTES)
+  // Git keeps commits, so the way back to them fits even where the files do not.
+  const copied = all.filter(({ weight, dropped }) => (dropped ? undo : !noCopy && (isCheap || weight !== 'courtesy')))
+  const isCopied = new Set(copied)
+  const uncopied = atStake.filter((piece) => !isCopied.has(piece))
+
+  const fateOf = (pieces: readonly Piece[]): Fate =>
+    undo && pieces.every((piece) => isCopied.has(piece)) ? { days: undo.days } : { noCopy: noCopy! }
+  const named: Finding[] = []
+  const unasked: Piece[] = []
+  const namedEffects = new Set<Effect>()
+  // The agent's own files are named too, so that the finding reads the same in the next turn, when a pass is used.
+  for (const [rule, pieces] of Map.groupBy(atStake, (piece) => piece.rule)) {
+    if (rule && pieces.some(({ weight }) => weight === 'ask')) {
+      named.push(findingFor(rule, pieces, fateOf(pieces), policy.surroundings))
+      for (const { loss } of pieces) namedEffects.add(loss.effect)
+    } else if (rule) for (const piece of pieces) if (!isCopied.has(piece) && (undo || !piece.own)) unasked.push(piece)
+  }
+  const irreversible = noCopyFinding(unasked, noCopy, policy)
+  if (irreversible) for (const { loss } of unasked) namedEffects.add(loss.effect)
+
+  const exposed = new Set(all.filter((piece) => !isCopied.has(piece) && isWork(piece)).map(({ loss }) => loss.effect))
+  const isSettled = ({ localWork, effect }: Finding): boolean =>
+    localWork === true && stakes.seen.has(effect!) && (namedEffects.has(effect!) || !exposed.has(effect!))
+  return {
+    findings: worstFirst([...named, irreversible, ...ofText.filter((finding) => !isSettled(finding))]),
+    toCopy: copied.some(({ file }) => !file || hasContent(file) || file.type === 'link') ? copied : [],
+    atStake: filesOf(atStake).map(({ path }) => path),
+    uncopied,
+    noCopy: uncopied.length > 0 ? noCopy : undefined,
+  }
+}
+
+/** The question to ask when these pieces, which some rule covers, cannot be copied. */
+export function noCopyFinding(pieces: readonly Piece[], why: Words | undefined, policy: Policy): Finding | undefined {
+  const rule = policy.rule('work/no-copy')
+  return rule && why && pieces.length > 0 ? findingFor(rule, pieces, { noCopy: why }, policy.surroundings) : undefined
+}
+
+function isWork({ file }: Piece): boolean {
+  return !file || (hasContent(file) && !file.output)
+}
+
+function piecesOf(loss: Loss, textRule: string | undefined, policy: Policy): Piece[] {
+  const { effect, reach, scratch } = loss
+  const isExempt = policy.isExempt(effect)
+  const ruleFor = (path?: string): Rule | undefined =>
+    isExempt ? undefined : policy.rule(textRule ?? ruleId(effect, path === undefined || policy.isInWorkspace(path)))
+  const isSingle = effect.kind === 'file' && effect.paths.kind === 'exact' && loss.files.length === 1
+  const isOwn = ({ author, path }: Unsaved): boolean =>
+    author === 'turn' || (author === 'session' && isSingle && isNamedBy(loss, path))
+  const others = loss.files.filter((file) => hasContent(file) && !file.output && !file.savedEarlier && !isOwn(file))
+
+  function weightOf(file: Unsaved): Weight {
+    if (scratch || reach === 'any' || file.output || file.savedEarlier || !hasContent(file)) return 'courtesy'
+    if (isOwn(file) || reach === 'some') return 'copy'
+    if (isPrecious(file.path) || (isOverwrite(loss) && textRule !== undefined)) return 'ask'
+    return file.state === 'unanswered' || (isOverwrite(loss) && others.length === 1) ? 'copy' : 'ask'
+  }
+
+  return [
+    ...loss.files
+      .filter(({ output, author }) => !(output && author !== 'other'))
+      .map((file) => ({ loss, file, weight: weightOf(file), own: isOwn(file), rule: ruleFor(file.path) })),
+    ...loss.dropped.map((dropped): Piece => {
+      const weight = scratch || dropped.savedEarlier ? 'courtesy' : dropped.own ? 'copy' : 'ask'
+      return { loss, dropped, weight, own: dropped.own, rule: ruleFor() }
+    }),
+  ]
+}
+
+/** The command names the file itself, and not a folder that happens to hold only that file. */
+function isNamedBy({ effect }: Loss, path: string): boolean {
+  const name = path.slice(path.lastIndexOf('/'))
+  return effect.kind === 'file' && (effect.op === 'overwrite' || effect.paths.path.endsWith(name))
+}
+
+/** The rule that is about such an effect's text, if there is one, so that one `disable` covers both. */
+function ruleId(effect: Effect, isInWorkspace: boolean): string {
+  if (effect.kind === 'git')
+    return effect.op === 'reset' && effect.mode === 'hard' ? 'git/reset-hard' : (GIT_RULES[effect.op] ?? 'work/delete')
+  if (effect.kind === 'file' && effect.op === 'overwrite') return 'work/overwrite'
+  return isInWorkspace ? 'work/delete' : 'fs/outside-workspace'
+}
+
+/** Of the steps that would destroy one file, the one that weighs most. */
+function distinct(pieces: readonly Piece[]): Piece[] {
+  const rank = ({ weight, rule }: Piece): number => (weight === 'courtesy' ? 0 : !rule ? 1 : weight === 'copy' ? 2 : 3)
+  const worst = new Map<string, Piece>()
+  for (const piece of pieces) {
+    const key = piece.file?.path ?? piece.dropped!.command
+    if (!worst.has(key) || rank(piece) > rank(worst.get(key)!)) worst.set(key, piece)
+  }
+  return [...worst.values()]
+}
