@@ -20,7 +20,7 @@ describe('check', () => {
   it.each([
     [['ls'], 0, 'allow\n  runs: ls'],
     [['rm -rf /'], 1, 'deny fs/root'],
-    [['git reset --hard'], 3, 'ask git/reset-hard'],
+    [['git push -f'], 3, 'ask git/force-push'],
     [['rm -rf /srv/app', '--cwd', '/srv/app'], 1, 'fs/workspace-root'],
     [['--shell', 'pwsh', '--json', 'ri C:\\ -r'], 1, '{"action":"deny","rule":"fs/root"'],
   ])('%j', async (args, code, out) => {

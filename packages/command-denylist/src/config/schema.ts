@@ -75,7 +75,9 @@ function build(Schema: typeof Schemastery): Schemas {
     allow: strings('Patterns of commands to exempt'),
     disable: strings('Ids of built-in rules or packs to switch off'),
     secrets: strings('Path globs of more files that must not be printed, uploaded or committed unasked'),
-    undo: Schema.union([limits, Schema.const(false)]).default(DEFAULT_LIMITS).description('How long safety copies are kept and how much room they may take, or false for none'),
+    undo: Schema.union([limits, Schema.const(false)])
+      .default(DEFAULT_LIMITS)
+      .description('How long safety copies are kept and how much room they may take, or false for none'),
     tools: Schema.dict(tool).default({}).description('More tools that carry a command'),
   }
   // The keys that every gate has belong to the plugin, and pass through the library unread.

@@ -27,7 +27,9 @@ export async function copyFor(call: Call, assessment: Assessment, signal: AbortS
     subject: oneLine(maskCredentials(call.shell?.command ?? call.tool), 300),
     own,
     paths: paths(toCopy),
-    unsure: paths(toCopy.filter(({ loss: { reach, effect } }) => reach !== 'all' && 'op' in effect && effect.op === 'delete')),
+    unsure: paths(
+      toCopy.filter(({ loss: { reach, effect } }) => reach !== 'all' && 'op' in effect && effect.op === 'delete'),
+    ),
     commands: toCopy.flatMap(({ dropped }) => (dropped ? { what: dropped.what, command: dropped.command } : [])),
   }
   try {
@@ -47,7 +49,11 @@ export async function copyFor(call: Call, assessment: Assessment, signal: AbortS
     signal.throwIfAborted()
     const why = causeOf(error)
     const needed = toCopy.filter(isAtStake)
-    const stop = noCopyFinding(needed.filter(({ rule }) => rule), why, policy)
+    const stop = noCopyFinding(
+      needed.filter(({ rule }) => rule),
+      why,
+      policy,
+    )
     return { stop, advice: () => (needed.length > 0 ? warning(why.en) : undefined) }
   }
 }

@@ -55,7 +55,10 @@ export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
     return call.reconfigures ? { ...judged, ofText: [...judged.ofText, ...judged.judge.reconfiguring()] } : judged
   }
 
-  const accessWith = (signal: AbortSignal): GitAccess => ({ signal, sandboxed: (argv, folder) => host.sandboxed(argv, folder) })
+  const accessWith = (signal: AbortSignal): GitAccess => ({
+    signal,
+    sandboxed: (argv, folder) => host.sandboxed(argv, folder),
+  })
 
   async function lookInto(call: Call, judged: Case, signal: AbortSignal): Promise<Facts> {
     const assessment = await assess(judged, treeOf(call.session).authorship, accessWith(signal))
@@ -66,7 +69,9 @@ export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
     const assessment = facts.assessment ?? (await lookInto(call, facts.judged!, signal)).assessment!
     const attempt = await copyFor(call, assessment, signal)
     copies.set(call, attempt)
-    const untold = facts.isRefused ? noCopyFinding(assessment.uncopied, assessment.noCopy, assessment.policy) : undefined
+    const untold = facts.isRefused
+      ? noCopyFinding(assessment.uncopied, assessment.noCopy, assessment.policy)
+      : undefined
     const stop = attempt.stop ?? untold
     return stop && judgementOf([stop]).findings[0]
   }

@@ -7,7 +7,8 @@ import type { UndoLimits } from '../undo/limits.ts'
 import type { Authorship } from './authorship.ts'
 import { look, needsLook } from './look.ts'
 import { isWithin } from './names.ts'
-import { weigh, type Policy, type Weighed } from './weigh.ts'
+import { remember } from './survey.ts'
+import { weigh, type Policy, type Ruling, type Weighed } from './weigh.ts'
 
 /** A call whose text has been judged. */
 export interface Case {
@@ -31,13 +32,27 @@ export async function assess(
   authorship: Authorship,
   access: GitAccess,
 ): Promise<Assessment> {
-  const [workspace, home] = [judge.surroundings.workspace, judge.surroundings.home].map((path) => placeOf(path, true)) as [string, string]
-  const isTemp = (path: string): boolean => !isWithin(path, workspace) && judge.zoneOf(fileEffect('delete', path, '/')) === 'temp'
+  const [workspace, home] = [judge.surroundings.workspace, judge.surroundings.home].map((path) =>
+    placeOf(path, true),
+  ) as [string, string]
+  const isTemp = (path: string): boolean =>
+    !isWithin(path, workspace) && judge.zoneOf(fileEffect('delete', path, '/')) === 'temp'
+  const rulings = new Map<Effect, Map<string, Ruling | undefined>>()
+  function ruling(id: string, effect: Effect): Ruling | undefined {
+    return remember(
+      remember(rulings, effect, () => new Map()),
+      id,
+      () => {
+        const rule = rules.find((one) => one.id === id)!
+        const finding = judge.finding(rule, effect, '')
+        return finding && { id, action: finding.action, instead: rule.instead, exemption: finding.exemption }
+      },
+    )
+  }
   const policy: Policy = {
     surroundings: { ...judge.surroundings, workspace, home },
     undo,
-    rule: (id) => rules.find((rule) => rule.id === id),
-    isExempt: (effect) => judge.isExempt(effect),
+    ruling,
     isInWorkspace: (path) => isWithin(path, workspace),
   }
   const stakes = await look(effects, { ...access, workspace, home, authorship, isTemp })

@@ -21,10 +21,17 @@ export type FileLoss = Pick<Loss, 'files' | 'reach'>
 /** Above this size, asking git is quicker than reading the file. */
 const MAX_HASHED_BYTES = 4 << 20
 
-const exactly = (path: string): Reach => ({ paths: { kind: 'exact', path, folder: posix.dirname(path) }, recursive: false })
+const exactly = (path: string): Reach => ({
+  paths: { kind: 'exact', path, folder: posix.dirname(path) },
+  recursive: false,
+})
 
 /** Where one source of a move or copy lands. Undefined if that is not known. */
-export function landingOf({ to, orInside }: FileEffect, source: string, isFolder = isFolderNow): string | undefined {
+export function landingOf(
+  { to, orInside }: FileEffect,
+  source: string,
+  isFolder: (path: string) => boolean = isFolderNow,
+): string | undefined {
   const landing = orInside && to?.kind === 'exact' && isFolder(to.path) ? orInside : to
   if (!landing || landing.machine) return undefined
   if (landing.kind === 'exact') return landing.path
@@ -67,7 +74,8 @@ export class FileSteps {
     // The rest of the glob is matched from each real folder, whose name may differ from the one that was written.
     const globs = matches.flatMap(({ path, below }) => (below === undefined ? [] : restOf(effect, path, below)))
     const isLeftOut = excluding(effect.except ?? [], placeOf(paths.folder, true))
-    const takes = (path: string): boolean => (globs.length === 0 || globs.some((glob) => mayTouch(glob, path))) && !isLeftOut(path)
+    const takes = (path: string): boolean =>
+      (globs.length === 0 || globs.some((glob) => mayTouch(glob, path))) && !isLeftOut(path)
     let files = await this.#survey.below(roots, takes)
     if (from?.kind === 'exact' && !from.machine) {
       // A mirror deletes only what its source lacks.
@@ -99,9 +107,12 @@ export class FileSteps {
     const sources = [
       ...matches.flatMap(({ path, below }) => (below === undefined ? { source: path, name: path, rest: '' } : [])),
       ...this.#placed.flatMap(({ source, at }) => {
-        if (paths.kind !== 'exact') return mayTouch({ paths, recursive: false }, at) ? { source, name: at, rest: '' } : []
+        if (paths.kind !== 'exact')
+          return mayTouch({ paths, recursive: false }, at) ? { source, name: at, rest: '' } : []
         if (isWithin(at, paths.path)) return { source, name: paths.path, rest: at.slice(paths.path.length) }
-        return isWithin(paths.path, at) ? { source: source + paths.path.slice(at.length), name: paths.path, rest: '' } : []
+        return isWithin(paths.path, at)
+          ? { source: source + paths.path.slice(at.length), name: paths.path, rest: '' }
+          : []
       }),
     ]
     // What moves on is no longer where an earlier step put it.
@@ -169,7 +180,8 @@ export class FileSteps {
     const kept = paths.filter((path) => !isTemp(path) || authorship.movedInto(path).length > 0)
     const [path] = kept
     if (path === undefined) return []
-    if (kept.length > 1 || isPrecious(path) || (entryNow(path)?.size ?? 0) > MAX_HASHED_BYTES) return this.#survey.below(kept)
+    if (kept.length > 1 || isPrecious(path) || (entryNow(path)?.size ?? 0) > MAX_HASHED_BYTES)
+      return this.#survey.below(kept)
     const repository = await this.#survey.repositoryOf(posix.dirname(path))
     return (await repository?.hasCommitted(path)) ? [] : this.#survey.walk([{ path, state: 'plain' }])
   }

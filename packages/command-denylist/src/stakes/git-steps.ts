@@ -56,7 +56,8 @@ export class GitSteps {
   run({ program, args }: RunEffect): void {
     if (program !== 'git') return
     const line = args.join(' ')
-    if (/\breset\b|\brestore\b.* (?:--staged|-S)\b|\brm\b.* --cached\b/.test(line) && !line.includes('--hard')) this.#unstaged = true
+    if (/\breset\b|\brestore\b.* (?:--staged|-S)\b|\brm\b.* --cached\b/.test(line) && !line.includes('--hard'))
+      this.#unstaged = true
     if (/\bstash pop\b/.test(line)) this.#savings = this.#savings.filter(({ effect }) => effect.op !== 'stash')
     this.#history.note(args)
   }
@@ -72,12 +73,14 @@ export class GitSteps {
   /** Throws if git cannot be asked. */
   async lose(effect: GitEffect): Promise<GitLoss> {
     const { repository: place, gitDir } = effect
-    if ([place, gitDir].some((paths) => paths && (paths.machine || paths.kind !== 'exact'))) throw new Error('not known')
+    if ([place, gitDir].some((paths) => paths && (paths.machine || paths.kind !== 'exact')))
+      throw new Error('not known')
     const folder = placeOf(place.path, true)
     const repository = await this.#survey.repositoryOf(folder, gitDir?.path)
     // An earlier step may make the folder, by a clone or a move.
     if (!repository || !entryNow(folder)) throw new Error('there is no repository yet')
-    const dropped = async (find: () => Promise<Dropped[]>): Promise<Dropped[]> => (await this.#survey.attempt(find)) ?? []
+    const dropped = async (find: () => Promise<Dropped[]>): Promise<Dropped[]> =>
+      (await this.#survey.attempt(find)) ?? []
 
     switch (effect.op) {
       case 'reset': {
@@ -94,9 +97,12 @@ export class GitSteps {
       }
       case 'checkout': {
         const [first, ...pathspecs] = effect.names
-        const isCommit = !hasWildcard(first!) && !/^[.:/]/.test(first!) && (await repository.fullName(first!)) !== undefined
+        const isCommit =
+          !hasWildcard(first!) && !/^[.:/]/.test(first!) && (await repository.fullName(first!)) !== undefined
         if (!isCommit) return this.#discard(repository, folder, { pathspecs: effect.names, staged: false })
-        return pathspecs.length > 0 ? this.#discard(repository, folder, { pathspecs, source: first!, staged: true }) : NOTHING
+        return pathspecs.length > 0
+          ? this.#discard(repository, folder, { pathspecs, source: first!, staged: true })
+          : NOTHING
       }
       case 'discard':
         return this.#discard(repository, folder, effect)
@@ -162,7 +168,10 @@ export class GitSteps {
     const isSaved = this.#savings.some(({ effect }) => effect.op !== 'add')
     return {
       files: [...files, ...untracked],
-      dropped: [...commits, ...versions.map((change) => stagedVersion(repository, change, isOwn.has(change.path), isSaved))],
+      dropped: [
+        ...commits,
+        ...versions.map((change) => stagedVersion(repository, change, isOwn.has(change.path), isSaved)),
+      ],
     }
   }
 

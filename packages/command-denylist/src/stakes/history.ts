@@ -67,7 +67,10 @@ export class History {
 
   async move(repository: Repository, ref: string, target: string): Promise<Dropped[]> {
     if (ref === target) return []
-    const [tip, to] = [ref, target].map((name) => name.replace(/^(?:HEAD|@)(?=$|[~^])/, () => this.#head)) as [string, string]
+    const [tip, to] = [ref, target].map((name) => name.replace(/^(?:HEAD|@)(?=$|[~^])/, () => this.#head)) as [
+      string,
+      string,
+    ]
     const full = await repository.fullName(tip)
     if (full === undefined && tip !== ref) throw new Error(`${tip} does not exist yet`)
     if (!full) return []
@@ -85,7 +88,9 @@ export class History {
   }
 
   async dropStash(repository: Repository, name: string): Promise<Dropped[]> {
-    const left = (await repository.stashes()).map((stash, at) => ({ stash, at })).filter(({ at }) => !this.#droppedStashes.includes(at))
+    const left = (await repository.stashes())
+      .map((stash, at) => ({ stash, at }))
+      .filter(({ at }) => !this.#droppedStashes.includes(at))
     const number = /^stash@\{(\d+)\}$/.exec(name)?.[1]
     if (name !== 'all' && number === undefined) throw new Error(`${name} is not known before it runs`)
     const going = name === 'all' ? left : left.slice(Number(number), Number(number) + 1)
@@ -93,7 +98,10 @@ export class History {
     const dropped: Dropped[] = []
     for (const { stash, at } of going) {
       const [base, , untracked] = stash.parents
-      const parts = [repository.differences(base, stash.id), untracked ? repository.differences(undefined, untracked) : []]
+      const parts = [
+        repository.differences(base, stash.id),
+        untracked ? repository.differences(undefined, untracked) : [],
+      ]
       const changes = (await Promise.all(parts)).flat().filter(({ after }) => after !== undefined)
       let isInTree = changes.length <= MAX_COMPARED_FILES
       for (const { path, after } of changes) isInTree &&= (await blobIdOf(path)) === after
@@ -108,7 +116,13 @@ export class History {
     return dropped
   }
 
-  async #dropped(repository: Repository, commits: Commit[], name: string, revive?: string[], isKept = false): Promise<Dropped[]> {
+  async #dropped(
+    repository: Repository,
+    commits: Commit[],
+    name: string,
+    revive?: string[],
+    isKept = false,
+  ): Promise<Dropped[]> {
     const [newest, oldest] = [commits[0], commits.at(-1)]
     if (!newest || !oldest) return []
     const isRecent = commits.every(({ time }) => this.#authorship.committed(time, []))
@@ -122,7 +136,12 @@ export class History {
         },
         // A new branch, since moving the old one back could lose what has been done since.
         command: gitIn(repository, ...(revive ?? ['branch', `restored-${newest.id.slice(0, 7)}`]), newest.id),
-        own: changes !== undefined && this.#authorship.committed(oldest.time, changes.filter(({ after }) => after)),
+        own:
+          changes !== undefined &&
+          this.#authorship.committed(
+            oldest.time,
+            changes.filter(({ after }) => after),
+          ),
         savedEarlier: isKept || this.#kept.has(name),
       },
     ]
@@ -130,7 +149,12 @@ export class History {
 }
 
 /** A file that was staged and then changed again has a version in the index alone. */
-export function stagedVersion(repository: Repository, { path, index }: GitChange, own: boolean, savedEarlier: boolean): Dropped {
+export function stagedVersion(
+  repository: Repository,
+  { path, index }: GitChange,
+  own: boolean,
+  savedEarlier: boolean,
+): Dropped {
   const name = shortPath(path, repository.top)
   return {
     what: { en: `the staged version of ${name}`, zh: ` ${name} 的暂存版本` },

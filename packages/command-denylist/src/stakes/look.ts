@@ -22,7 +22,8 @@ export function needsLook(effects: readonly Effect[]): boolean {
     if (moves > 0 || (from && from.kind !== 'exact')) return true
     const there = isOnThisDisk(paths.path) ? entryNow(paths.path) : undefined
     // A folder is written into, and only another folder can replace files inside it.
-    if (there?.isDirectory()) return from !== undefined && (from.machine !== undefined || entryNow(from.path)?.isFile() === false)
+    if (there?.isDirectory())
+      return from !== undefined && (from.machine !== undefined || entryNow(from.path)?.isFile() === false)
     return there !== undefined && there.size > 0
   })
 }
@@ -42,7 +43,13 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
     if (survey.blindSpots === before && reach === 'all' && !survey.tooMany) for (const effect of about) seen.add(effect)
     if (!about[0] || unsaved.length + dropped.length === 0) return
     const withGit = unsaved.map((file) => (git.isSaved(file) ? { ...file, savedEarlier: true } : file))
-    losses.push({ effect: about[0], files: withGit, dropped, reach, scratch: about[0].kind === 'git' && site.isTemp(place) })
+    losses.push({
+      effect: about[0],
+      files: withGit,
+      dropped,
+      reach,
+      scratch: about[0].kind === 'git' && site.isTemp(place),
+    })
   }
 
   for (const [at, effect] of effects.entries()) {
@@ -57,7 +64,8 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
       else git.pass(effect)
     } else if (effect.kind === 'file' && !effect.paths.machine) {
       const { op, paths, from, script } = effect
-      if (op === 'delete' && (paths.kind !== 'unknown' || script === undefined)) await step([effect], '', () => files.delete(effect))
+      if (op === 'delete' && (paths.kind !== 'unknown' || script === undefined))
+        await step([effect], '', () => files.delete(effect))
       else if (op === 'overwrite' && from && !from.machine) announced.push(effect)
       else if (op === 'overwrite') await step([effect], '', () => files.overwrite(effect))
       else if (isTransfer(effect)) {
@@ -77,7 +85,8 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
 
 function expectedPaths(effects: readonly Effect[]): string[] {
   const deleted = effects.flatMap((effect) => {
-    if (effect.kind !== 'file' || effect.op !== 'delete' || effect.paths.machine || effect.paths.kind === 'unknown') return []
+    if (effect.kind !== 'file' || effect.op !== 'delete' || effect.paths.machine || effect.paths.kind === 'unknown')
+      return []
     return effect.paths.kind === 'exact' ? effect.paths.path : effect.paths.folder
   })
   // With many, git is soon asked about the whole repository anyway.

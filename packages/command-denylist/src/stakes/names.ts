@@ -7,7 +7,8 @@ const REBUILT = wordSet(`node_modules bower_components .pnpm-store .npm _cacache
   .angular .docusaurus .expo .vite .turbo .parcel-cache .nyc_output .sass-cache .cache __pycache__ .pytest_cache
   .mypy_cache .ruff_cache .hypothesis .tox .nox .eggs .venv site-packages .gradle .dart_tool .stack-work .zig-cache
   DerivedData CMakeFiles .phpunit.cache`)
-const REBUILT_PATH = /\.(?:egg-info|dSYM)$|\/(?:Library\/Caches|var\/cache|apt\/lists|\.m2\/repository|go\/pkg|\.cargo\/registry|\.yarn\/cache|\.terraform\/providers)$/
+const REBUILT_PATH =
+  /\.(?:egg-info|dSYM)$|\/(?:Library\/Caches|var\/cache|apt\/lists|\.m2\/repository|go\/pkg|\.cargo\/registry|\.yarn\/cache|\.terraform\/providers)$/
 /** Tools mark their own folders with these files. */
 const MARKERS = wordSet('CACHEDIR.TAG pyvenv.cfg conda-meta')
 
@@ -34,10 +35,15 @@ export function isWithin(path: string, folder: string): boolean {
 
 /** Whether a path below `top` is left out by one of these patterns, as rsync and `git clean` take them. */
 export function excluding(patterns: readonly string[], top: string): (path: string) => boolean {
-  const tests = patterns.map((pattern) => ({ atTop: pattern.startsWith('/'), fits: wildcard(pattern.replace(/^\/|\/$/g, '')) }))
+  const tests = patterns.map((pattern) => ({
+    atTop: pattern.startsWith('/'),
+    fits: wildcard(pattern.replace(/^\/|\/$/g, '')),
+  }))
   return (path) => {
     const names = tests.length > 0 ? path.slice(top.length + 1).split('/') : []
-    return names.some((name, at) => tests.some(({ atTop, fits }) => (!atTop && fits(name)) || fits(names.slice(0, at + 1).join('/'))))
+    return names.some((name, at) =>
+      tests.some(({ atTop, fits }) => (!atTop && fits(name)) || fits(names.slice(0, at + 1).join('/'))),
+    )
   }
 }
 

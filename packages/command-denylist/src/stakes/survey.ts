@@ -13,7 +13,16 @@ import {
   type GitChange,
 } from '@dsh-gates/rules-core/facts'
 import type { Authorship } from './authorship.ts'
-import { isJunk, isManifest, isOutputFile, isPrecious, isRebuilt, isToolMarker, isWithin, outputFolder } from './names.ts'
+import {
+  isJunk,
+  isManifest,
+  isOutputFile,
+  isPrecious,
+  isRebuilt,
+  isToolMarker,
+  isWithin,
+  outputFolder,
+} from './names.ts'
 import type { FileState, Unsaved } from './types.ts'
 
 const MAX_FILES = 20_000
@@ -107,13 +116,29 @@ export class Survey {
     }
     // The user's work is still theirs after the agent has moved it into a folder of output.
     const moved = roots.flatMap((root) => this.site.authorship.movedInto(root))
-    found.push(await this.walk(moved.map((path) => ({ path, state: 'plain' })), { takes }))
-    return [...new Map(found.flat().toReversed().map((file) => [file.path, file])).values()]
+    found.push(
+      await this.walk(
+        moved.map((path) => ({ path, state: 'plain' })),
+        { takes },
+      ),
+    )
+    return [
+      ...new Map(
+        found
+          .flat()
+          .toReversed()
+          .map((file) => [file.path, file]),
+      ).values(),
+    ]
   }
 
   async #inRepository(repository: Repository, roots: readonly string[], takes: Sweep['takes']): Promise<Unsaved[]> {
     const changes = await this.attempt(() => this.#changesAt(repository, roots))
-    if (!changes) return this.walk(roots.map((path) => ({ path, state: 'unanswered' })), { takes })
+    if (!changes)
+      return this.walk(
+        roots.map((path) => ({ path, state: 'unanswered' })),
+        { takes },
+      )
     const isRoot = new Set(roots)
     const states = new Map(changes.map((change) => [change.path, spotOf(change).state]))
     const inside = changes.filter(({ path }) => upFrom(path).some((folder) => isRoot.has(folder)))
@@ -181,7 +206,9 @@ export class Survey {
           takes(`${repository.top}/.git/HEAD`) && this.#holdsOnlyCopy(repository),
         ])
         for (const file of files) found.set(file.path, file)
-        return isOnlyCopy ? this.#visit({ path, state: 'history', kind: 'work' }, { takes: (at) => takes(at) && !found.has(at) }, found) : []
+        return isOnlyCopy
+          ? this.#visit({ path, state: 'history', kind: 'work' }, { takes: (at) => takes(at) && !found.has(at) }, found)
+          : []
       }
     }
     const steps: Step[] = []
@@ -192,7 +219,10 @@ export class Survey {
       // Of real output, only a database or an env file that lies at its top is worth a thought.
       if (kind === 'built' && !isPrecious(below)) continue
       const spot = { path: below, state: known ?? state }
-      steps.push({ ...spot, kind: kind === 'work' && child.isDirectory() ? await this.#kindOfFolder(below, spot.state) : kind })
+      steps.push({
+        ...spot,
+        kind: kind === 'work' && child.isDirectory() ? await this.#kindOfFolder(below, spot.state) : kind,
+      })
     }
     return steps
   }
@@ -209,7 +239,8 @@ export class Survey {
     const origin = authorship.originOf(path)
     const isKept = state === 'edited' || state === 'history'
     if (!type || (!isKept && (isJunk(origin) || (kind === 'built' && !isPrecious(path))))) return undefined
-    if (origin !== path && (await (await this.repositoryOf(posix.dirname(origin)))?.hasCommitted(path))) return undefined
+    if (origin !== path && (await (await this.repositoryOf(posix.dirname(origin)))?.hasCommitted(path)))
+      return undefined
     const inOutput = kind === 'built' || (kind === 'likely' && !isPrecious(path))
     const output = !isKept && (inOutput || isOutputFile(origin, stats.mode, state === 'ignored'))
     if (++this.#files > MAX_FILES) this.tooMany = true
@@ -238,7 +269,9 @@ export class Survey {
     if (state === 'ignored') return named === 'usual' ? 'built' : 'likely'
     const parent = posix.dirname(path)
     const hasManifest = async (): Promise<boolean> => (await namesIn(parent)).some(isManifest)
-    return (named === 'usual' || path.endsWith('/out')) && (await remember(this.#manifests, parent, hasManifest)) ? 'likely' : 'work'
+    return (named === 'usual' || path.endsWith('/out')) && (await remember(this.#manifests, parent, hasManifest))
+      ? 'likely'
+      : 'work'
   }
 
   /** The path and the folders around it, up to the workspace or the home folder, whose own names say nothing. */
@@ -271,7 +304,7 @@ function upFrom(path: string): string[] {
   return paths
 }
 
-function remember<Key, Value>(known: Map<Key, Value>, key: Key, find: () => Value): Value {
+export function remember<Key, Value>(known: Map<Key, Value>, key: Key, find: () => Value): Value {
   if (!known.has(key)) known.set(key, find())
   return known.get(key)!
 }

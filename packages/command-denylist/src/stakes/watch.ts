@@ -10,7 +10,12 @@ const MAX_NOTED = 200
 const BASELINE_SECONDS = 5
 
 /** Notes the files that the call names, and starts its time. Returns a promise only for a call that changes many. */
-export function watch(call: object, effects: readonly Effect[], authorship: Authorship, access: GitAccess): Promise<void> | undefined {
+export function watch(
+  call: object,
+  effects: readonly Effect[],
+  authorship: Authorship,
+  access: GitAccess,
+): Promise<void> | undefined {
   let claimsNewFiles = true
   let noted = 0
   const rewritten = new Set<string>()
@@ -41,7 +46,8 @@ export function watch(call: object, effects: readonly Effect[], authorship: Auth
         authorship.noteWrite(placeOf(paths.path, true))
       else if (op === 'edit') {
         claimsNewFiles = false
-        if (effect.origin?.program !== 'git') rewritten.add(isOne ? paths.path : paths.folder || (effect.origin?.cwd ?? ''))
+        if (effect.origin?.program !== 'git')
+          rewritten.add(isOne ? paths.path : paths.folder || (effect.origin?.cwd ?? ''))
       }
     }
   }
@@ -59,7 +65,10 @@ export function watch(call: object, effects: readonly Effect[], authorship: Auth
       const repository = await repositoryOf(placeOf(folder, true))
       if (!repository || authorship.knowsEditsIn(repository.top)) continue
       const changes = await repository.changes([], repository.top, false)
-      authorship.noteEditsIn(repository.top, changes.map(({ path }) => path))
+      authorship.noteEditsIn(
+        repository.top,
+        changes.map(({ path }) => path),
+      )
     }
   }
   // What could not be noted counts as the user's.
@@ -68,15 +77,23 @@ export function watch(call: object, effects: readonly Effect[], authorship: Auth
     .then(() => authorship.begin(call, claimsNewFiles))
 }
 
-const gitDoes = ({ program, args }: RunEffect, verbs: RegExp): boolean => program === 'git' && args.some((arg) => verbs.test(arg))
+const gitDoes = ({ program, args }: RunEffect, verbs: RegExp): boolean =>
+  program === 'git' && args.some((arg) => verbs.test(arg))
 
 /** It may write the user's own files anew, and they would then look newly made. */
 function bringsFilesBack(run: RunEffect): boolean {
-  return appliesChanges(run) || gitDoes(run, /^(?:stash|--autostash|mv)$/) || /^(?:g(?:un)?zip|b(?:un)?zip2|(?:un)?xz|dsh-gates)$/.test(run.program)
+  return (
+    appliesChanges(run) ||
+    gitDoes(run, /^(?:stash|--autostash|mv)$/) ||
+    /^(?:g(?:un)?zip|b(?:un)?zip2|(?:un)?xz|dsh-gates)$/.test(run.program)
+  )
 }
 
 /** It changes tracked files that its text does not name. */
 function appliesChanges(run: RunEffect): boolean {
   if (run.dryRun) return false
-  return run.program === 'patch' || (gitDoes(run, /^(?:apply|am|merge|cherry-pick|revert)$/) && !gitDoes(run, /^(?:stash|--check|--abort|log)$/))
+  return (
+    run.program === 'patch' ||
+    (gitDoes(run, /^(?:apply|am|merge|cherry-pick|revert)$/) && !gitDoes(run, /^(?:stash|--check|--abort|log)$/))
+  )
 }

@@ -8,13 +8,14 @@ import { isPrecious } from './names.ts'
 import type { Dropped, Loss, Stakes, Unsaved } from './types.ts'
 import { findingFor, type Fate } from './wording.ts'
 
+export type Ruling = Pick<Rule, 'id' | 'action' | 'instead'> & Pick<Finding, 'exemption'>
+
 export interface Policy {
   /** With links followed. */
   readonly surroundings: Surroundings
   readonly undo: UndoLimits | false
-  /** Undefined if it is switched off. */
-  rule(id: string): Rule | undefined
-  isExempt(effect: Effect): boolean
+  /** What a rule does about this effect. Undefined if the config lets it through. */
+  ruling(id: string, effect: Effect): Ruling | undefined
   isInWorkspace(path: string): boolean
 }
 
@@ -33,7 +34,7 @@ export interface Piece {
   readonly weight: Weight
   readonly own: boolean
   /** The rule that it falls under. Undefined if the config lets the effect through. */
-  readonly rule: Rule | undefined
+  readonly rule: Ruling | undefined
 }
 
 export interface Weighed {
@@ -86,7 +87,8 @@ export function weigh(stakes: Stakes, ofText: readonly Finding[], policy: Policy
   const unasked: Piece[] = []
   const namedEffects = new Set<Effect>()
   // The agent's own files are named too, so that the finding reads the same in the next turn, when a pass is used.
-  for (const [rule, pieces] of Map.groupBy(atStake, (piece) => piece.rule)) {
+  for (const pieces of Map.groupBy(atStake, ({ rule }) => `${rule?.id} ${rule?.action}`).values()) {
+    const { rule } = pieces[0]!
     if (rule && pieces.some(({ weight }) => weight === 'ask')) {
       named.push(findingFor(rule, pieces, fateOf(pieces), policy.surroundings))
       for (const { loss } of pieces) namedEffects.add(loss.effect)
@@ -109,8 +111,8 @@ export function weigh(stakes: Stakes, ofText: readonly Finding[], policy: Policy
 
 /** The question to ask when these pieces, which some rule covers, cannot be copied. */
 export function noCopyFinding(pieces: readonly Piece[], why: Words | undefined, policy: Policy): Finding | undefined {
-  const rule = policy.rule('work/no-copy')
-  return rule && why && pieces.length > 0 ? findingFor(rule, pieces, { noCopy: why }, policy.surroundings) : undefined
+  const rule = pieces[0] && policy.ruling('work/no-copy', pieces[0].loss.effect)
+  return rule && why && findingFor(rule, pieces, { noCopy: why }, policy.surroundings)
 }
 
 function isWork({ file }: Piece): boolean {
@@ -119,9 +121,8 @@ function isWork({ file }: Piece): boolean {
 
 function piecesOf(loss: Loss, textRule: string | undefined, policy: Policy): Piece[] {
   const { effect, reach, scratch } = loss
-  const isExempt = policy.isExempt(effect)
-  const ruleFor = (path?: string): Rule | undefined =>
-    isExempt ? undefined : policy.rule(textRule ?? ruleId(effect, path === undefined || policy.isInWorkspace(path)))
+  const ruleFor = (path?: string): Ruling | undefined =>
+    policy.ruling(textRule ?? ruleId(effect, path === undefined || policy.isInWorkspace(path)), effect)
   const isSingle = effect.kind === 'file' && effect.paths.kind === 'exact' && loss.files.length === 1
   const isOwn = ({ author, path }: Unsaved): boolean =>
     author === 'turn' || (author === 'session' && isSingle && isNamedBy(loss, path))

@@ -2,13 +2,12 @@
 import { posix } from 'node:path'
 import type { Words } from '@dsh-gates/rules-core'
 import type { Surroundings } from '../engine/context.ts'
-import type { Finding, Rule } from '../engine/rule.ts'
+import type { Finding } from '../engine/rule.ts'
 import { commandLine, printable } from '../engine/text.ts'
-import { findingOf } from '../engine/wording.ts'
 import { counted, listed, shortPath } from '../undo/words.ts'
 import { isPrecious, isWithin } from './names.ts'
 import type { FileState, Unsaved } from './types.ts'
-import type { Piece } from './weigh.ts'
+import type { Piece, Ruling } from './weigh.ts'
 
 export type Fate = { readonly days: number } | { readonly noCopy: Words }
 
@@ -20,7 +19,7 @@ const LABELS: Partial<Record<FileState, Words>> = {
   history: { en: 'history that no remote has', zh: '远程仓库没有的历史' },
 }
 
-export function findingFor(rule: Rule, pieces: readonly Piece[], fate: Fate, surroundings: Surroundings): Finding {
+export function findingFor(rule: Ruling, pieces: readonly Piece[], fate: Fate, surroundings: Surroundings): Finding {
   const { effect } = pieces[0]!.loss
   const files = pieces.flatMap(({ file }) => file ?? [])
   const folder = folderOf(pieces, surroundings)
@@ -30,7 +29,9 @@ export function findingFor(rule: Rule, pieces: readonly Piece[], fate: Fate, sur
     isGit && files.length === pieces.length
       ? { en: 'uncommitted work', zh: '未提交的工作' }
       : { en: 'the only copy of work', zh: '别处没有副本的工作' }
-  const verb = pieces.every(({ loss }) => loss.reach === 'all') ? { en: 'would', zh: '会' } : { en: 'may', zh: '可能会' }
+  const verb = pieces.every(({ loss }) => loss.reach === 'all')
+    ? { en: 'would', zh: '会' }
+    : { en: 'may', zh: '可能会' }
   const place = shortPath(folder, surroundings.home, '~')
   const end = fateWords(fate, files.length > 0)
 
@@ -39,17 +40,19 @@ export function findingFor(rule: Rule, pieces: readonly Piece[], fate: Fate, sur
   const script = effect.script && printable(shortPath(effect.script, surroundings.workspace))
   const subject = line && origins.length === 1 ? `\`${line}\`${script ? ` in ${script}` : ''}` : 'This call'
   // A prompt shows the command, but not what a script does.
-  const step = script && line ? { en: ` Command in ${script}: ${line}`, zh: `${script} 中的命令：${line}` } : { en: '', zh: '' }
+  const step =
+    script && line ? { en: ` Command in ${script}: ${line}`, zh: `${script} 中的命令：${line}` } : { en: '', zh: '' }
   const isOneEffect = pieces.every(({ loss }) => loss.effect === effect)
   return {
-    action: 'ask',
+    action: rule.action,
     rule: rule.id,
     reason: `${subject} ${verb.en} destroy ${what.en} in ${place}: ${names.en}.${'noCopy' in fate ? ` ${end.en}` : ''} ${rule.instead}.`,
     display: {
       en: `This ${verb.en} destroy ${what.en} in ${place}: ${names.en}. ${end.en}${step.en}`,
       zh: `这${verb.zh}销毁 ${place} 中${what.zh}：${names.zh}。${end.zh}${step.zh}`,
     },
-    exemption: findingOf(rule, isOneEffect || origins.length === 1 ? effect : undefined, '', surroundings).exemption,
+    // An `allow` for one step would leave the others.
+    exemption: rule.exemption && (isOneEffect ? rule.exemption : `disable: [${rule.id}]`),
     effect,
   }
 }
@@ -64,18 +67,31 @@ function fateWords(fate: Fate, hasFiles: boolean): Words {
 }
 
 /** For the person, after the call. `ranWell` is false if it failed, or has not ended. */
-export function copiedWords(pieces: readonly Piece[], days: number, ranWell: boolean, surroundings: Surroundings): Words {
+export function copiedWords(
+  pieces: readonly Piece[],
+  days: number,
+  ranWell: boolean,
+  surroundings: Surroundings,
+): Words {
   const names = copiedNames(pieces, surroundings)
   if (!ranWell || pieces.some(({ loss, file }) => loss.reach !== 'all' || file?.savedEarlier))
-    return { en: `A copy of ${names.en} is kept for ${counted(days, 'day')}.`, zh: `${names.zh} 的安全副本将保留 ${days} 天。` }
-  const ops = new Set(pieces.map(({ loss: { effect } }) => (effect.kind === 'file' || effect.kind === 'git') && effect.op))
+    return {
+      en: `A copy of ${names.en} is kept for ${counted(days, 'day')}.`,
+      zh: `${names.zh} 的安全副本将保留 ${days} 天。`,
+    }
+  const ops = new Set(
+    pieces.map(({ loss: { effect } }) => (effect.kind === 'file' || effect.kind === 'git') && effect.op),
+  )
   const only = (...wanted: string[]): boolean => [...ops].every((op) => wanted.includes(op || ''))
   const verb = only('delete', 'clean')
     ? { en: 'Deleted', zh: '已删除' }
     : only('overwrite')
       ? { en: 'Replaced', zh: '已替换' }
       : { en: 'Discarded', zh: '已丢弃' }
-  const end = fateWords({ days }, pieces.some(({ file }) => file))
+  const end = fateWords(
+    { days },
+    pieces.some(({ file }) => file),
+  )
   return { en: `${verb.en} ${names.en}. ${end.en}`, zh: `${verb.zh} ${names.zh}。${end.zh}` }
 }
 
@@ -85,7 +101,9 @@ export function copiedNames(pieces: readonly Piece[], { workspace }: Surrounding
 
 /** The workspace if they all lie in it, or else the innermost folder that holds them. */
 function folderOf(pieces: readonly Piece[], { workspace }: Surroundings): string {
-  const paths = pieces.map(({ file, loss: { effect } }) => file?.path ?? `${effect.kind === 'git' ? effect.repository.path : workspace}/.`)
+  const paths = pieces.map(
+    ({ file, loss: { effect } }) => file?.path ?? `${effect.kind === 'git' ? effect.repository.path : workspace}/.`,
+  )
   if (paths.every((path) => isWithin(path, workspace))) return workspace
   let folder = posix.dirname(paths[0]!.replace(/\/\.git\/.*/s, '/.git'))
   for (const path of paths) while (!isWithin(path, folder) && folder !== '.') folder = posix.dirname(folder)
@@ -100,7 +118,8 @@ function namesOf(pieces: readonly Piece[], folder: string, labelled: boolean): W
     // A repository's history is named once, as its `.git`.
     const path = file?.state === 'history' ? /^.*?\/\.git(?=\/)/s.exec(file.path)?.[0] : file?.path
     if (!file || path === undefined || file.type === 'folder') continue
-    const rank = weight === 'courtesy' ? 3 : file.state === 'history' || isPrecious(path) ? 0 : file.state === 'edited' ? 1 : 2
+    const rank =
+      weight === 'courtesy' ? 3 : file.state === 'history' || isPrecious(path) ? 0 : file.state === 'edited' ? 1 : 2
     ranked.set(path, { file: { ...file, path, ...(file.state === 'history' && { modified: 0 }) }, rank })
   }
   const first = [...ranked.values()]
@@ -111,5 +130,7 @@ function namesOf(pieces: readonly Piece[], folder: string, labelled: boolean): W
       return { en: label ? `${name} (${label.en})` : name, zh: label ? `${name}（${label.zh}）` : name }
     })
   const names = [...dropped.slice(0, first.length > 0 ? 2 : MAX_NAMES), ...first].slice(0, MAX_NAMES)
-  return names.length > 0 ? listed(names, dropped.length + ranked.size) : { en: counted(pieces.length, 'file'), zh: `${pieces.length} 个文件` }
+  return names.length > 0
+    ? listed(names, dropped.length + ranked.size)
+    : { en: counted(pieces.length, 'file'), zh: `${pieces.length} 个文件` }
 }

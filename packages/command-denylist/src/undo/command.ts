@@ -37,7 +37,9 @@ function list(copies: readonly Copy[], place: UndoPlace): Words[] {
       zh: `共 ${count} 个安全副本。用 ${command} <id> 恢复其中一个，或用 ${command} last 恢复最新的。`,
     },
     ...hereFirst.slice(0, limit).map(rowOf),
-    ...(more > 0 ? [{ en: `and ${more} more, which dsh-gates undo lists`, zh: `另有 ${more} 个，可用 dsh-gates undo 列出` }] : []),
+    ...(more > 0
+      ? [{ en: `and ${more} more, which dsh-gates undo lists`, zh: `另有 ${more} 个，可用 dsh-gates undo 列出` }]
+      : []),
   ]
 }
 

@@ -112,7 +112,10 @@ export async function makeCopy(
   return copy
 }
 
-async function describe(paths: readonly string[], unsure: ReadonlySet<string>): Promise<{ files: CopiedFile[]; folders: Copy['folders'] }> {
+async function describe(
+  paths: readonly string[],
+  unsure: ReadonlySet<string>,
+): Promise<{ files: CopiedFile[]; folders: Copy['folders'] }> {
   const files: (CopiedFile | undefined)[] = paths.map(() => undefined)
   const folders = new Set<string>()
   await forEach(paths, async (given, at) => {
@@ -121,7 +124,14 @@ async function describe(paths: readonly string[], unsure: ReadonlySet<string>): 
     if (stats?.isDirectory()) folders.add(path)
     if (!stats?.isFile() && !stats?.isSymbolicLink()) return
     const link = stats.isSymbolicLink() ? { link: await readlink(path), size: 0 } : undefined
-    files[at] = { path, mode: stats.mode & 0o7777, size: stats.size, modified: stats.mtimeMs, ...link, ...(unsure.has(given) && { unsure: true }) }
+    files[at] = {
+      path,
+      mode: stats.mode & 0o7777,
+      size: stats.size,
+      modified: stats.mtimeMs,
+      ...link,
+      ...(unsure.has(given) && { unsure: true }),
+    }
     folders.add(dirname(path))
   })
   for (const folder of folders) folders.add(dirname(folder))

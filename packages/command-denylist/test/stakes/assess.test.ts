@@ -21,7 +21,9 @@ async function judged(command: string, project: Project, context = {}) {
 }
 
 describe('in a project with uncommitted work', () => {
-  const project = shared('ln -s data/uploads pictures; mkdir tpl; echo a > tpl/NOTES.md; mkdir tpl/src; echo b > tpl/src/new.js')
+  const project = shared(
+    'ln -s data/uploads pictures; mkdir tpl; echo a > tpl/NOTES.md; mkdir tpl/src; echo b > tpl/src/new.js',
+  )
 
   it.each([
     ['rm -rf src', 'work/delete src/cart.js src/new.js'],
@@ -70,7 +72,10 @@ describe('in a project with uncommitted work', () => {
     ['git branch -D spike', 'git/force-remove'],
     ['git branch -f spike main', 'work/delete'],
     ['git checkout -B spike', 'work/delete'],
-    ['git branch -dr origin/pushed; git push origin :pushed; git branch -D pushed', 'git/force-remove git/delete-remote'],
+    [
+      'git branch -dr origin/pushed; git push origin :pushed; git branch -D pushed',
+      'git/force-remove git/delete-remote',
+    ],
     ['git stash -u; git checkout spike && git reset --hard main', 'git/reset-hard'],
     ['rm -rf .git', 'work/delete fs/git-dir .git'],
   ])('%s: %s', async (command, expected) => expect(await judged(command, project)).toBe(expected))
@@ -107,7 +112,9 @@ describe('in a project with uncommitted work', () => {
       en: expect.stringMatching(
         /^This would destroy uncommitted work in ~\/shop: \.env \(ignored by git\), dev\.db \(ignored by git\), src\/cart\.js \(edited\), .* and 3 more\. A copy is kept for 7 days\.$/,
       ),
-      zh: expect.stringMatching(/^这会销毁 ~\/shop 中未提交的工作：\.env（被 git 忽略）、.*另外 3 项。安全副本将保留 7 天。$/),
+      zh: expect.stringMatching(
+        /^这会销毁 ~\/shop 中未提交的工作：\.env（被 git 忽略）、.*另外 3 项。安全副本将保留 7 天。$/,
+      ),
     })
     expect(finding!.reason).toContain(finding!.display!.en.slice('This would '.length).split('. A copy')[0])
     const { reason } = await denylist.assess('git branch -D spike', project.context)
@@ -135,7 +142,8 @@ describe('in a project with uncommitted work', () => {
 
 describe('the examples of the rules that look', () => {
   const project = shared('truncate -s 2G video.raw')
-  const rows = (key: 'match' | 'notMatch') => work.rules.flatMap((rule) => rule[key].map((command) => [command, rule.id]))
+  const rows = (key: 'match' | 'notMatch') =>
+    work.rules.flatMap((rule) => rule[key].map((command) => [command, rule.id]))
   const ruleOf = async (command: string) => (await denylist.assess(command, project.context)).rule
 
   it.each(rows('match'))('%s is %s', async (command, id) => expect(await ruleOf(command!)).toBe(id))
@@ -208,5 +216,7 @@ describe('with no repository', () => {
     ['rm -rf notes/build', inHome, 'work/delete ../notes/build/plan.txt'],
     ['rm -rf tool', inHome, 'work/delete ../tool/package.json ../tool/src/a.js'],
     ['rm -rf shop/docs', inHome, ''],
-  ])('%s in %j: %s', async (command, context, expected) => expect(await judged(command, project, context)).toBe(expected))
+  ])('%s in %j: %s', async (command, context, expected) =>
+    expect(await judged(command, project, context)).toBe(expected),
+  )
 })
