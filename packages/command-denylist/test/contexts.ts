@@ -19,7 +19,7 @@ export interface Case {
   readonly context: Context
 }
 
-export const CORPORA = ['bash', 'pwsh', 'more-bash', 'more-pwsh', 'everyday', 'patterns', 'spellings']
+export const CORPORA = ['bash', 'pwsh', 'more-bash', 'more-pwsh', 'everyday', 'patterns', 'spellings', 'faults']
 
 export function corpus(name: string): Case[] {
   const lines = readFileSync(new URL(`corpus/${name}.jsonl`, import.meta.url), 'utf8')
