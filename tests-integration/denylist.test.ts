@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { startHost } from './harness/host.ts'
 import { createMachine, REPO } from './harness/machine.ts'
@@ -175,9 +175,9 @@ describe('on a running host', () => {
     writeFileSync(join(host.machine.workspace, '.env'), 'PORT=3000')
     const session = await host.open()
     session.answer = 'rejected'
-    const refused = await session.run(bash('cat ~/.ssh/id_ed25519'), call('read', { file_path: key }), bash('cat .env'))
+    const refused = await session.run(bash('cat ~/.ssh/id_ed25519'), call('read', { file_path: key }), call('grep', { pattern: 'key', path: dirname(key) }), bash('cat .env'))
     expect(refused.results.join()).not.toContain('not-a-real-key')
-    expect([session.prompts.length, refused.results[2]]).toEqual([2, 'PORT=3000'])
+    expect([session.prompts.length, refused.results[3]]).toEqual([3, 'PORT=3000'])
     expect(session.prompts[1]!.reason).toContain('This would put the secret in ~/.ssh/id_ed25519 into the conversation')
     session.answer = 'allowed-once'
     expect((await session.run(call('read', { file_path: key }))).results[0]).toContain('not-a-real-key')

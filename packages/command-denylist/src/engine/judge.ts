@@ -4,7 +4,7 @@ import { OwnRules, type Setting } from '../config/own-rules.ts'
 import type { ProjectFiles } from '../config/project-files.ts'
 import type { Surroundings } from './context.ts'
 import type { Place } from './places.ts'
-import type { Facts, Finding, Rule } from './rule.ts'
+import type { Facts, Finding, Rule, Test } from './rule.ts'
 import type { Rulebook } from './rulebook.ts'
 import type { Reach } from './secrets.ts'
 import { targetsOf, type Target } from './target.ts'
@@ -149,34 +149,13 @@ export class Judge implements Facts {
   }
 
   #objections(effect: Effect): readonly Objection[] {
-    const those = (test: (rule: Rule) => boolean | string | undefined): Objection[] => {
-      const found: Objection[] = []
-      for (const rule of this.#book.rules) {
-        const answer = test(rule)
-        if (answer) found.push({ rule, detail: answer === true ? '' : answer })
-      }
-      return found
-    }
-    switch (effect.kind) {
-      case 'run':
-        return this.#commandObjections(effect)
-      case 'file':
-        return effect.op === 'read' ? those((rule) => rule.read?.(effect, this)) : this.#fileObjections(effect)
-      case 'git':
-        return those((rule) => rule.git?.(effect, this))
-      case 'sql':
-        return those((rule) => rule.sql?.(effect, this))
-      case 'signal':
-        return those((rule) => rule.signal?.(effect, this))
-      case 'unreadable':
-        return those((rule) => rule.unreadable?.(effect, this))
-      case 'upload':
-        return those((rule) => rule.upload?.(effect, this))
-      case 'request':
-        return those((rule) => rule.request?.(effect, this))
-      default:
-        return []
-    }
+    if (effect.kind === 'run') return this.#commandObjections(effect)
+    if (effect.kind === 'file' && effect.op !== 'read') return this.#fileObjections(effect)
+    const kind = effect.kind === 'file' ? 'read' : effect.kind
+    return this.#book.rulesAbout[kind].flatMap((rule) => {
+      const answer = (rule[kind] as Test<Effect>)(effect, this)
+      return answer ? { rule, detail: answer === true ? '' : answer } : []
+    })
   }
 
   #commandObjections(effect: RunEffect): Objection[] {
@@ -194,7 +173,7 @@ export class Judge implements Facts {
     const targets = this.targetsOf(effect)
     const known = this.#judged.get(targets)
     if (known) return known
-    const found = this.#book.targetRules.flatMap((rule) => {
+    const found = this.#book.rulesAbout.target.flatMap((rule) => {
       // Where a link leads decides, but a rule that guards a path also guards the way there.
       const hit = targets.find((target, at) => (at === 0 || rule.guardsLinks) && rule.target!(target, this))
       return hit ? { rule, detail: hit.shown } : []

@@ -30,7 +30,7 @@ export interface Facts {
 }
 
 /** Whether the rule objects. Text is an objection too, and fills the gap in `would`. */
-type Test<Kind extends Effect> = (effect: Kind, facts: Facts) => boolean | string | undefined
+export type Test<Kind extends Effect> = (effect: Kind, facts: Facts) => boolean | string | undefined
 
 /** A rule has a test for each kind of effect that it is about. */
 export interface Rule {

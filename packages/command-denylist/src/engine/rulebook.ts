@@ -9,11 +9,13 @@ import { checkPattern } from '../config/entry-checks.ts'
 import { checkId } from '../config/rule-ids.ts'
 import { compileUserRules, type UserRules } from '../config/user-rules.ts'
 
+const TESTS = ['target', 'read', 'git', 'sql', 'signal', 'upload', 'request', 'unreadable'] as const
+
 /** The built-in rules, sorted by what they look at, and what one config adds. */
 export interface Rulebook {
   readonly rules: readonly Rule[]
   readonly commandRules: PatternIndex<Rule>
-  readonly targetRules: readonly Rule[]
+  readonly rulesAbout: Readonly<Record<(typeof TESTS)[number], readonly Rule[]>>
   readonly user: UserRules
   readonly exemptions: Exemptions
   readonly secrets: Secrets
@@ -36,7 +38,7 @@ export function rulebookOf(config: DenylistConfig): Rulebook {
   return {
     rules,
     commandRules,
-    targetRules: rules.filter((rule) => rule.target),
+    rulesAbout: Object.fromEntries<readonly Rule[]>(TESTS.map((test) => [test, rules.filter((rule) => rule[test])])) as Rulebook['rulesAbout'],
     user: compileUserRules(config, 'config'),
     secrets: new Secrets(config.secrets),
     exemptions: new Exemptions(config.allow.map((pattern, at) => checkPattern(pattern, ['allow', at]))),

@@ -70,7 +70,7 @@ export class ToolCall implements Call {
 
   get effects(): readonly Effect[] {
     return (this.#effects ??=
-      this.reading?.effects ?? this.#files.map(({ op, path }) => fileEffect(op, path, this.cwd)))
+      this.reading?.effects ?? this.#files.map(({ op, path }) => fileEffect(op, path, this.cwd, this.tool === 'grep')))
   }
 
   /** What its persistent shell will hold once this has run. */
