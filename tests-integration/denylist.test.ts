@@ -175,7 +175,12 @@ describe('on a running host', () => {
     writeFileSync(join(host.machine.workspace, '.env'), 'PORT=3000')
     const session = await host.open()
     session.answer = 'rejected'
-    const refused = await session.run(bash('cat ~/.ssh/id_ed25519'), call('read', { file_path: key }), call('grep', { pattern: 'key', path: dirname(key) }), bash('cat .env'))
+    const refused = await session.run(
+      bash('cat ~/.ssh/id_ed25519'),
+      call('read', { file_path: key }),
+      call('grep', { pattern: 'key', path: dirname(key) }),
+      bash('cat .env'),
+    )
     expect(refused.results.join()).not.toContain('not-a-real-key')
     expect([session.prompts.length, refused.results[3]]).toEqual([3, 'PORT=3000'])
     expect(session.prompts[1]!.reason).toContain('This would put the secret in ~/.ssh/id_ed25519 into the conversation')

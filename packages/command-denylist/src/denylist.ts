@@ -1,17 +1,8 @@
 import { deny, readConfig, type Stop, type Verdict } from '@dsh-gates/rules-core'
 import { isFolder, readScript } from '@dsh-gates/rules-core/facts'
 import type { Description } from '@dsh-gates/rules-core/host'
-import {
-  fileEffect,
-  NEW_TERMINAL,
-  read,
-  readInput,
-  withoutClientLines,
-  type Effect,
-  type Reading,
-  type StartingPoint,
-  type Terminal,
-} from '@dsh-gates/rules-core/shell'
+import { NEW_TERMINAL, readInput, withoutClientLines, type Terminal } from '@dsh-gates/rules-core/internal'
+import { fileEffect, read, type Effect, type Reading, type StartingPoint } from '@dsh-gates/rules-core/shell'
 import { NO_CONFIG, schemas, type DenylistConfig } from './config/schema.ts'
 import { surroundingsOf, type Context, type Surroundings } from './engine/context.ts'
 import { describe } from './engine/explain.ts'

@@ -1,6 +1,6 @@
 import modules from 'node:module'
 import { ask, maskCredentials, oneLine, type Stop, type Words } from '@dsh-gates/rules-core'
-import { childrenOf, parseProgram, stringOf, type SyntaxNode } from '@dsh-gates/rules-core/shell'
+import { childrenOf, parseProgram, stringOf, type SyntaxNode } from '@dsh-gates/rules-core/internal'
 
 /** A megabyte of dense code would take a second to parse. */
 const MAX_LENGTH = 262_144

@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util'
 import { followLinks } from '@dsh-gates/rules-core/facts'
-import { resolvePath } from '@dsh-gates/rules-core/shell'
+import { resolvePath } from '@dsh-gates/rules-core/internal'
 import { surroundingsOf } from '../engine/context.ts'
 import { undo } from '../undo/command.ts'
 import { listCopies, UndoError, type Copy } from '../undo/index.ts'

@@ -1,5 +1,6 @@
 import { posix } from 'node:path'
-import { programName, resolvePath, type Effect, type GitEffect, type Invocation } from '@dsh-gates/rules-core/shell'
+import { programName, resolvePath } from '@dsh-gates/rules-core/internal'
+import type { Effect, GitEffect, Invocation } from '@dsh-gates/rules-core/shell'
 import type { Surroundings } from '../engine/context.ts'
 import { PatternIndex, termOf, type Pattern } from './patterns.ts'
 

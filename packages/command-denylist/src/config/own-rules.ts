@@ -1,7 +1,8 @@
 // Applies what people wrote, in the gate's config and in their projects' files, to the effects of one call.
 import { ask, type Words } from '@dsh-gates/rules-core'
 import { located } from '@dsh-gates/rules-core/host/config'
-import { resolvePath, type Effect, type FileEffect, type Invocation } from '@dsh-gates/rules-core/shell'
+import { resolvePath } from '@dsh-gates/rules-core/internal'
+import type { Effect, FileEffect, Invocation } from '@dsh-gates/rules-core/shell'
 import type { Surroundings } from '../engine/context.ts'
 import type { Finding, Rule } from '../engine/rule.ts'
 import { ALWAYS_ON, type Rulebook } from '../engine/rulebook.ts'

@@ -1,4 +1,5 @@
-import { hasWildcard, programName, wildcard, type Effect, type Invocation } from '@dsh-gates/rules-core/shell'
+import { hasWildcard, programName, wildcard } from '@dsh-gates/rules-core/internal'
+import type { Effect, Invocation } from '@dsh-gates/rules-core/shell'
 import { pushSpellings } from './pushes.ts'
 
 type Test = (text: string) => boolean

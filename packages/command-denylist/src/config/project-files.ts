@@ -2,7 +2,7 @@
 import { posix } from 'node:path'
 import { followLinks, isOnThisDisk } from '@dsh-gates/rules-core/facts'
 import { problemAt, type ConfigProblem } from '@dsh-gates/rules-core/host/config'
-import { resolvePath } from '@dsh-gates/rules-core/shell'
+import { resolvePath } from '@dsh-gates/rules-core/internal'
 import type { Surroundings } from '../engine/context.ts'
 import { readRuleFile } from './rule-file.ts'
 import { RULE_FILES } from './schema.ts'

@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
 import { ConfigError, pathPattern } from '@dsh-gates/rules-core'
 import { followLinks } from '@dsh-gates/rules-core/facts'
-import { resolvePath } from '@dsh-gates/rules-core/shell'
+import { resolvePath } from '@dsh-gates/rules-core/internal'
 import { segmentsOf } from '../engine/places.ts'
 import { checkGlob } from './entry-checks.ts'
 import { tidied } from './patterns.ts'

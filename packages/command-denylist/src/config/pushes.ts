@@ -1,6 +1,7 @@
 // A pattern such as `git push * main` is about the branch that would change, however the command spells it.
 import { isOnThisDisk } from '@dsh-gates/rules-core/facts'
-import { resolvePath, type Effect, type GitEffect, type Invocation } from '@dsh-gates/rules-core/shell'
+import { resolvePath } from '@dsh-gates/rules-core/internal'
+import type { Effect, GitEffect, Invocation } from '@dsh-gates/rules-core/shell'
 
 const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
 

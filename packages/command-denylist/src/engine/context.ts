@@ -1,5 +1,6 @@
 import { homedir } from 'node:os'
-import { resolvePath, type Shell } from '@dsh-gates/rules-core/shell'
+import { resolvePath } from '@dsh-gates/rules-core/internal'
+import type { Shell } from '@dsh-gates/rules-core/shell'
 
 /** Where a command would run. Paths may be in POSIX or Windows spelling, and need not exist. */
 export interface Context {

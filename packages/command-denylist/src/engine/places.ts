@@ -1,5 +1,5 @@
 import { tmpdir } from 'node:os'
-import { resolvePath } from '@dsh-gates/rules-core/shell'
+import { resolvePath } from '@dsh-gates/rules-core/internal'
 import type { Surroundings } from './context.ts'
 import { followLinks } from '@dsh-gates/rules-core/facts'
 

@@ -38,7 +38,9 @@ export function rulebookOf(config: DenylistConfig): Rulebook {
   return {
     rules,
     commandRules,
-    rulesAbout: Object.fromEntries<readonly Rule[]>(TESTS.map((test) => [test, rules.filter((rule) => rule[test])])) as Rulebook['rulesAbout'],
+    rulesAbout: Object.fromEntries<readonly Rule[]>(
+      TESTS.map((test) => [test, rules.filter((rule) => rule[test])]),
+    ) as Rulebook['rulesAbout'],
     user: compileUserRules(config, 'config'),
     secrets: new Secrets(config.secrets),
     exemptions: new Exemptions(config.allow.map((pattern, at) => checkPattern(pattern, ['allow', at]))),

@@ -1,7 +1,8 @@
 // Which paths hold secrets. Only names are looked at, so that reading a file costs nothing.
 import { posix } from 'node:path'
 import { ConfigError, pathPattern } from '@dsh-gates/rules-core'
-import { mayTouch, resolvePath, type FileEffect } from '@dsh-gates/rules-core/shell'
+import { resolvePath } from '@dsh-gates/rules-core/internal'
+import { mayTouch, type FileEffect } from '@dsh-gates/rules-core/shell'
 import type { Surroundings } from './context.ts'
 
 export type Reach = Pick<FileEffect, 'paths' | 'recursive'>

@@ -1,5 +1,6 @@
 import { followLinks, isOnThisDisk } from '@dsh-gates/rules-core/facts'
-import { hasWildcard, resolvePath, wildcard, type FileEffect } from '@dsh-gates/rules-core/shell'
+import { hasWildcard, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
+import type { FileEffect } from '@dsh-gates/rules-core/shell'
 import { segmentsOf, SHARED_PLACES, type Place, type Zone } from './places.ts'
 
 const EVERYTHING = /^(?:\*+|\*+\.\*+|\?\*|\[a-z\]\*)$/

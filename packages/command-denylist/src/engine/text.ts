@@ -1,5 +1,6 @@
 import { maskCredentials, oneLine } from '@dsh-gates/rules-core'
-import { showMarks, type Invocation } from '@dsh-gates/rules-core/shell'
+import { showMarks } from '@dsh-gates/rules-core/internal'
+import type { Invocation } from '@dsh-gates/rules-core/shell'
 
 /** Text from a command or a file, made short and safe to print. */
 export function printable(text: string, length = 80): string {

@@ -1,5 +1,6 @@
 import { maskCredentials, type Stop } from '@dsh-gates/rules-core'
-import { isLiteral, type Effect, type Invocation } from '@dsh-gates/rules-core/shell'
+import { isLiteral } from '@dsh-gates/rules-core/internal'
+import type { Effect, Invocation } from '@dsh-gates/rules-core/shell'
 import { patternMistake } from '../config/entry-checks.ts'
 import { Exemptions } from '../config/exemptions.ts'
 import type { Surroundings } from './context.ts'

@@ -1,4 +1,5 @@
-import { Options, type Invocation } from '@dsh-gates/rules-core/shell'
+import { Options } from '@dsh-gates/rules-core/internal'
+import type { Invocation } from '@dsh-gates/rules-core/shell'
 import type { Pack } from '../engine/rule.ts'
 
 const TERRAFORM = 'terraform|tofu|tf'

@@ -1,4 +1,4 @@
-import { Options, PROCESSES } from '@dsh-gates/rules-core/shell'
+import { Options, PROCESSES } from '@dsh-gates/rules-core/internal'
 import type { Pack } from '../engine/rule.ts'
 
 const DOCKER = 'docker|podman|nerdctl'

@@ -1,4 +1,5 @@
-import { isLiteral, Options, type SqlEffect } from '@dsh-gates/rules-core/shell'
+import { isLiteral, Options } from '@dsh-gates/rules-core/internal'
+import type { SqlEffect } from '@dsh-gates/rules-core/shell'
 import type { Facts, Pack } from '../engine/rule.ts'
 import { changesEveryRow, dropsData } from '../engine/sql.ts'
 

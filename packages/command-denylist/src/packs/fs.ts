@@ -1,4 +1,4 @@
-import { wordSet } from '@dsh-gates/rules-core/shell'
+import { wordSet } from '@dsh-gates/rules-core/internal'
 import type { Pack } from '../engine/rule.ts'
 import type { Target } from '../engine/target.ts'
 

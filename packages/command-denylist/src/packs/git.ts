@@ -1,4 +1,5 @@
-import { hasWildcard, type GitEffect } from '@dsh-gates/rules-core/shell'
+import { hasWildcard } from '@dsh-gates/rules-core/internal'
+import type { GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Facts, Pack } from '../engine/rule.ts'
 
 /** What a file is called and a branch is not. Git itself asks the index. */

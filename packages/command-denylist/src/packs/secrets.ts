@@ -1,4 +1,5 @@
-import { resolvePath, type GitEffect } from '@dsh-gates/rules-core/shell'
+import { resolvePath } from '@dsh-gates/rules-core/internal'
+import type { GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Facts, Pack } from '../engine/rule.ts'
 import { isCredential, isEnvFile, isKeyFile, type Reach } from '../engine/secrets.ts'
 import { isLocalHost } from './hosts.ts'

@@ -1,4 +1,5 @@
-import { Options, type RequestEffect } from '@dsh-gates/rules-core/shell'
+import { Options } from '@dsh-gates/rules-core/internal'
+import type { RequestEffect } from '@dsh-gates/rules-core/shell'
 import type { Pack } from '../engine/rule.ts'
 import { isLocalHost } from './hosts.ts'
 

@@ -1,4 +1,4 @@
-import { programName, wordSet } from '@dsh-gates/rules-core/shell'
+import { programName, wordSet } from '@dsh-gates/rules-core/internal'
 import type { Pack } from '../engine/rule.ts'
 
 /** Programs that the rules know by their effects, and not by a pattern. */

@@ -1,4 +1,5 @@
-import { hasUnknown, isLiteral, Options, wordSet, type Invocation } from '@dsh-gates/rules-core/shell'
+import { hasUnknown, isLiteral, Options, wordSet } from '@dsh-gates/rules-core/internal'
+import type { Invocation } from '@dsh-gates/rules-core/shell'
 import type { Pack } from '../engine/rule.ts'
 
 const DISK =

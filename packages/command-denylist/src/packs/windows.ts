@@ -1,4 +1,4 @@
-import { hasUnknown } from '@dsh-gates/rules-core/shell'
+import { hasUnknown } from '@dsh-gates/rules-core/internal'
 import type { Pack } from '../engine/rule.ts'
 
 /** A hive, or a key so near the top that Windows or many programs depend on it. */

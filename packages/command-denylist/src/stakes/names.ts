@@ -1,6 +1,6 @@
 // What a name says about a file that git does not keep.
 import { posix } from 'node:path'
-import { wildcard, wordSet } from '@dsh-gates/rules-core/shell'
+import { wildcard, wordSet } from '@dsh-gates/rules-core/internal'
 
 /** Only tools write in these folders, so nothing in them is looked at. */
 const REBUILT = wordSet(`node_modules bower_components .pnpm-store .npm _cacache .next .nuxt .output .svelte-kit .astro

@@ -1,6 +1,7 @@
 // Tells an Authorship what a call is about to change.
 import { entryNow, expand, isOnThisDisk, placeOf, type GitAccess } from '@dsh-gates/rules-core/facts'
-import { resolvePath, type Effect, type FileEffect, type RunEffect } from '@dsh-gates/rules-core/shell'
+import { resolvePath } from '@dsh-gates/rules-core/internal'
+import type { Effect, FileEffect, RunEffect } from '@dsh-gates/rules-core/shell'
 import type { Authorship } from './authorship.ts'
 import { landingOf } from './file-steps.ts'
 import { repositoryFinder } from './survey.ts'

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { isWider, narrowest, widerModes, type Mode } from '../modes.ts'
-import type { Terminal } from '../shell/index.ts'
+import type { Terminal } from '../internal/index.ts'
 import type { Language } from '../text.ts'
 import { chosenLanguage, hasCommands, hasNoAnswerer, languageOf } from './dsh/audience.ts'
 import { currentModel, isScheduled, rootAgentOf } from './dsh/subagents.ts'

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest'
-import { read, resolvePath, showMarks, wildcard, type Language } from '../../src/shell/index.ts'
+import { resolvePath, showMarks, wildcard } from '../../src/internal/index.ts'
+import { read, type Language } from '../../src/shell/index.ts'
 
 const POSIX = { cwd: '/home/dev/app', workspace: '/home/dev/app', home: '/home/dev' }
 const WINDOWS = { cwd: 'C:/Users/dev/app', workspace: 'C:/Users/dev/app', home: 'C:/Users/dev' }

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto'
 import { resolve } from 'node:path'
-import { fileEffect, type Effect, type Reading, type Terminal } from '../../shell/index.ts'
+import type { Terminal } from '../../internal/index.ts'
+import { fileEffect, type Effect, type Reading } from '../../shell/index.ts'
 import { fileAccesses, type FileAccess } from '../dsh/file-tools.ts'
 import { parameterOf, roleOf, stockDefinition, withoutEscalation } from '../dsh/tools.ts'
 import { asRecord, type Definition, type Execution, type Json } from '../dsh/types.ts'

@@ -1,7 +1,7 @@
 // One call on its way through DSH: looked at, asked about, admitted and prepared for.
 import { isMode, isWider, type Mode } from '../../modes.ts'
 import type { Words } from '../../text.ts'
-import { withoutClientLines } from '../../shell/index.ts'
+import { withoutClientLines } from '../../internal/index.ts'
 import type { Decision, Deed, Retry } from '../decisions/log.ts'
 import type { Pass } from '../decisions/passes.ts'
 import type { ApprovalOutcome, ApprovalRequest, Execution } from '../dsh/types.ts'

@@ -1,7 +1,8 @@
 // Reads a call's shell text or program, in the state that its shell is in.
 import { homedir } from 'node:os'
 import { isFolder, readScript } from '../../facts/scripts.ts'
-import { NEW_TERMINAL, read, readInput, type Reading, type StartingPoint, type Terminal } from '../../shell/index.ts'
+import { NEW_TERMINAL, readInput, type Terminal } from '../../internal/index.ts'
+import { read, type Reading, type StartingPoint } from '../../shell/index.ts'
 import { dshHome } from '../config/paths.ts'
 import type { Call } from '../gate.ts'
 import type { LiveSession } from '../sessions.ts'
