@@ -3,6 +3,7 @@ import { isFolder, readScript } from '@dsh-gates/rules-core/facts'
 import type { Description } from '@dsh-gates/rules-core/host'
 import { NEW_TERMINAL, readInput, withoutClientLines, type Terminal } from '@dsh-gates/rules-core/internal'
 import { fileEffect, read, type Effect, type Reading, type StartingPoint } from '@dsh-gates/rules-core/shell'
+import { confirmedByGit } from './config/ask-git.ts'
 import { NO_CONFIG, schemas, type DenylistConfig } from './config/schema.ts'
 import { surroundingsOf, type Context, type Surroundings } from './engine/context.ts'
 import { describe } from './engine/explain.ts'
@@ -156,10 +157,11 @@ export function openDenylist(config?: DenylistOptions): {
     async assess(command, context, signal = new AbortController().signal) {
       const { verdict, reading, surroundings } = examine(command, context)
       const ofText = { ...verdict, lines: reading && surroundings ? describe(reading, surroundings) : [], atStake: [] }
-      if (!reading || verdict.action === 'deny') return ofText
+      if (!reading) return ofText
       try {
-        const text = caseOf(context, () => reading.effects)
-        if (!isWorthALook(text)) return ofText
+        const text = await confirmedByGit(caseOf(context, () => reading.effects), { signal })
+        const confirmed = judgementOf(text.ofText)
+        if (confirmed.action === 'deny' || !isWorthALook(text)) return { ...confirmed, lines: ofText.lines, atStake: [] }
         const { findings, atStake } = await assess(text, new Authorship(), { signal })
         return { ...judgementOf(findings), lines: ofText.lines, atStake }
       } catch (error) {

@@ -27,6 +27,13 @@ describe('check', () => {
     expect(await run(['check', ...args])).toEqual({ code, out: expect.stringContaining(out), err: '' })
   })
 
+  it('lists every finding, worst first, and rules on trial last', async () => {
+    const file = fileWith('- id: command-denylist\n  config: { rules: [{ id: try, pattern: ls, action: log }] }\n')
+    const { code, out } = await run(['check', 'ls; reboot; rm -rf /', '--config', file])
+    expect([code, out.match(/^(?:deny|ask|log) \S+/gm)]).toEqual([1, ['deny fs/root', 'ask system/power', 'log try']])
+    expect(await run(['check', 'ls', '--config', file])).toMatchObject({ code: 0, out: expect.stringMatching(/^allow\nlog/) })
+  })
+
   it('reads standard input', async () => {
     vi.spyOn(process, 'stdin', 'get').mockReturnValue(Readable.from(['ls\n', 'reboot\n']) as never)
     expect((await run(['check'])).code).toBe(3)
@@ -50,6 +57,10 @@ it.each([
   expect(await run(argv)).toEqual({ code: 2, out: '', err: expect.stringContaining(message) })
 })
 
+it('prints its version', async () => {
+  expect(await run(['--version'])).toEqual({ code: 0, out: '1.2.3\n', err: '' })
+})
+
 it('lists the rules', async () => {
   expect((await run(['rules'])).out).toMatch(/^git\/reset-hard +ask +git reset --hard$/m)
 })
@@ -60,6 +71,16 @@ describe('validate', () => {
       '- id: tool-bash\n- id: comand-denylist\n',
       ':2:3: id: no gate is called "comand-denylist"; did you mean "command-denylist"?',
     ],
+    ['- name: dsh-gates/command-denylist\n  config: {}\n', ':1:3: DSH ignores a row without "id:"'],
+    ['- id: command-denylist\n  enabled: false\n', ':2:3: enabled: DSH ignores this key; did you mean "disabled"?'],
+    ['- id: command-denylist\n  disabled: "false"\n', ':2:3: disabled: DSH reads "false" as true'],
+    ['- id: command-denylist\n  disabled: !!js a(\n', ':2:3: disabled: not valid JavaScript'],
+    ['- id: command-denylist\n  config: { deny: !!js a, asks: [] }\n', ':2:27: asks: unknown key'],
+    ['- id: command-denylist\n  config:\n  - deny: [a]\n', ':2:3: expected object but got [{"deny":["a"]}]'],
+    ['- id: command-denylist\r\n  config:\r\n    # why\r\n    deny:\r\n    - a\r\n    - A=1 b\r\n', ':6:7: deny[1]'],
+    ['- id: command-denylist\n  config:\n    protect: [*.key]\n', 'put quotes around an entry that starts with *'],
+    ['- insert: [{ id: command-denylist }, { id: command-denylist }]\n', 'inserted twice'],
+    ['- &a [*a]\n', 'not valid YAML'],
     ['- id: denylist\n', 'did you mean "command-denylist"'],
     ['- id: sandbox_ceiling\n', 'did you mean "sandbox-ceiling"'],
     ['- id: command-denylist\n  deny: [a]\n', ':2:3: deny: DSH ignores this key here'],
@@ -70,6 +91,11 @@ describe('validate', () => {
     ],
   ])('finds the mistake in %j', async (text, message) => {
     expect(await run(['validate', fileWith(text)])).toEqual({ code: 1, out: '', err: expect.stringContaining(message) })
+  })
+
+  it('checks a rule file by the same limits as the plugin', async () => {
+    const { code, err } = await run(['validate', fileWith(`# ${'x'.repeat(300_000)}`, 'gates.yaml')])
+    expect([code, err]).toEqual([1, expect.stringContaining('at most 256 KB')])
   })
 
   it("leaves other plugins' rows alone, and says what it did not check", async () => {

@@ -14,6 +14,7 @@ import {
   type RunDsh,
   type StartedGate,
 } from '@dsh-gates/rules-core/host/config'
+import { createDenylist } from '../denylist.ts'
 import type { Command, RowValidators } from './main.ts'
 import { validatorsOf } from './validate.ts'
 
@@ -45,6 +46,7 @@ export const run: Command = async (args, distribution) => {
     ...(profiles.length > 0 ? profiles : ['web']).map((name) =>
       guarded.includes(name) ? profileSection(dsh, home, name, validators) : unguardedSection(name, mustBeGuarded),
     ),
+    projectSection(home),
   ]
 
   console.log(oneLine(`dsh-gates ${distribution.version}, DSH ${version.stdout.trim()}, in ${home}`))
@@ -105,6 +107,15 @@ function profileSection(dsh: RunDsh, home: string, name: string, validators: Row
     title: `Profile ${name}: ${packages.join(', ')}`,
     facts: started.flatMap(([gate, how]) => (how.state ? `${gate}: ${stateText(how, refusing(gate))}` : [])),
     problems: [...failures, ...causes],
+  }
+}
+
+function projectSection(home: string): Section {
+  const { ruleFiles, problems } = createDenylist().describe({ dshHome: home })
+  return {
+    title: `Rule files for ${process.cwd()}`,
+    facts: ruleFiles.length > 0 || problems.length > 0 ? ruleFiles : ['None.'],
+    problems: problems.map((problem) => located(problem).en),
   }
 }
 

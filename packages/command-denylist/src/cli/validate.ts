@@ -28,7 +28,7 @@ export const run: Command = async (args, distribution) => {
     const { problems, notes } = validateFile(file, validators)
     for (const problem of problems) console.error(located(problem).en)
     if (problems.length === 0) console.log(`${oneLine(file, 300)}: valid`)
-    for (const note of notes) console.log(`  ${note}`)
+    for (const note of problems.length === 0 ? notes : []) console.log(`  ${note}`)
     valid &&= problems.length === 0
   }
   return valid ? 0 : 1

@@ -2,7 +2,7 @@
 import { ask, type Words } from '@dsh-gates/rules-core'
 import { located } from '@dsh-gates/rules-core/host/config'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
-import type { Effect, FileEffect, Invocation } from '@dsh-gates/rules-core/shell'
+import { fileEffect, type Effect, type FileEffect, type Invocation } from '@dsh-gates/rules-core/shell'
 import type { Surroundings } from '../engine/context.ts'
 import type { Finding, Rule } from '../engine/rule.ts'
 import { ALWAYS_ON, type Rulebook } from '../engine/rulebook.ts'
@@ -150,8 +150,12 @@ export class OwnRules {
         )
         if (path === undefined || (file === undefined && this.#isExempt(effect))) return
         const rule = protectRule(this.#book, rules, change, file && this.#fromHome(file))
-        const protects = change.pickedByGit ? (one: string) => guarded.has(one) && !change.spares?.(one) : undefined
-        found.push({ ...findingOf(rule, effect, path, this.#surroundings), protects })
+        const protects = (picked: string): boolean => {
+          const gone = fileEffect('delete', picked, base, true)
+          const part = { ...change, effect: gone }
+          return this.#targetsOf(gone).some((one) => reachedBy(part, one, guarded, disk) !== undefined)
+        }
+        found.push({ ...findingOf(rule, effect, path, this.#surroundings), ...(change.pickedByGit && { protects }) })
       }
       for (const { rules, folder, file } of this.#projectsAround(targets)) {
         // A clone in a temp folder brings its rule file along, but holds nothing worth keeping.

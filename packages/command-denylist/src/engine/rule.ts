@@ -76,6 +76,6 @@ export interface Finding extends Stop {
   /** Absent if it is about the call as a whole. */
   readonly effect?: Effect | undefined
   readonly localWork?: true | undefined
-  /** Set on a `protect` finding that holds only if git would really change a file for which this is true. */
+  /** Set on a `protect` finding that holds only if git would really change a file or folder for which this is true. */
   readonly protects?: ((path: string) => boolean) | undefined
 }

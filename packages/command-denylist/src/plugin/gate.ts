@@ -2,6 +2,7 @@ import type { Stop } from '@dsh-gates/rules-core'
 import { placeOf, type GitAccess } from '@dsh-gates/rules-core/facts'
 import type { Call, Gate, GateCommand, Host, Session } from '@dsh-gates/rules-core/host'
 import { read } from '@dsh-gates/rules-core/shell'
+import { awaitsGit, confirmedByGit } from '../config/ask-git.ts'
 import type { DenylistConfig } from '../config/schema.ts'
 import { judgementOf, openDenylist } from '../denylist.ts'
 import type { Context } from '../engine/context.ts'
@@ -65,6 +66,13 @@ export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
     return { findings: judgementOf(assessment.findings).findings, judged, assessment }
   }
 
+  function factsOf(call: Call, judged: Case, signal: AbortSignal): Facts | Promise<Facts> {
+    const ofText = judgementOf(judged.ofText)
+    if (!isWorthALook(judged)) return { findings: ofText.findings, judged }
+    if (ofText.action === 'deny') return { findings: ofText.findings, judged, isRefused: true }
+    return lookInto(call, judged, signal)
+  }
+
   async function keepCopy(call: Call, facts: Facts, signal: AbortSignal): Promise<Stop | undefined> {
     const assessment = facts.assessment ?? (await lookInto(call, facts.judged!, signal)).assessment!
     const attempt = await copyFor(call, assessment, signal)
@@ -91,10 +99,8 @@ export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
     gather(call, signal) {
       const judged = judgeText(call)
       if (!judged) return NO_FACTS
-      const ofText = judgementOf(judged.ofText)
-      if (!isWorthALook(judged)) return { findings: ofText.findings, judged }
-      if (ofText.action === 'deny') return { findings: ofText.findings, judged, isRefused: true }
-      return lookInto(call, judged, signal)
+      if (!awaitsGit(judged)) return factsOf(call, judged, signal)
+      return confirmedByGit(judged, accessWith(signal)).then((confirmed) => factsOf(call, confirmed, signal))
     },
 
     decide: (_call, { findings }) => findings,

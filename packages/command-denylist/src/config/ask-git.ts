@@ -1,0 +1,64 @@
+// `git reset --hard` and `git clean` sweep a whole tree, but leave most of its files as they are.
+import { Repository, type GitAccess, type GitChange } from '@dsh-gates/rules-core/facts'
+import type { Effect, GitEffect } from '@dsh-gates/rules-core/shell'
+import type { Finding } from '../engine/rule.ts'
+import type { Case } from '../stakes/assess.ts'
+import { repositoryOf } from './project-files.ts'
+
+export function awaitsGit({ ofText }: Case): boolean {
+  return ofText.some(({ protects }) => protects)
+}
+
+/** Without the `protect` findings of git commands that would change no protected file. Any doubt keeps a finding. */
+export async function confirmedByGit(judged: Case, access: GitAccess): Promise<Case> {
+  const { ofText: findings, effects, judge } = judged
+  const { home } = judge.surroundings
+  const kept: Finding[] = []
+  const answers = new Map<GitEffect, string[] | undefined>()
+  for (const finding of findings) {
+    const { effect, protects } = finding
+    if (protects && effect?.kind === 'git') {
+      if (!answers.has(effect)) answers.set(effect, await changedBy(effect, effects, home, access).catch(() => undefined))
+      if (answers.get(effect)?.some(protects) === false) continue
+    }
+    kept.push(finding)
+  }
+  return { ...judged, ofText: kept }
+}
+
+/** The files and folders that it would change, or undefined if `git status` cannot tell. */
+async function changedBy(effect: GitEffect, effects: readonly Effect[], home: string, access: GitAccess): Promise<string[] | undefined> {
+  const top = repositoryOf(effect.repository.path, home)
+  const states = statesChangedBy(effect)
+  if (top === undefined || !states || effect.gitDir) return undefined
+  if (effects.slice(0, effects.indexOf(effect)).some(changesWhatIsTracked)) return undefined
+  const pathspecs = 'pathspecs' in effect ? effect.pathspecs : [':/']
+  const withOthers = states.includes('untracked') || states.includes('ignored')
+  const changes = await new Repository(top, access).changes(pathspecs, effect.repository.path, withOthers)
+  return changes.filter(({ state }) => states.includes(state)).map(({ path }) => path)
+}
+
+function statesChangedBy(effect: GitEffect): GitChange['state'][] | undefined {
+  switch (effect.op) {
+    case 'reset':
+      return ['tracked']
+    case 'discard':
+      return (effect.source ?? 'HEAD') === 'HEAD' ? ['tracked'] : undefined
+    case 'checkout':
+      return effect.names.length === 1 || effect.names[0] === 'HEAD' ? ['tracked'] : undefined
+    case 'clean':
+      return effect.ignored === 'too' ? ['untracked', 'ignored'] : [effect.ignored === 'only' ? 'ignored' : 'untracked']
+    case 'stash':
+      return effect.ignored ? ['tracked', 'untracked', 'ignored'] : effect.untracked ? ['tracked', 'untracked'] : ['tracked']
+    default:
+      return undefined
+  }
+}
+
+/** After such a step, what git says now no longer holds. */
+function changesWhatIsTracked(effect: Effect): boolean {
+  if (effect.kind === 'file') return effect.op !== 'read' && effect.paths.path.endsWith('/.gitignore')
+  if (effect.kind === 'run') return effect.program === 'git' && effect.args.includes('rm')
+  if (effect.kind !== 'git') return false
+  return effect.op === 'add' ? effect.ignored : effect.op === 'reset' && effect.mode !== 'hard' && effect.target !== 'HEAD'
+}
