@@ -15,7 +15,10 @@ function repository(files: Record<string, string>) {
   const top = mkdtempSync(join(host.machine.home, 'project-'))
   const path = (name: string) => join(top, name)
   const git = (...args: string[]) =>
-    execFileSync('git', ['-c', 'user.name=Dev', '-c', 'user.email=dev@example.com', ...args], { cwd: top, stdio: 'pipe' })
+    execFileSync('git', ['-c', 'user.name=Dev', '-c', 'user.email=dev@example.com', ...args], {
+      cwd: top,
+      stdio: 'pipe',
+    })
   const save = (name: string, text: string) => {
     mkdirSync(dirname(path(name)), { recursive: true })
     writeFileSync(path(name), text)
@@ -34,7 +37,10 @@ async function open(cwd: string, config: object = {}) {
 }
 
 test('a .yaml file above the workspace holds, and /gates lists it with every rule', async () => {
-  const project = repository({ '.dsh/gates.yaml': 'deny: [touch deployed]\nprotect: [web/data]\n', 'web/data/a': 'kept' })
+  const project = repository({
+    '.dsh/gates.yaml': 'deny: [touch deployed]\nprotect: [web/data]\n',
+    'web/data/a': 'kept',
+  })
   const session = await open(project.path('web'), { ask: ['npm publish'] })
   await session.run(bash('touch deployed'), bash('rm data/a'), bash('touch other'))
   expect(['deployed', 'data/a', 'other'].map((name) => project.has(`web/${name}`))).toEqual([false, true, true])
@@ -57,15 +63,22 @@ test('a project below the workspace holds for commands, file tools and subagents
   expect(['api/deployed', 'api/data/b', 'deployed'].map(project.has)).toEqual([false, false, true])
 })
 
-onlyOn('current', 'a session cannot move on 0.1.0-rc.8').test('a session that moves into a worktree meets its file', async () => {
-  const project = repository({ 'a.txt': '' })
-  project.git('worktree', 'add', 'tree')
-  project.save('tree/.dsh/gates.yml', TEAM['.dsh/gates.yml'])
-  const session = await open(project.top)
-  const { results } = await session.run(call('working_directory', { cd: 'tree' }), bash('touch deployed'), bash('touch other'))
-  expect(results[1]).toContain('project/deny')
-  expect(['tree/deployed', 'tree/other'].map(project.has)).toEqual([false, true])
-})
+onlyOn('current', 'a session cannot move on 0.1.0-rc.8').test(
+  'a session that moves into a worktree meets its file',
+  async () => {
+    const project = repository({ 'a.txt': '' })
+    project.git('worktree', 'add', 'tree')
+    project.save('tree/.dsh/gates.yml', TEAM['.dsh/gates.yml'])
+    const session = await open(project.top)
+    const { results } = await session.run(
+      call('working_directory', { cd: 'tree' }),
+      bash('touch deployed'),
+      bash('touch other'),
+    )
+    expect(results[1]).toContain('project/deny')
+    expect(['tree/deployed', 'tree/other'].map(project.has)).toEqual([false, true])
+  },
+)
 
 test("personal config lifts none of the team's rules, by any route", async () => {
   const project = repository({ ...TEAM, '.env': 'KEY=1', 'data/a': 'kept' })
@@ -94,9 +107,14 @@ test('a file that is broken from the start holds the file tools, until the next 
   const project = repository({ '.dsh/gates.yml': 'protect: [.env，data]\n', 'a.txt': 'text' })
   const session = await open(project.top)
   session.answer = 'rejected'
-  const { results } = await session.run(call('read', { file_path: project.path('a.txt') }), write(project.path('data/b')))
+  const { results } = await session.run(
+    call('read', { file_path: project.path('a.txt') }),
+    write(project.path('data/b')),
+  )
   expect([results[0], project.has('data/b')]).toEqual([expect.stringContaining('text'), false])
-  expect(session.prompts).toMatchObject([{ reason: expect.stringContaining('gates.yml:1:11: protect[0]: a full-width') }])
+  expect(session.prompts).toMatchObject([
+    { reason: expect.stringContaining('gates.yml:1:11: protect[0]: a full-width') },
+  ])
   expect(await session.command('/gates')).toMatch(/^Some config is not in force[^]*gates\.yml:1:11/)
 
   project.save('.dsh/gates.yml', 'protect: [.env, data]\n')

@@ -159,9 +159,13 @@ export function openDenylist(config?: DenylistOptions): {
       const ofText = { ...verdict, lines: reading && surroundings ? describe(reading, surroundings) : [], atStake: [] }
       if (!reading) return ofText
       try {
-        const text = await confirmedByGit(caseOf(context, () => reading.effects), { signal })
+        const text = await confirmedByGit(
+          caseOf(context, () => reading.effects),
+          { signal },
+        )
         const confirmed = judgementOf(text.ofText)
-        if (confirmed.action === 'deny' || !isWorthALook(text)) return { ...confirmed, lines: ofText.lines, atStake: [] }
+        if (confirmed.action === 'deny' || !isWorthALook(text))
+          return { ...confirmed, lines: ofText.lines, atStake: [] }
         const { findings, atStake } = await assess(text, new Authorship(), { signal })
         return { ...judgementOf(findings), lines: ofText.lines, atStake }
       } catch (error) {

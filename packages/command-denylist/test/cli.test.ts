@@ -31,7 +31,10 @@ describe('check', () => {
     const file = fileWith('- id: command-denylist\n  config: { rules: [{ id: try, pattern: ls, action: log }] }\n')
     const { code, out } = await run(['check', 'ls; reboot; rm -rf /', '--config', file])
     expect([code, out.match(/^(?:deny|ask|log) \S+/gm)]).toEqual([1, ['deny fs/root', 'ask system/power', 'log try']])
-    expect(await run(['check', 'ls', '--config', file])).toMatchObject({ code: 0, out: expect.stringMatching(/^allow\nlog/) })
+    expect(await run(['check', 'ls', '--config', file])).toMatchObject({
+      code: 0,
+      out: expect.stringMatching(/^allow\nlog/),
+    })
   })
 
   it('reads standard input', async () => {

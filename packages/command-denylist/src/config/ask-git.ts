@@ -5,6 +5,8 @@ import type { Finding } from '../engine/rule.ts'
 import type { Case } from '../stakes/assess.ts'
 import { repositoryOf } from './project-files.ts'
 
+const TIME_LIMIT_MS = 10_000
+
 export function awaitsGit({ ofText }: Case): boolean {
   return ofText.some(({ protects }) => protects)
 }
@@ -13,12 +15,14 @@ export function awaitsGit({ ofText }: Case): boolean {
 export async function confirmedByGit(judged: Case, access: GitAccess): Promise<Case> {
   const { ofText: findings, effects, judge } = judged
   const { home } = judge.surroundings
+  const inTime = { ...access, signal: AbortSignal.any([access.signal, AbortSignal.timeout(TIME_LIMIT_MS)]) }
   const kept: Finding[] = []
   const answers = new Map<GitEffect, string[] | undefined>()
   for (const finding of findings) {
     const { effect, protects } = finding
     if (protects && effect?.kind === 'git') {
-      if (!answers.has(effect)) answers.set(effect, await changedBy(effect, effects, home, access).catch(() => undefined))
+      if (!answers.has(effect))
+        answers.set(effect, await changedBy(effect, effects, home, inTime).catch(() => undefined))
       if (answers.get(effect)?.some(protects) === false) continue
     }
     kept.push(finding)
@@ -27,7 +31,12 @@ export async function confirmedByGit(judged: Case, access: GitAccess): Promise<C
 }
 
 /** The files and folders that it would change, or undefined if `git status` cannot tell. */
-async function changedBy(effect: GitEffect, effects: readonly Effect[], home: string, access: GitAccess): Promise<string[] | undefined> {
+async function changedBy(
+  effect: GitEffect,
+  effects: readonly Effect[],
+  home: string,
+  access: GitAccess,
+): Promise<string[] | undefined> {
   const top = repositoryOf(effect.repository.path, home)
   const states = statesChangedBy(effect)
   if (top === undefined || !states || effect.gitDir) return undefined
@@ -49,7 +58,11 @@ function statesChangedBy(effect: GitEffect): GitChange['state'][] | undefined {
     case 'clean':
       return effect.ignored === 'too' ? ['untracked', 'ignored'] : [effect.ignored === 'only' ? 'ignored' : 'untracked']
     case 'stash':
-      return effect.ignored ? ['tracked', 'untracked', 'ignored'] : effect.untracked ? ['tracked', 'untracked'] : ['tracked']
+      return effect.ignored
+        ? ['tracked', 'untracked', 'ignored']
+        : effect.untracked
+          ? ['tracked', 'untracked']
+          : ['tracked']
     default:
       return undefined
   }
@@ -60,5 +73,7 @@ function changesWhatIsTracked(effect: Effect): boolean {
   if (effect.kind === 'file') return effect.op !== 'read' && effect.paths.path.endsWith('/.gitignore')
   if (effect.kind === 'run') return effect.program === 'git' && effect.args.includes('rm')
   if (effect.kind !== 'git') return false
-  return effect.op === 'add' ? effect.ignored : effect.op === 'reset' && effect.mode !== 'hard' && effect.target !== 'HEAD'
+  return effect.op === 'add'
+    ? effect.ignored
+    : effect.op === 'reset' && effect.mode !== 'hard' && effect.target !== 'HEAD'
 }
