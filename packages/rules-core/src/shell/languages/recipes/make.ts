@@ -6,6 +6,7 @@ import type { Behaviour, Reader } from '../../reader.ts'
 import { remembered } from '../remembered.ts'
 
 interface Rule {
+  /** As written. Expanding those of every rule would be most of the work on a large Makefile. */
   readonly needs: string[]
   recipe: string[]
   /** Assignments that hold only for this target and what it needs. */
@@ -69,6 +70,7 @@ class Makefile {
   readonly #made = new Map<string, boolean>()
   readonly #given: ReadonlyMap<string, string>
   #variables: Map<string, string>
+  #phony: ReadonlySet<string> | undefined
   #firstTarget: string | undefined
   /** A variable that is not set may come from the environment, or from a file that was not read. */
   #unset: string = UNKNOWN
@@ -140,7 +142,7 @@ class Makefile {
       const rule = this.#rules.get(target) ?? { needs: [], recipe: [], settings: [] }
       this.#rules.set(target, rule)
       if (isSetting) rule.settings.push(rest)
-      else rule.needs.push(...wordsIn(this.#expand(needs)))
+      else rule.needs.push(needs)
       if (colons === '::') recipe.unshift(...rule.recipe)
       if (colons === '::' || rule.recipe.length === 0) rule.recipe = recipe
     }
@@ -177,6 +179,10 @@ class Makefile {
     return from.includes('%') ? substitute(from, to, value) : substitute(`%${from}`, `%${to}`, value)
   }
 
+  #needsOf(target: string): string[] {
+    return wordsIn(this.#expand(this.#rules.get(target)?.needs.join(' ') ?? ''))
+  }
+
   defaultGoal(): string {
     return this.#variables.has('.DEFAULT_GOAL') ? this.#valueOf('.DEFAULT_GOAL').trim() : (this.#firstTarget ?? '')
   }
@@ -188,13 +194,12 @@ class Makefile {
     this.#made.set(target, false)
     if (rule.settings.length > 0) this.#variables = new Map(outer)
     for (const setting of rule.settings) this.#assign(setting)
-    const isDue =
-      rule.needs.map((need) => this.make(need, always)).includes(true) ||
-      always ||
-      this.#rules.get('.PHONY')?.needs.includes(target) ||
-      !exists(reader.pathOf(target), reader)
+    const needs = this.#needsOf(target)
+    const made = needs.map((need) => this.make(need, always))
+    this.#phony ??= new Set(this.#needsOf('.PHONY'))
+    const isDue = made.includes(true) || always || this.#phony.has(target) || !exists(reader.pathOf(target), reader)
     if (isDue) {
-      const automatic = { '@': target, '@D': parentOf(target), '<': rule.needs[0] ?? '', '^': rule.needs.join(' ') }
+      const automatic = { '@': target, '@D': parentOf(target), '<': needs[0] ?? '', '^': needs.join(' ') }
       for (const [name, value] of Object.entries(automatic)) this.#variables.set(name, value)
       // `$(Q)rm` is how a Makefile makes its `@` optional.
       const lines = rule.recipe.map((line) => this.#expand(line).replace(/^(?:[\s@+-]|\uFDD0(?=[a-z]))+/, ''))
