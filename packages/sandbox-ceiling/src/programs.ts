@@ -63,7 +63,9 @@ export function inspectProgram(source: string, language: string): Stop | undefin
 function compilable(wrapped: string, language: string): string | undefined {
   try {
     const code = language === 'typescript' ? modules.stripTypeScriptTypes(wrapped) : wrapped
-    void new (process.getBuiltinModule('node:vm').Script)(code)
+    // This compiles it, and runs nothing.
+    // oxlint-disable-next-line no-new
+    new (process.getBuiltinModule('node:vm').Script)(code)
     return code
   } catch (error) {
     if (error instanceof SyntaxError) return undefined

@@ -234,7 +234,7 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
       return result
     }
     uncalled.add(run)
-    const isNamed = /^FunctionDe/.test(node.name) && node.parent?.parent?.name !== 'ClassDefinition'
+    const isNamed = node.name.startsWith('FunctionDe') && node.parent?.parent?.name !== 'ClassDefinition'
     if (isNamed && header?.prevSibling) bind([header.prevSibling], { name: '', call: run })
     return { name: '', call: run }
   }
