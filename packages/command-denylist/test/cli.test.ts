@@ -83,6 +83,8 @@ describe('validate', () => {
     ['- id: command-denylist\r\n  config:\r\n    # why\r\n    deny:\r\n    - a\r\n    - A=1 b\r\n', ':6:7: deny[1]'],
     ['- id: command-denylist\n  config:\n    protect: [*.key]\n', 'put quotes around an entry that starts with *'],
     ['- insert: [{ id: command-denylist }, { id: command-denylist }]\n', 'inserted twice'],
+    ['```yaml\n- id: command-denylist\n```\n', 'remove the lines that start with ```'],
+    ['- id: command-denylist\n  config:\u00a0{ deny: [a] }\n', 'type a plain space'],
     ['- &a [*a]\n', 'not valid YAML'],
     ['- id: denylist\n', 'did you mean "command-denylist"'],
     ['- id: sandbox_ceiling\n', 'did you mean "sandbox-ceiling"'],

@@ -172,6 +172,16 @@ describe('protect', () => {
     expect(rulesFor(command, context, { protect }).includes('fs/protected')).toBe(stops)
   })
 
+  it('names a file that is copied over once', () => {
+    expect(rulesFor('cp .env.example .env', POSIX, { protect: ['.env'] })).toEqual(['fs/protected'])
+  })
+
+  it('refuses at once what would take too long to compare', () => {
+    const protect = Array.from({ length: 1000 }, (_, at) => `**/{a${at},b${at}}`)
+    const moves = Array.from({ length: 9000 }, (_, at) => `mv c${at} d${at}`).join('\n')
+    expect(rulesFor(moves, POSIX, { protect })).toEqual(['denylist/error'])
+  })
+
   it('holds on Windows', () => {
     const config = { protect: ['data\\*.DB', '%USERPROFILE%\\Notes'] }
     for (const command of ['ri DATA\\a.db', 'ri data -r', 'Set-Content ~\\notes\\a.txt x'])
@@ -252,11 +262,17 @@ it.each([
   ['psql -c "*drop table a, b*"', 'psql -c "DROP TABLE a, b"'],
   ['database/reset.sh', './database/reset.sh'],
   ['git *', 'git status'],
+  ['su - root', 'su - root'],
+  ['curl https://x.test/a?b=1&c=2', "curl 'https://x.test/a?b=1&c=2'"],
+  ['chsh -s|--shell=*nologin', 'chsh -s /bin/nologin'],
+  ['kubectl apply -f - --prune', 'kubectl apply -f - --prune'],
 ])('the pattern %s stops %s', (pattern, command) => {
   expect(rulesFor(command, POSIX, { deny: [pattern] })).toContain('config/deny')
 })
 
 it.each<[DenylistOptions, string]>([
+  [{ deny: ['npm publish - make deploy'] }, 'run together'],
+  [{ protect: ['.env - data'] }, 'run together'],
   [{ deny: ['CI=1 make x'] }, 'does not see variables'],
   [{ deny: ['npm publish，make deploy'] }, 'full-width comma'],
   [{ deny: ['npm publish, make deploy'] }, 'only inside [ ]'],

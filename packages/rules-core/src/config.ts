@@ -31,7 +31,7 @@ export function readConfig<T>(schema: Schema<never, T> | Schema<T>, input: unkno
     const path = options?.path ?? []
     const value = path.reduce((parent, step) => (parent as Record<string, unknown> | undefined)?.[step], input)
     const en = (path.length > 0 ? message.replace(/^\$\S* /, '') : message).replace(/(?<= but got ).*/s, (text) =>
-      typeof value === 'object' ? JSON.stringify(value) : text,
+      typeof value === 'object' || typeof value === 'string' ? JSON.stringify(value) : text,
     )
     const zh = en
       .replace(/^expected (.*?) but got /s, '应为 $1，实际是 ')

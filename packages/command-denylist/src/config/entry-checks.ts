@@ -24,7 +24,14 @@ const IN_ANY_ENTRY: readonly Mistake[] = [
   { when: /\S\s*[\r\n]\s*\S/, en: 'an entry is one line; start each with "- "', zh: '每个条目只占一行，并以“- ”开头' },
 ]
 
+/** YAML joins a list item that is indented too far to the one above it. */
+const RUN_TOGETHER = {
+  en: 'two entries have run together; indent each "- " of a list by the same amount',
+  zh: '两个条目连在了一起；同一个列表中每个“- ”的缩进必须相同',
+}
+
 const IN_A_PATTERN: readonly Mistake[] = [
+  { when: /(?<!\s-\S+|\bsu|\bcat)\s-\s+\S/, ...RUN_TOGETHER },
   {
     when: /^\s*(?:-|$)/,
     en: 'a pattern starts with a program, as in "npm publish"',
@@ -48,7 +55,7 @@ const IN_A_PATTERN: readonly Mistake[] = [
   { when: /\{\S*,\S*\}/, en: 'write alternatives as a|b, not {a,b}', zh: '多个选择请写成 a|b，而不是 {a,b}' },
   { when: /\s[–—－]/, en: 'a flag starts with "-", not with a long dash', zh: '选项应以半角的“-”开头，而不是破折号' },
   {
-    when: /^\s*(?:[\^$!]\s?[a-z]|\w+\(|\/\^)|\\[bsw][+*]|\w\$$/,
+    when: /^\s*(?:[\^$!]\s?[a-z]|\w+\(|\/\^)|\\[bsw][+*]/,
     en: 'a pattern is a plain command with * for any text, not a regular expression or the syntax of another tool',
     zh: '模式是普通的命令，用 * 表示任意文本；它不是正则表达式，也不是其他工具的语法',
   },
@@ -60,6 +67,7 @@ const IN_A_PATTERN: readonly Mistake[] = [
 ]
 
 const IN_A_GLOB: readonly Mistake[] = [
+  { when: /(?:^\.\w+|[*/]|\.[a-z]+) - | - (?:[.*~!'"]|\S*\/\*)/, ...RUN_TOGETHER },
   { when: /^[\s!]*$/, en: 'expected a path or a glob', zh: '应为路径或通配模式' },
   {
     when: /^!?(?:\$\{?[A-Z]|\$env:|%\w+%|~[^/\\$])/,
@@ -101,8 +109,9 @@ export function patternMistake(pattern: string): Words | undefined {
 }
 
 function exampleOf(word: string): string {
-  const text = word.split('|')[0]!.replace(/[*?]/g, 'x')
-  return /\s|^$/.test(text) ? `'${text.replaceAll("'", "'\\''")}'` : text
+  const [names = '', value] = word.startsWith('-') ? word.split(/=(.*)/s) : [word]
+  const text = [names, value].flatMap((part) => part?.split('|')[0] ?? []).join('=').replace(/[*?]/g, 'x')
+  return /\s|^$|:\/\//.test(text) ? `'${text.replaceAll("'", "'\\''")}'` : text
 }
 
 export function checkPattern(pattern: string, path: ConfigPath): string {

@@ -32,6 +32,7 @@ export class OwnRules {
   readonly #targetsOf: (effect: FileEffect) => readonly Target[]
   readonly #projects: ProjectsInReach
   #disk: Listings | undefined
+  #lastHit: { origin: Invocation | undefined; path: string } | undefined
   /** The branch that an earlier part of the call has switched to. */
   #branch: string | undefined
 
@@ -149,6 +150,10 @@ export class OwnRules {
           undefined,
         )
         if (path === undefined || (file === undefined && this.#isExempt(effect))) return
+        // `cp a .env` may also land at `.env/a`, which is nothing new to tell.
+        const last = this.#lastHit
+        if (last && last.origin === effect.origin && path.startsWith(`${last.path}/`)) return
+        this.#lastHit = change.pickedByGit ? undefined : { origin: effect.origin, path }
         const rule = protectRule(this.#book, rules, change, file && this.#fromHome(file))
         const protects = (picked: string): boolean => {
           const gone = fileEffect('delete', picked, base, true)
