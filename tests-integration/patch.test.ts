@@ -13,7 +13,7 @@ const TYPO = GOOD.replace('deny:', 'denny:')
 const NOT_IN_FORCE = /^Some config is not in force/
 
 /** As an editor saves, so that DSH never reads half a file. */
-function save(folder: string, text: string | Buffer): string {
+function save(folder: string, text: string | Uint8Array): string {
   const file = join(folder, 'cordis.patch.yml')
   writeFileSync(`${file}.new`, text)
   renameSync(`${file}.new`, file)
@@ -153,7 +153,7 @@ describe('the installed CLI', () => {
   }
 
   // `doctor` reports what the real DSH did with the file.
-  test.each<[string, string | Buffer, boolean]>([
+  test.each<[string, string | Uint8Array, boolean]>([
     ['a byte order mark and CRLF', `\uFEFF${GOOD.replaceAll('\n', '\r\n')}`, true],
     ['a comment that is not UTF-8', Buffer.from(`# caf\xe9\n${GOOD}`, 'latin1'), true],
     ['two megabytes', `# ${'x'.repeat(2e6)}\n${GOOD}`, true],

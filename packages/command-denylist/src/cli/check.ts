@@ -43,7 +43,7 @@ export const run: Command = async (args) => {
 /** Throws unless it is the config that DSH would run the denylist with. */
 function configIn(file: string): DenylistOptions {
   const { gates, problems } = savedConfig([readPatchFile(file)], {
-    validate: (gate, config) => void (gate === GATE && createDenylist(config as DenylistOptions)),
+    validate: (gate, config) => gate === GATE && createDenylist(config as DenylistOptions),
   })
   const problem = problems.find(({ gate = GATE }) => gate === GATE)
   if (problem) throw new Error(located(problem).en)

@@ -110,7 +110,10 @@ export function patternMistake(pattern: string): Words | undefined {
 
 function exampleOf(word: string): string {
   const [names = '', value] = word.startsWith('-') ? word.split(/=(.*)/s) : [word]
-  const text = [names, value].flatMap((part) => part?.split('|')[0] ?? []).join('=').replace(/[*?]/g, 'x')
+  const text = [names, value]
+    .flatMap((part) => part?.split('|')[0] ?? [])
+    .join('=')
+    .replace(/[*?]/g, 'x')
   return /\s|^$|:\/\//.test(text) ? `'${text.replaceAll("'", "'\\''")}'` : text
 }
 

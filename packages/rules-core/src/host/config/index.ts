@@ -1,8 +1,8 @@
 // DSH's config files, for programs that run with no DSH around them.
 export { DSH_CONFIG_NAMES, isDshNote, PATCH_FILE } from './names.ts'
-export { GATE_IDS, isPackageOf, parsePatchFile, readPatchFile, type PatchFile } from './patch-file.ts'
+export { readPatchFile } from './patch-file.ts'
 export { located, problemAt, type ConfigProblem } from './problem.ts'
-export { expressionsIn, isOff, savedConfig, type Installation, type SavedConfig } from './saved.ts'
+export { expressionsIn, isOff, savedConfig, type SavedConfig } from './saved.ts'
 export { parseYaml, problemOf } from './yaml.ts'
 export { dshHome, profileNames } from './paths.ts'
 export { trialStart, type RunDsh, type StartedGate } from './trial-start.ts'

@@ -7,7 +7,7 @@ import { positionText, type ConfigProblem } from './problem.ts'
 import { isComputed, problemOf } from './yaml.ts'
 
 /** What is known about the gates, beyond the files. */
-export interface Installation {
+interface Installation {
   /** Throws a ConfigError for config that the gate would not take. */
   validate(gate: string, config: unknown): void
   /** The module name of each installed gate, by id. Undefined where no one profile is meant. */
@@ -101,7 +101,7 @@ function checkConfig({ gate, fields }: GateRow, installation: Installation): voi
 function* syntaxErrors(fields: Json): Generator<ConfigError> {
   for (const [key, value] of Object.entries(fields)) {
     try {
-      for (const source of expressionsIn(value)) void new (process.getBuiltinModule('node:vm').Script)(source)
+      expressionsIn(value).forEach((source) => new (process.getBuiltinModule('node:vm').Script)(source))
     } catch (error) {
       const cause = messageOf(error)
       yield new ConfigError([key], { en: `not valid JavaScript: ${cause}`, zh: `不是有效的 JavaScript：${cause}` })

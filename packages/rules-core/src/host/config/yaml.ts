@@ -84,7 +84,11 @@ function syntaxAdvice(text: string, reason: string): Words {
 /** Common causes that the parser's own message does not name. */
 const ADVICE: readonly (Words & { when: RegExp })[] = [
   { when: /^```/m, en: 'remove the lines that start with ```', zh: '请删掉以 ``` 开头的行' },
-  { when: /[:-][\u00a0\u3000]/, en: 'after ":" or "-", type a plain space in place of the special one', zh: '“:”或“-”后面有特殊空格，请改用半角空格' },
+  {
+    when: /[:-][\u00a0\u3000]/,
+    en: 'after ":" or "-", type a plain space in place of the special one',
+    zh: '“:”或“-”后面有特殊空格，请改用半角空格',
+  },
   { when: /^\[\]/m, en: 'remove the line "[]"', zh: '请删掉“[]”那一行' },
   { when: /^ *[\t\u00a0\u3000]+[^\s#]/m, en: 'indent with plain spaces', zh: '请用半角空格缩进' },
   {
