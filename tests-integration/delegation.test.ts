@@ -467,3 +467,15 @@ test('the limits hold on a web preset', async () => {
   expect(child.results[0]).toContain('"bash"')
   expect(child.results[0] + systemText(child.requests[0]!)).not.toMatch(/"subagent"|\bsubagent\??[:(]/)
 })
+
+test('a child’s persistent shell takes no more input once its parent has narrowed', async () => {
+  await using host = await startHost({ install, profile: 'web' })
+  const session = await host.open({ preset: 'minimal', mode: 'danger-full-access' })
+  const [before, after] = [probe(host.machine.outside), probe(host.machine.outside)]
+  const narrowFirst = async () => (await session.command('/permission workspace-write'), after.touch())
+  const child = host.script(before.touch(), narrowFirst, bash('exit'), after.touch())
+  await startDirectly(host, session, 'spawn', child)
+  expect(child.results[1]).toContain('opened before your parent became workspace-write')
+  expect(child.results[3]).toMatch(/denied|Read-only/)
+  expect([before.made, after.made]).toEqual([true, false])
+})

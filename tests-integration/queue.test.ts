@@ -1,7 +1,10 @@
-import { describe, expect, test } from 'vitest'
+import { execFile } from 'node:child_process'
+import { promisify } from 'node:util'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import type { Session } from './harness/host.ts'
-import { bash, call, nested, subagent, TOKENS_PER_REQUEST, type Script } from './harness/model.ts'
-import { byRelease } from './harness/release.ts'
+import { createMachine } from './harness/machine.ts'
+import { bash, call, nested, startModel, subagent, TOKENS_PER_REQUEST, type Script } from './harness/model.ts'
+import { byRelease, dsh } from './harness/release.ts'
 import { background, childId, crowd, fanOut, heardBy, lingering } from './harness/subagents.ts'
 import { message, settled, started } from './harness/subagents.ts'
 import { eventually, onlyOn, row, sharedHost } from './harness/suite.ts'
@@ -172,3 +175,22 @@ describe('the queue of subagents', () => {
     await settled(host)
   })
 })
+
+onlyOn('current', 'a headless run on rc.8 never waits for background subagents').test(
+  'a headless run ends only when its queue is empty',
+  async () => {
+    const [machine, model] = [createMachine(), await startModel()]
+    onTestFinished(() => (model.close(), machine.remove()))
+    await machine.install(GATE)
+    machine.writePatch([row(GATE, { maxConcurrent: 1 })])
+    const children = Array.from({ length: 5 }, () => model.script())
+    const { prompt } = model.script(children.map(background))
+    const run = promisify(execFile)(...dsh('--profile', 'headless', prompt), {
+      cwd: machine.workspace,
+      env: { ...machine.env, ...model.env },
+    })
+    run.child.stdin!.end()
+    await run
+    expect(started(children)).toBe(5)
+  },
+)

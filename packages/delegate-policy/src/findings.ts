@@ -30,8 +30,8 @@ export function waitingFor({ maxConcurrent }: Limits): Cause {
     rule: 'maxConcurrent',
     reason: `The limit of ${maxConcurrent} subagents at a time is reached.`,
     display: {
-      en: `A subagent is waiting, because the limit of ${maxConcurrent} at a time is reached (maxConcurrent). It starts when another finishes.`,
-      zh: `有子智能体正在等待，因为同时运行数已达到上限 ${maxConcurrent}（maxConcurrent）。其他子智能体完成后它就会启动。`,
+      en: `Some subagents are waiting: the limit is ${maxConcurrent} at a time (maxConcurrent). They start as others finish.`,
+      zh: `部分子智能体正在等待：最多同时运行 ${maxConcurrent} 个（maxConcurrent）。其他子智能体完成后，它们会依次启动。`,
     },
   }
 }

@@ -11,7 +11,7 @@ const home = realpathSync(mkdtempSync(join(tmpdir(), 'ceiling (1) ')))
 const host = { home, realPath: (path: string) => followLinks(path) }
 const at = (path: string) => join(home, path)
 const make = (...folders: string[]) => folders.forEach((folder) => mkdirSync(at(folder), { recursive: true }))
-afterAll(() => rmSync(home, { recursive: true }))
+afterAll(() => rmSync(home, { recursive: true }), 120_000)
 
 make('prod/api', 'production', 'clients/a/live', 'clients/b/src', 'app/node_modules/x/live', 'disk/shop')
 make('[old] site/www', 'backup+(2)/db', '{a,b}', 'team1')

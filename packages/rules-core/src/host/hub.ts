@@ -71,7 +71,7 @@ export class Hub {
   /** The ids of the messages that the gates sent in a person's name, until DSH has logged them. */
   readonly ownMessages: Set<unknown> = new Set()
   /** Leaves a line for the person. The feature that can show it in the chat replaces this. */
-  tellPerson: (session: Session, words: Words) => void = () => {}
+  tellPerson: (session: Session, words: Words, when?: 'at-once') => void = () => {}
   /** Lines that a session's model has yet to be told. */
   readonly notices: WeakMap<Session, Set<string>> = new WeakMap()
   readonly #features: Map<Feature, Fiber | undefined>

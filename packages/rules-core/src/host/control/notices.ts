@@ -11,6 +11,8 @@ import { problemsOf } from './status.ts'
 const SHOW = '/gates notice'
 
 const pending = new WeakMap<Session, Words[]>()
+/** Lines about what is happening now, which do not wait for the end of the turn. */
+const urgent = new WeakMap<Session, Words[]>()
 
 const notInForce = ({ en, zh }: Words): Words => ({
   en: `Some config is not in force. ${en}`,
@@ -18,6 +20,8 @@ const notInForce = ({ en, zh }: Words): Words => ({
 })
 
 export function takePending(session: Session): Words[] {
+  const first = urgent.get(session)?.shift()
+  if (first) return [first]
   const notices = pending.get(session) ?? []
   pending.delete(session)
   return notices
@@ -30,7 +34,11 @@ function install(ctx: DshContext, hub: Hub): void {
   /** The chat shows nothing before its first message, and folds away what arrives in the middle of a turn. */
   function show(agent: Agent | undefined): void {
     if (!agent || !pending.has(sessionOf(hub, agent.session))) return
-    if (agent.status === 'running' || !agent.session.requestHeader()) return
+    if (agent.status !== 'running' && agent.session.requestHeader()) run(agent)
+  }
+
+  function run(agent: Agent | undefined): void {
+    if (!agent) return
     // If the session has closed meanwhile, there is nobody to tell.
     hub.root
       .get('commands')
@@ -38,7 +46,11 @@ function install(ctx: DshContext, hub: Hub): void {
       .catch(() => {})
   }
 
-  function tellPerson({ root }: Session, words: Words): void {
+  function tellPerson({ root }: Session, words: Words, when?: 'at-once'): void {
+    if (root.hasCommands && when) {
+      urgent.set(root, [...(urgent.get(root) ?? []), words])
+      return void setImmediate(() => run(agents.get(root.id)))
+    }
     if (root.hasCommands) {
       pending.set(root, [...(pending.get(root) ?? []).filter(({ en }) => en !== words.en), words])
       // Later, since a session cannot be written to from inside one of its events.

@@ -7,7 +7,7 @@ export interface ModeChange {
   /** Not validated: a plugin can write anything. */
   readonly mode: unknown
   /** A preset is logged before its mode, so it has to be stopped first or it would stay in the log. */
-  readonly isPreset: boolean
+  readonly preset: string | undefined
 }
 
 class Veto extends Error {}
@@ -20,10 +20,10 @@ export function vetoModeChanges(ctx: DshContext, objection: (change: ModeChange)
   function beforeEvent(_mode: string, name: string, [session, event]: [DshSession, DshEvent]): void {
     if (name !== 'session/event') return
     if (event.type === 'command/run') lastCommand.set(session, event.data.commandId)
-    const isPreset = event.type === 'permission/preset'
-    if (!isPreset && event.type !== 'sandbox/mode') return
-    const mode = isPreset ? ctx.get('permissionPresets')?.resolve(String(event.data.preset)).sandbox : event.data.mode
-    const text = objection({ session, mode, isPreset })
+    const preset = event.type === 'permission/preset' ? String(event.data.preset) : undefined
+    if (!preset && event.type !== 'sandbox/mode') return
+    const mode = preset ? ctx.get('permissionPresets')?.resolve(preset).sandbox : event.data.mode
+    const text = objection({ session, mode, preset })
     if (text !== undefined) throw new Veto(text)
   }
 

@@ -6,7 +6,7 @@ import { wrap, type Agent, type DshContext, type DshEvent, type DshSession, type
 import type { Cap } from '../gate.ts'
 import type { Feature, Hub } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
-import { breachWords, withWayBack, type Breach } from './way-back.ts'
+import { breachWords, forAutoReview, withWayBack, type Breach } from './way-back.ts'
 
 type Resolve = Services['sandboxPolicy']['resolve']
 
@@ -70,9 +70,9 @@ function install(ctx: DshContext, hub: Hub): void {
     if (mode === undefined || mode === from) return
     if (!writeMode(raw, mode)) return void unwritten.add(raw)
     reported.delete(raw)
-    if (session.depth > 0 && isMode(had)) taken.set(raw.id, had)
+    if (session.depth > 0 && isMode(had) && had !== mode) taken.set(raw.id, had)
     // Full access turns prompts off, and the session needs them now. A child's stay off.
-    else if (from === 'danger-full-access') raw.append('approval/policy', { policy: 'ask' })
+    if (session.depth === 0 && from === 'danger-full-access') raw.append('approval/policy', { policy: 'ask' })
   }
 
   /** Later, since a session cannot be written to from inside one of its events. */
@@ -82,18 +82,19 @@ function install(ctx: DshContext, hub: Hub): void {
       .catch(() => {}) // The backstop below still holds, and it fails aloud.
   }
 
-  function objection({ session: raw, mode, isPreset }: ModeChange): string | undefined {
+  function objection({ session: raw, mode, preset }: ModeChange): string | undefined {
     if (!armed.has(raw)) return undefined
     const session = sessionOf(hub, raw)
     const found = breaches(hub, session, mode)
-    const breach = tightest(found) ?? (isPreset ? undefined : found[0])
+    const breach = tightest(found) ?? (preset ? undefined : found[0])
     if (!breach) return undefined
     // Later releases set a headless run's mode just after its session is made, and would exit on a refusal.
     if (breach.mounted.enforce && isMode(mode) && !session.hasCommands && !raw.requestHeader()) {
       alignSoon((agent) => agent.session === raw)
       return undefined
     }
-    const display = breachWords('refused', mode, breach)
+    const why = breachWords('refused', mode, breach)
+    const display = preset === 'auto' ? forAutoReview(why) : why
     const topic = { session, tool: '/permission', subject: String(mode) }
     hub.record(breach.mounted, 'refused', { ...breach, display }, topic)
     if (!breach.mounted.enforce) return undefined

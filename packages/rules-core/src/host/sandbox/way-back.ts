@@ -11,6 +11,10 @@ import type { Hub, Mounted } from '../hub.ts'
 
 export type Breach = Cap & { readonly mounted: Mounted }
 
+export function forAutoReview({ en, zh }: Words): Words {
+  return { en: `Auto review needs Full access. ${en}`, zh: `自动审查需要“完全权限”。${zh}` }
+}
+
 /** What happened, and why. */
 export function breachWords(deed: 'narrowed' | 'refused', wanted: unknown, { mode, display, reason }: Breach): Words {
   const [from, to] = [isMode(wanted) ? modeName(wanted) : { en: String(wanted), zh: String(wanted) }, modeName(mode)]
@@ -34,8 +38,8 @@ export function withWayBack(hub: Hub, words: Words, wanted: unknown, { mounted, 
   const edit = source
     ? { en: `replace this gate’s row in ${file} with this one`, zh: `把 ${file} 中这个关卡的条目替换为下面这一行` }
     : {
-        en: `add this row to ${file} (in place of the [] that a new file has)`,
-        zh: `把下面这一行加入 ${file}（新文件中的 [] 要删掉）`,
+        en: `add this row to ${file} (and delete the line [] if there is one)`,
+        zh: `把下面这一行加入 ${file}（如果其中有一行 []，请删掉）`,
       }
   return {
     en: `${words.en}\nTo allow it, ${edit.en}, then choose the mode again:\n${row}`,

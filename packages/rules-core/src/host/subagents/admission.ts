@@ -31,8 +31,8 @@ const DSH_IS_FULL: Cause = {
   rule: 'maxActiveSubagents',
   reason: 'DSH’s own limit on subagents is reached.',
   display: {
-    en: 'A subagent is waiting, because DSH’s own limit (maxActiveSubagents) is reached. It starts when another finishes.',
-    zh: '有子智能体正在等待，因为已达到 DSH 自身的上限（maxActiveSubagents）。其他子智能体完成后它就会启动。',
+    en: 'Some subagents are waiting: DSH’s own limit is reached (maxActiveSubagents). They start as others finish.',
+    zh: '部分子智能体正在等待：已达到 DSH 自身的上限（maxActiveSubagents）。其他子智能体完成后，它们会依次启动。',
   },
 }
 
@@ -54,6 +54,14 @@ export function orFailure<T>(hook: () => T): T | Stop {
 /** What each tree's person has been told since they last wrote. */
 const told = new WeakMap<object, Set<string>>()
 
+/** DSH shows no cause for a child that fails or is late. Where there is no chat, the model's reply has to do. */
+function tellOnce(hub: Hub, { root }: LiveSession, { display }: Cause, when?: 'at-once'): void {
+  const seen = told.get(root.spoke ?? root) ?? new Set()
+  if (!display || !root.hasCommands || seen.has(display.en)) return
+  told.set(root.spoke ?? root, seen.add(display.en))
+  hub.tellPerson(root, display, when)
+}
+
 /** Logs what a gate found against a subagent, and throws it if the gate is enforced. */
 export function refuse(
   hub: Hub,
@@ -66,14 +74,7 @@ export function refuse(
   const causes = stops.map((stop) => ({ ...stop, mounted }))
   hub.recordAll(causes, 'refused', { session, tool: 'subagent', subject, watched: !mounted.enforce })
   if (!mounted.enforce) return
-  // DSH shows a failed child without the cause. Where there is no chat, the model's reply is all that a person sees.
-  const { root } = session
-  const seen = told.get(root.spoke ?? root) ?? new Set()
-  told.set(root.spoke ?? root, seen)
-  for (const { rule, display } of root.hasCommands ? stops : []) {
-    if (display && !seen.has(rule)) hub.tellPerson(root, display)
-    seen.add(rule)
-  }
+  for (const stop of stops) tellOnce(hub, session, stop)
   throw new Refusal(mounted, stops)
 }
 
@@ -96,6 +97,7 @@ export async function whenAdmitted<T>(hub: Hub, ticket: Ticket, go: (release: Re
       isWaiting = true
       parent.root.waiting++
       hub.record(mounted, 'queued', cause, topic)
+      tellOnce(hub, parent, cause, 'at-once')
       ticket.onWait?.(cause)
     }
     const stop = await whileQueueing(hub, mounted.name, parent, over, signal)

@@ -37,7 +37,7 @@ function install(ctx: DshContext, hub: Hub): void {
     try {
       return await whenAdmitted(hub, { ...ticket, onWait: accept }, (release) => {
         accept()
-        return running.launch(request.parent, undefined, release, () => request.proceed())
+        return running.launch(request, release, () => request.proceed())
       })
     } catch (error) {
       // A start that throws would end the whole workflow, and lose what its other children have done.
@@ -62,7 +62,7 @@ function install(ctx: DshContext, hub: Hub): void {
       }
       const ticket = { ...ticketFor(request), signal, onWait }
       const proceed = () => request.proceed({ signal, ...(isPromised && provider.inProcess && { childId }) })
-      const receipt = await whenAdmitted(hub, ticket, (release) => running.launch(parent, undefined, release, proceed))
+      const receipt = await whenAdmitted(hub, ticket, (release) => running.launch(request, release, proceed))
       // An external provider picks its own ids.
       if (isPromised && receipt.childId !== childId) {
         hub.tellModel(ticket.launch.parent, `[dsh-gates: Subagent ${childId} has started as ${receipt.childId}.]`)
@@ -101,7 +101,7 @@ function install(ctx: DshContext, hub: Hub): void {
         onWait: ({ rule }) => leaveCaller(rule),
         nextExit: running.nextExit,
       }
-      return whenAdmitted(hub, ticket, (release) => running.launch(sender, target, release, proceed))
+      return whenAdmitted(hub, ticket, (release) => running.launch({ parent: sender, child: target }, release, proceed))
     }
 
     const job = { parent: sender, child: target, receiptId: messageId, signal: request.signal }

@@ -16,6 +16,7 @@ export class Running {
   readonly #slots = new Map<string, Release>()
   readonly #attempts = new Set<Attempt>()
   readonly #neverIdle = new WeakSet<Agent>()
+  readonly #labels = new WeakMap<Agent, string>()
   #exit = Promise.withResolvers<void>()
 
   constructor(ctx: DshContext) {
@@ -46,6 +47,11 @@ export class Running {
     return this.#slots.has(id)
   }
 
+  /** What the person knows it by. */
+  labelOf(agent: Agent): string {
+    return this.#labels.get(agent) ?? agent.id
+  }
+
   /** It holds a slot, or is about to be handed one. */
   isCounted(agent: Agent): boolean {
     const parent = this.#neverIdle.has(agent) ? agent.session.header.parentSession : undefined
@@ -65,14 +71,22 @@ export class Running {
   }
 
   /** Has DSH start a new child, or wake `child`, and hands it the slots. */
-  async launch<T>(parent: Agent, child: string | undefined, release: Release, go: () => Promise<T>): Promise<T> {
+  async launch<T>(
+    who: { parent: Agent; child?: string; label?: string },
+    release: Release,
+    go: () => Promise<T>,
+  ): Promise<T> {
+    const { parent, child, label } = who
     const { promise: over, resolve } = Promise.withResolvers<void>()
     const attempt = { parent: parent.id, child, over }
     this.#attempts.add(attempt)
     try {
       const started = await go()
       const { id, childId, result } = asRecord(started) as Receipt
-      this.hold(child ?? childId ?? id!, release, result)
+      const startedId = child ?? childId ?? id!
+      const agent = this.#agents.get(startedId)
+      if (agent && label) this.#labels.set(agent, label)
+      this.hold(startedId, release, result)
       return started
     } catch (error) {
       // DSH gives back the slot of a failed start with no event.

@@ -19,14 +19,22 @@ export function watchSteps(ctx: DshContext, hub: Hub, running: Running): void {
   function takeSlot(agent: Agent, how: { forced: true } | { signal: AbortSignal }): Promise<void> {
     const session = sessionOf(hub, agent.session)
     const launch = { kind: 'woken', forced: 'forced' in how, parent: session.parent ?? session } as const
-    return whenAdmitted(hub, { launch, subject: agent.id, ...how }, (release) => running.hold(agent.id, release))
+    return whenAdmitted(hub, { launch, subject: running.labelOf(agent), ...how }, (release) =>
+      running.hold(agent.id, release),
+    )
   }
 
   /** Throws the refusal if a subagent may not take its next step. */
   async function checkStep(agent: Agent, signal: AbortSignal): Promise<void> {
     const session = sessionOf(hub, agent.session)
     for (const mounted of hub.gates) {
-      refuse(hub, mounted, worstFirst([orFailure(() => mounted.gate.step?.(session))].flat()), session, agent.id)
+      refuse(
+        hub,
+        mounted,
+        worstFirst([orFailure(() => mounted.gate.step?.(session))].flat()),
+        session,
+        running.labelOf(agent),
+      )
     }
     if (running.isCounted(agent)) return
     const personWrote = patienceOf(agent).signal
