@@ -64,12 +64,15 @@ test('a project below the workspace holds for commands, file tools and subagents
 })
 
 onlyOn('current', 'a session cannot move on 0.1.0-rc.8').test(
-  'a session that moves into a worktree meets its file',
+  'a subagent that starts in a worktree, and a session that moves there, meet its file',
   async () => {
     const project = repository({ 'a.txt': '' })
     project.git('worktree', 'add', 'tree')
     project.save('tree/.dsh/gates.yml', TEAM['.dsh/gates.yml'])
     const session = await open(project.top)
+    const child = host.script(bash('touch deployed'))
+    await session.run(subagent(child, { cwd: project.path('tree') }))
+    expect(child.results[0]).toContain('project/deny')
     const { results } = await session.run(
       call('working_directory', { cd: 'tree' }),
       bash('touch deployed'),
