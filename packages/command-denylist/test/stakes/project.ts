@@ -1,5 +1,5 @@
 // A scratch project with real uncommitted work, and an agent that runs real commands in it through the gate's hooks.
-import { execFileSync, spawnSync } from 'node:child_process'
+import { spawnSync } from 'node:child_process'
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -9,37 +9,15 @@ import { isFolder, readScript } from '@dsh-gates/rules-core/facts'
 import { fileEffect, read } from '@dsh-gates/rules-core/shell'
 import { schemas } from '../../src/config/schema.ts'
 import { createGate } from '../../src/plugin/gate.ts'
-
-/** Each file's content is its own name and state, so that any of it can be searched for afterwards. */
-const SHOP = `
-  put() { mkdir -p "$(dirname "$2")"; echo "$1 $2" > "$2"; }
-  git init -q --bare ../remote.git; git init -q -b main; git remote add origin ../remote.git
-  printf '.env\\n*.db\\ndata/\\nnode_modules\\ndist\\n*.log\\n' > .gitignore
-  echo '{ "scripts": { "clean": "rm -rf dist data", "tidy": "rm -rf dist" } }' > package.json
-  for file in README.md .env.example src/cart.js src/util.js docs/guide.md; do put committed $file; done
-  git add -A; git commit -qm First; put committed docs/faq.md; git add -A; git commit -qm Second
-  git branch merged HEAD~1
-  for name in pushed spike; do git switch -qc $name main; put $name $name.js; git add -A; git commit -qm "Work on $name"; done
-  git switch -q main; git push -q origin main pushed
-`
-const WORK = `
-  put stashed src/util.js; git stash -q
-  put edited src/cart.js; put untracked NOTES.md; put untracked src/new.js
-  for file in .env dev.db data/uploads/photo.jpg; do put ignored $file; done
-`
-const OUTPUT = 'for file in node_modules/left/index.js dist/app.js debug.log; do put built $file; done'
+import { buildShop } from './shop.ts'
 
 export type Project = ReturnType<typeof createProject>
 
-export function createProject({ clean = false } = {}) {
+export function createProject(options = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'stakes-')))
   const home = join(root, 'home')
   const cwd = join(home, 'shop')
-  const names = { GIT_AUTHOR_NAME: 'dev', GIT_COMMITTER_NAME: 'dev', EMAIL: 'dev@example.com' }
-  const env = { PATH: process.env.PATH, HOME: home, GIT_CONFIG_NOSYSTEM: '1', ...names }
-  const sh = (script: string) => execFileSync('bash', ['-ec', script], { cwd, env, encoding: 'utf8', stdio: 'pipe' })
-  mkdirSync(cwd, { recursive: true })
-  sh([SHOP, clean ? '' : WORK, OUTPUT].join('\n'))
+  const { sh, env } = buildShop(cwd, home, options)
   const context = { cwd, workspace: cwd, home, dshHome: join(home, '.dsh') }
   return { root, ...context, context, env, sh, [Symbol.dispose]: () => rmSync(root, { recursive: true, force: true }) }
 }

@@ -1,0 +1,149 @@
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { expect, it } from 'vitest'
+import { listCopies } from '../../src/undo/index.ts'
+import { createAgent, createProject } from './project.ts'
+
+const NEXT_TURN = '(next turn)'
+const GENERATE = `awk 'BEGIN { system("mkdir -p gen2; echo made | dd status=none o" "f=gen2/a.txt") }' < /dev/null`
+
+/** Every step but the last must run. A step that starts with `person:` is not the agent's. */
+it.each([
+  [['echo a > a.txt', 'rm a.txt'], 'copy'],
+  [['mkdir t; echo a > t/a; echo b > t/b', 'rm -rf t'], 'copy'],
+  [['git archive --prefix=t/ HEAD | tar -xm', 'rm -rf t'], 'copy'],
+  [[GENERATE, 'git clean -fd gen2'], 'copy'],
+  [['echo a > a.db', 'echo b > a.db'], 'copy'],
+  [['echo a > a.txt', 'mv a.txt b.txt', 'sed -i s/a/b/ b.txt', 'rm b.txt'], 'copy'],
+  [['sed -i s/^/x/ README.md', 'echo x >> README.md', 'git checkout README.md'], 'copy'],
+  [['sed -i s/^/x/ docs/*.md', 'git restore docs'], 'copy'],
+  [['git diff main spike -R -- docs; git diff merged main -R | git apply; git cherry-pick -n spike', 'git rm -f spike.js'], 'copy'],
+  [['git switch -c try; echo a > a.txt; git add a.txt; git commit -m Try', 'git switch main && git branch -D try'], 'copy'],
+  [['echo x >> README.md', 'git commit -m Try README.md', 'git reset --keep HEAD~1'], 'copy'],
+  [['echo x >> README.md', 'git stash push README.md', 'git stash drop'], 'copy'],
+  [['git stash apply', 'git stash drop'], 'copy'],
+  [['echo a > a.txt', NEXT_TURN, 'rm a.txt'], 'copy'],
+  [['echo a > a.txt; git add a.txt; git commit -m A', NEXT_TURN, 'echo b >> a.txt', 'git checkout a.txt'], 'copy'],
+
+  [['mkdir t; echo a > t/a', NEXT_TURN, 'rm -rf t'], 'work/delete'],
+  [['echo a > a.txt', NEXT_TURN, 'git clean -f a.txt'], 'git/clean'],
+  [['echo x >> README.md', NEXT_TURN, 'git checkout README.md'], 'git/discard-changes'],
+  [['echo x >> src/cart.js', 'git checkout src/cart.js'], 'git/discard-changes'],
+  [['sed -i s/^/x/ src/*.js', 'git checkout src'], 'git/discard-changes'],
+  [['sed -i s/^/x/ NOTES.md', 'rm NOTES.md'], 'work/delete'],
+  [['grep -l untracked *.md | xargs sed -i s/^/x/', 'rm NOTES.md'], 'work/delete'],
+  [['sed s/^/x/ NOTES.md > t && mv t NOTES.md', 'rm NOTES.md'], 'work/delete'],
+  [['git stash -u', 'git stash pop', 'rm NOTES.md'], 'work/delete'],
+  [['git stash', 'git stash drop'], 'git/drop-stash'],
+  [['git commit -am wip', 'git reset --hard HEAD~1'], 'git/reset-hard'],
+  [['mv NOTES.md dist/', 'rm -rf dist'], 'work/delete'],
+  [['mv *.db data node_modules/', NEXT_TURN, 'rm -rf node_modules'], 'work/delete'],
+  [['mkdir t', 'person: echo mine > t/a', 'rm -rf t'], 'work/delete'],
+  [['echo a > a.txt', 'person: echo mine >> a.txt', 'rm a.txt'], 'work/delete'],
+  [['echo a > a.txt', 'person: echo mine >> a.txt', 'echo b >> a.txt', 'rm a.txt'], 'work/delete'],
+  [['echo x >> README.md', 'person: echo mine >> README.md', 'git checkout README.md'], 'git/discard-changes'],
+
+  [['mv dist dist.old', 'rm -rf dist.old'], 'runs'],
+  [['mv README.md old.md', 'rm old.md'], 'runs'],
+  [['echo a > run.log', 'echo b > run.log', 'rm run.log'], 'runs'],
+  [['git clone -b main ../remote.git copy', NEXT_TURN, 'rm -rf copy'], 'runs'],
+])('%j: %s', async (steps, expected) => {
+  using project = createProject()
+  const agent = createAgent(project)
+  for (const step of steps.slice(0, -1)) {
+    if (step === NEXT_TURN) agent.nextTurn()
+    else if (step.startsWith('person:')) await agent.person(step.slice('person:'.length))
+    else expect(await agent.bash(step)).toMatchObject({ rules: [], ran: true })
+  }
+  const { rules, copy } = await agent.bash(steps.at(-1)!)
+  expect(rules.join() || (copy && !copy.display!.en.includes('dist.old') ? 'copy' : 'runs')).toBe(expected)
+})
+
+it('waits for nothing in an ordinary call', async () => {
+  using project = createProject()
+  const agent = createAgent(project)
+  const commands = ['ls > list.txt', 'git status', 'git checkout pushed', 'cp README.md docs', 'sed -i s/a/b/ README.md']
+  for (const command of commands) expect(await agent.bash(command)).toMatchObject({ waited: false, ran: true })
+  expect(await agent.write('new/file.js', 'a')).toMatchObject({ waited: false, ran: true })
+  expect(await listCopies(project.dshHome)).toEqual([])
+})
+
+it('words a refusal the same in the next turn, so that a pass for it holds', async () => {
+  using project = createProject()
+  const agent = createAgent(project)
+  await agent.write('src/mine.js', 'a')
+  const { findings } = await agent.bash('rm -rf src')
+  agent.nextTurn()
+  expect((await agent.bash('rm -rf src')).findings).toEqual(findings)
+})
+
+it.each([
+  ['git branch -D spike', 'git log --format=%s spike', 'Work on spike'],
+  ['git stash clear', 'git stash show -p', '+stashed src/util.js'],
+  ['git switch -qf spike && git reset --hard main', 'git log --format=%s --branches', 'Work on spike'],
+])('after %s, the command that undo gives brings it back', async (command, check, text) => {
+  using project = createProject()
+  const agent = createAgent(project)
+  await agent.bash(command, 'yes')
+  expect(project.sh(`${check} || true`)).not.toContain(text)
+  project.sh(`cd /; ${(await agent.undo('last')).at(-1)}`)
+  expect(project.sh(check)).toContain(text)
+})
+
+it('keeps the way back to a version that was only staged', async () => {
+  using project = createProject({ clean: true })
+  project.sh('echo staged > README.md; git add README.md; git show HEAD:README.md > README.md')
+  const agent = createAgent(project)
+  expect((await agent.bash('git reset --hard', 'yes')).findings[0]!.reason).toContain('staged version of README.md')
+  project.sh((await agent.undo('last')).at(-1)!)
+  expect(project.sh('cat README.md.staged')).toBe('staged\n')
+})
+
+it('restores a whole repository whose commits no remote has', async () => {
+  using project = createProject()
+  project.sh('git init -q lib; cd lib; echo a > a; git add a; git commit -qm Only; echo b > b')
+  const agent = createAgent(project)
+  const { findings } = await agent.bash('rm -rf lib', 'yes')
+  expect(findings[0]!.display!.en).toContain('lib/.git (history that no remote has) and lib/b (untracked).')
+  await agent.undo('last')
+  expect(project.sh('cd lib; git fsck; git log --format=%s; git status --short')).toBe('Only\n?? b\n')
+})
+
+it('after a delete of unknown files, restores only what is missing', async () => {
+  using project = createProject()
+  const agent = createAgent(project)
+  expect(await agent.bash('git ls-files -o --exclude-standard | head -1 | xargs rm')).toMatchObject({ ran: true })
+  await agent.person('echo later > src/new.js')
+  expect(await agent.undo('last')).toEqual(['Restored NOTES.md.'])
+})
+
+it("copies a person's old files in the temp folder without asking", async () => {
+  using project = createProject()
+  const folder = mkdtempSync(join(tmpdir(), 'stakes-'))
+  writeFileSync(join(folder, 'a.txt'), 'mine')
+  const agent = createAgent(project)
+  expect(await agent.bash(`rm -rf ${folder}`)).toMatchObject({ rules: [], ran: true })
+  await agent.undo('last')
+  expect(existsSync(join(folder, 'a.txt'))).toBe(true)
+  rmSync(folder, { recursive: true })
+})
+
+it('copies without asking when git gives no answer, but asks about a database', async () => {
+  using project = createProject()
+  project.sh('echo broken > .git/index')
+  const agent = createAgent(project)
+  expect((await agent.bash('rm dev.db; git checkout -- .')).rules).toEqual(['work/delete', 'git/discard-changes'])
+  expect(await agent.bash('rm -rf src')).toMatchObject({ ran: true })
+  await agent.undo('last')
+  expect(readFileSync(join(project.cwd, 'src/cart.js'), 'utf8')).toContain('edited')
+})
+
+it('asks when the store cannot be written, unless the config allows the command', async () => {
+  using project = createProject()
+  project.sh('echo > ~/.dsh')
+  const agent = createAgent(project, { allow: ['rm dev.db'] })
+  const { findings, ran } = await agent.write('NOTES.md', 'new')
+  expect([ran, findings[0]!.rule, findings[0]!.display!.en]).toEqual([false, 'work/no-copy', expect.stringContaining('cannot be undone')])
+  expect(await agent.bash('rm dev.db')).toMatchObject({ ran: true, note: expect.stringContaining('No safety copy') })
+})
