@@ -12,7 +12,7 @@ const read = (file_path: string) => call('read', { file_path })
 const host = sharedHost({
   install: ['command-denylist'],
   env: GIT_IDENTITY,
-  patch: [row('command-denylist', { undo: { maxMb: 8 }, allow: ['rm -rf data/uploads'], protect: ['docs/faq.md'] })],
+  patch: [row('command-denylist', { undo: { maxMb: 8 }, allow: ['rm -rf data/uploads'], protect: ['~/guarded/shop/docs'] })],
 })
 
 /** The command lines of the processes that the gate starts while `during` runs. */
@@ -45,7 +45,7 @@ describe('nothing at stake', () => {
   })
 
   test('`protect` holds for a committed file', async () => {
-    const { session, read: text } = await openShop(host, { clean: true })
+    const { session, read: text } = await openShop(host, { clean: true, folder: 'guarded' })
     const { results } = await session.run(bash('rm docs/faq.md'))
     expect([results[0], text('docs/faq.md')]).toEqual([expect.stringContaining('fs/protected'), 'committed docs/faq.md'])
   })

@@ -20,6 +20,8 @@ interface Note {
   /** The turn of the agent's latest change, and git's ids for the content that the file had before that turn's first. */
   readonly turn: number
   readonly before: readonly string[]
+  /** Someone else had been the last to change it. */
+  readonly afterOthers?: boolean
 }
 
 /** A file system's clock runs up to one tick behind. */
@@ -35,12 +37,15 @@ export class Authorship {
   /** The user's files and folders that the agent has moved: where each is now, and where it was. */
   readonly #moved = new Map<string, string>()
   /** By repository, the files that had edits before this turn's first rewrite of files that it did not name. */
-  readonly #editedBefore = new Map<string, ReadonlySet<string>>()
+  #editedBefore = new Map<string, ReadonlySet<string>>()
+  /** What was known before each stash that the agent has made in this turn. */
+  #beforeStashes: { notes: ReadonlyMap<string, Note>; edited: Map<string, ReadonlySet<string>> }[] = []
 
   nextTurn(): void {
     this.#turn++
     this.#turnStart = Infinity
     this.#editedBefore.clear()
+    this.#beforeStashes = []
     for (const call of this.#running) this.end(call)
   }
 
@@ -62,7 +67,12 @@ export class Authorship {
     if (!stats) return void this.#notes.set(path, { madeIn: this.#turn, turn: this.#turn, before: [] })
     if (!stats.isFile() || (this.#notes.get(path)?.turn === this.#turn && this.#changedByAgent(stats))) return
     const madeIn = this.#madeIn(path, stats)
-    this.#notes.set(path, { madeIn, turn: this.#turn, before: madeIn === this.#turn ? [] : blobIdsNow(path, stats) })
+    this.#notes.set(path, {
+      madeIn,
+      turn: this.#turn,
+      before: madeIn === this.#turn ? [] : blobIdsNow(path, stats),
+      afterOthers: !this.#changedByAgent(stats),
+    })
   }
 
   /** Call it just before a move. Returns whether what moves is the agent's own. */
@@ -80,6 +90,20 @@ export class Authorship {
     return isOwn
   }
 
+  noteStash(): void {
+    this.#beforeStashes.push({ notes: new Map(this.#notes), edited: new Map(this.#editedBefore) })
+  }
+
+  /** Edits come back from a stash or a commit. They may be the user's, so a file that seemed to have none may now. */
+  noteReturn(from: 'stash' | 'commit'): void {
+    const known = from === 'stash' ? this.#beforeStashes.pop() : undefined
+    this.#editedBefore = known?.edited ?? new Map()
+    // After a commit is undone, a note no longer matches HEAD anyway.
+    if (from === 'commit') return
+    for (const [path, note] of this.#notes)
+      if (known?.notes.get(path) !== note) this.#notes.set(path, { ...note, before: [] })
+  }
+
   knowsEditsIn(repository: string): boolean {
     return this.#editedBefore.has(repository)
   }
@@ -88,12 +112,13 @@ export class Authorship {
     this.#editedBefore.set(repository, new Set(edited))
   }
 
-  /** `base` is git's id for the content that it would keep of this file, if it tracks it. */
+  /** `base` is git's id for the content that it would keep of this file, if it tracks it; empty for a newly added one. */
   of(path: string, stats: Stats, base?: string): Author {
     if (!this.#changedByAgent(stats)) return 'other'
-    if (base !== undefined && this.#wasAsIn(path, base)) return 'turn'
+    const isComparable = base === '' ? this.#spanAt(stats.birthtimeMs, 0)?.turn === this.#turn : base !== undefined
+    if (isComparable && this.#wasAsIn(path, base!)) return 'turn'
     // Many programs change a file by making a new one, so being new says nothing of a tracked file.
-    const madeIn = base === undefined ? this.#madeIn(path, stats) : this.#notes.get(path)?.madeIn
+    const madeIn = base ? this.#notes.get(path)?.madeIn : this.#madeIn(path, stats)
     return madeIn === undefined ? 'other' : madeIn === this.#turn ? 'turn' : 'session'
   }
 
@@ -127,6 +152,7 @@ export class Authorship {
   #wasAsIn(path: string, base: string): boolean {
     const note = this.#notes.get(path)
     if (note?.turn === this.#turn && note.before.includes(base)) return true
+    if ((note?.turn === this.#turn && note.afterOthers) || this.originOf(path) !== path) return false
     return [...this.#editedBefore].some(([repository, edited]) => isWithin(path, repository) && !edited.has(path))
   }
 

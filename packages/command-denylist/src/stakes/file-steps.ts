@@ -12,7 +12,9 @@ interface Placed {
   readonly op: FileEffect['op']
   readonly source: string
   readonly at: string
-  /** The later steps that delete or replace something. */
+  /** It lands somewhere below `at`, under a name that is not known. */
+  readonly isVague?: boolean
+  /** How many destructive steps came before it. */
   readonly since: number
 }
 
@@ -29,17 +31,16 @@ const exactly = (path: string): Reach => ({
 
 /** Where one source of a move or copy lands. Undefined if that is not known. */
 export function landingOf(
-  { to, orInside }: FileEffect,
+  { paths, to, orInside }: FileEffect,
   source: string,
   isFolder: (path: string) => boolean = isFolderNow,
 ): string | undefined {
   const landing = orInside && to?.kind === 'exact' && isFolder(to.path) ? orInside : to
   if (!landing || landing.machine) return undefined
   if (landing.kind === 'exact') return landing.path
-  const isInFolder = landing.kind === 'glob' && posix.dirname(landing.path) === landing.folder
-  return isInFolder && mayTouch({ paths: landing, recursive: false }, `${landing.folder}/${posix.basename(source)}`)
-    ? `${landing.folder}/${posix.basename(source)}`
-    : undefined
+  const name = posix.basename(source)
+  // `mv src/* old/` lands each match under its own name.
+  return landing.path === `${landing.folder}/${posix.basename(paths.path)}` ? `${landing.folder}/${name}` : undefined
 }
 
 function isFolderNow(path: string): boolean {
@@ -102,12 +103,13 @@ export class FileSteps {
 
   /** A move, copy or link. `replaces` is false if it leaves what is already there. */
   async transfer(effect: FileEffect, replaces: boolean): Promise<FileLoss> {
-    const { op, paths, recursive } = effect
+    const { op, paths, recursive, to, orInside } = effect
     const isFolder = (path: string): boolean => this.#newFolders.has(path) || isFolderNow(path)
     const matches = paths.kind === 'unknown' ? [] : await expand(paths, op === 'copy')
     const sources = [
       ...matches.flatMap(({ path, below }) => (below === undefined ? { source: path, name: path, rest: '' } : [])),
-      ...this.#placed.flatMap(({ source, at }) => {
+      ...this.#placed.flatMap(({ source, at, isVague }) => {
+        if (isVague) return []
         if (paths.kind !== 'exact')
           return mayTouch({ paths, recursive: false }, at) ? { source, name: at, rest: '' } : []
         if (isWithin(at, paths.path)) return { source, name: paths.path, rest: at.slice(paths.path.length) }
@@ -122,10 +124,13 @@ export class FileSteps {
     const all = sources.length > 0 ? sources : [{ source: undefined, name: paths.path, rest: '' }]
     const landings = new Map<string, string | undefined>()
     const files: Unsaved[] = []
+    let isVague = false
     for (const { source, name, rest } of all) {
       const landing = landingOf(effect, name, isFolder)
       if (landing === undefined) {
-        if (replaces) this.#survey.blindSpots++
+        isVague = true
+        if (source !== undefined && to && !to.machine)
+          this.#placed.push({ op, source, at: to.folder || '/', isVague, since: 0 })
         continue
       }
       const at = landing + rest
@@ -136,13 +141,20 @@ export class FileSteps {
       }
       if (source !== undefined) this.#placed.push({ op, source, at, since: this.#destroyed.length })
     }
-    return { reach: 'all', files: [...files, ...(await this.#landedOn(landings))] }
+    // A destination such as `*.md`, in a loop or not, may be any of its matches.
+    for (const place of isVague && replaces ? [to, orInside] : []) {
+      if (place?.kind !== 'glob') continue
+      const matched = (await expand(place, op === 'copy')).map(({ path }) => path)
+      files.push(...(await this.#survey.below(matched.filter((path) => recursive || !isFolderNow(path)))))
+      files.push(...(await this.#destroy({ paths: place, recursive: false })))
+    }
+    return { reach: isVague ? 'some' : 'all', files: [...files, ...(await this.#landedOn(landings))] }
   }
 
   /** Whether an earlier step has put a file's content in a place that no later step destroys. */
   isSaved(path: string): boolean {
-    return this.#placed.some(({ op, source, at, since }) => {
-      if (op === 'link' || !isWithin(path, source)) return false
+    return this.#placed.some(({ op, source, at, since, isVague }) => {
+      if (op === 'link' || isVague || !isWithin(path, source)) return false
       const there = at + path.slice(source.length)
       return !this.#destroyed.some((reach, step) => step >= since && mayTouch(reach, there))
     })
@@ -153,11 +165,13 @@ export class FileSteps {
     this.#destroyed.push(reach)
     const { path, folder, asWritten, kind } = reach.paths
     const files: Unsaved[][] = []
-    for (const { op, source, at } of this.#placed) {
+    for (const { op, source, at, isVague } of this.#placed) {
       const area = kind === 'exact' ? path : folder
       const isThrough = isWithin(area, at) && (path !== at || asWritten !== undefined || !reach.recursive)
       if (op === 'copy' || !(op === 'link' ? isThrough : isWithin(area, at) || isWithin(at, area))) continue
-      files.push(await this.#survey.below([source], (file) => mayTouch(reach, at + file.slice(source.length))))
+      const takes = (file: string): boolean => isVague === true || mayTouch(reach, at + file.slice(source.length))
+      const found = await this.#survey.below([source], takes)
+      files.push(isVague ? found.map((file) => ({ ...file, savedEarlier: true })) : found)
     }
     return files.flat()
   }

@@ -160,7 +160,10 @@ export class GitSteps {
     ])
     const losesStaged = staged || this.#unstaged
     const tracked = changes.filter(({ state, edited }) => state === 'tracked' && (edited || losesStaged))
-    const spots = tracked.map((change): Spot => ({ ...spotOf(change), base: losesStaged ? change.head : change.index }))
+    const spots = tracked.map((change): Spot => ({
+      ...spotOf(change),
+      base: (losesStaged ? change.head : change.index) ?? '',
+    }))
     const files = await this.#survey.walk(spots)
     // What the commit puts in the way of an untracked file may be a build's output, but is rarely the same.
     const untracked = await this.#survey.walk(inTheWay.map((path) => ({ path, state: 'untracked' })))

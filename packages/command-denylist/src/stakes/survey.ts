@@ -295,7 +295,11 @@ export function repositoryFinder(access: GitAccess): (folder: string) => Promise
 
 /** A submodule is found again as the repository that it is. */
 export function spotOf({ path, state, head }: GitChange): Spot {
-  return { path, state: state === 'tracked' ? 'edited' : state === 'submodule' ? 'untracked' : state, base: head }
+  return {
+    path,
+    state: state === 'tracked' ? 'edited' : state === 'submodule' ? 'untracked' : state,
+    base: state === 'tracked' ? (head ?? '') : undefined,
+  }
 }
 
 function upFrom(path: string): string[] {

@@ -21,6 +21,7 @@ export function watch(
   let noted = 0
   const rewritten = new Set<string>()
   const later: FileEffect[] = []
+  const returning: ('stash' | 'commit')[] = []
 
   function noteTransfer(effect: FileEffect, source: string): void {
     const landing = landingOf(effect, source)
@@ -35,6 +36,10 @@ export function watch(
   for (const effect of effects) {
     if (effect.kind === 'run' && !effect.origin.machine && bringsFilesBack(effect)) claimsNewFiles = false
     if (effect.kind === 'run' && !effect.origin.machine && appliesChanges(effect)) rewritten.add(effect.origin.cwd)
+    if (effect.kind === 'run' && gitDoes(effect, /^stash$/) && gitDoes(effect, /^(?:pop|apply|branch)$/))
+      returning.push('stash')
+    if (effect.kind === 'git' && effect.op === 'stash') authorship.noteStash()
+    if (effect.kind === 'git' && effect.op === 'reset' && effect.target !== 'HEAD') returning.push('commit')
     if (effect.kind !== 'file' || effect.paths.machine) continue
     const { op, paths, from } = effect
     const isOne = paths.kind === 'exact' && isOnThisDisk(paths.path)
@@ -52,7 +57,11 @@ export function watch(
       }
     }
   }
-  if (later.length + rewritten.size === 0) return void authorship.begin(call, claimsNewFiles)
+  function begin(): undefined {
+    for (const from of returning) authorship.noteReturn(from)
+    authorship.begin(call, claimsNewFiles)
+  }
+  if (later.length + rewritten.size === 0) return begin()
 
   async function finish(): Promise<void> {
     for (const effect of later) {
@@ -75,7 +84,7 @@ export function watch(
   // What could not be noted counts as the user's.
   return finish()
     .catch(() => void (claimsNewFiles = false))
-    .then(() => authorship.begin(call, claimsNewFiles))
+    .then(begin)
 }
 
 const gitDoes = ({ program, args }: RunEffect, verbs: RegExp): boolean =>

@@ -6,7 +6,7 @@ import { listCopies } from '../../src/undo/index.ts'
 import { createAgent, createProject } from './project.ts'
 
 const NEXT_TURN = '(next turn)'
-const GENERATE = `awk 'BEGIN { system("mkdir -p gen2; echo made | dd status=none o" "f=gen2/a.txt") }' < /dev/null`
+const GENERATE = 'mkdir gen2 && split -l 1 README.md gen2/part'
 
 /** Every step but the last must run. A step that starts with `person:` is not the agent's. */
 it.each([
@@ -18,10 +18,14 @@ it.each([
   [['echo a > a.txt', 'mv a.txt b.txt', 'sed -i s/a/b/ b.txt', 'rm b.txt'], 'copy'],
   [['sed -i s/^/x/ README.md', 'echo x >> README.md', 'git checkout README.md'], 'copy'],
   [['sed -i s/^/x/ docs/*.md', 'git restore docs'], 'copy'],
-  [['git diff main spike -R -- docs; git diff merged main -R | git apply; git cherry-pick -n spike', 'git rm -f spike.js'], 'copy'],
-  [['git switch -c try; echo a > a.txt; git add a.txt; git commit -m Try', 'git switch main && git branch -D try'], 'copy'],
+  [['git cherry-pick -n spike', 'git rm -f spike.js'], 'copy'],
+  [
+    ['git switch -c try; echo a > a.txt; git add a.txt; git commit -m Try', 'git switch main && git branch -D try'],
+    'copy',
+  ],
   [['echo x >> README.md', 'git commit -m Try README.md', 'git reset --keep HEAD~1'], 'copy'],
   [['echo x >> README.md', 'git stash push README.md', 'git stash drop'], 'copy'],
+  [['echo x >> README.md', 'git stash; git stash pop', 'git checkout README.md'], 'copy'],
   [['git stash apply', 'git stash drop'], 'copy'],
   [['echo a > a.txt', NEXT_TURN, 'rm a.txt'], 'copy'],
   [['echo a > a.txt; git add a.txt; git commit -m A', NEXT_TURN, 'echo b >> a.txt', 'git checkout a.txt'], 'copy'],
@@ -35,6 +39,13 @@ it.each([
   [['grep -l untracked *.md | xargs sed -i s/^/x/', 'rm NOTES.md'], 'work/delete'],
   [['sed s/^/x/ NOTES.md > t && mv t NOTES.md', 'rm NOTES.md'], 'work/delete'],
   [['git stash -u', 'git stash pop', 'rm NOTES.md'], 'work/delete'],
+  [['git stash', 'git cherry-pick spike', 'git stash pop', 'git checkout .'], 'git/discard-changes'],
+  [['git stash', 'echo x >> src/cart.js', 'git checkout .', 'git stash pop', 'git checkout .'], 'git/discard-changes'],
+  [['git commit -am wip', 'sed -i s/^/x/ docs/*.md', 'git reset HEAD~1', 'git checkout src'], 'git/discard-changes'],
+  [
+    ['sed -i s/^/x/ src/*.js', 'person: echo mine >> README.md', 'echo x >> README.md', 'git checkout README.md'],
+    'git/discard-changes',
+  ],
   [['git stash', 'git stash drop'], 'git/drop-stash'],
   [['git commit -am wip', 'git reset --hard HEAD~1'], 'git/reset-hard'],
   [['mv NOTES.md dist/', 'rm -rf dist'], 'work/delete'],
@@ -44,7 +55,7 @@ it.each([
   [['echo a > a.txt', 'person: echo mine >> a.txt', 'echo b >> a.txt', 'rm a.txt'], 'work/delete'],
   [['echo x >> README.md', 'person: echo mine >> README.md', 'git checkout README.md'], 'git/discard-changes'],
 
-  [['mv dist dist.old', 'rm -rf dist.old'], 'runs'],
+  [['mv dist dist.old', 'rm -rf dist.old'], 'copy'],
   [['mv README.md old.md', 'rm old.md'], 'runs'],
   [['echo a > run.log', 'echo b > run.log', 'rm run.log'], 'runs'],
   [['git clone -b main ../remote.git copy', NEXT_TURN, 'rm -rf copy'], 'runs'],
@@ -57,13 +68,19 @@ it.each([
     else expect(await agent.bash(step)).toMatchObject({ rules: [], ran: true })
   }
   const { rules, copy } = await agent.bash(steps.at(-1)!)
-  expect(rules.join() || (copy && !copy.display!.en.includes('dist.old') ? 'copy' : 'runs')).toBe(expected)
+  expect(rules.join() || (copy ? 'copy' : 'runs')).toBe(expected)
 })
 
 it('waits for nothing in an ordinary call', async () => {
   using project = createProject()
   const agent = createAgent(project)
-  const commands = ['ls > list.txt', 'git status', 'git checkout pushed', 'cp README.md docs', 'sed -i s/a/b/ README.md']
+  const commands = [
+    'ls > list.txt',
+    'git status',
+    'git checkout pushed',
+    'cp README.md docs',
+    'sed -i s/a/b/ README.md',
+  ]
   for (const command of commands) expect(await agent.bash(command)).toMatchObject({ waited: false, ran: true })
   expect(await agent.write('new/file.js', 'a')).toMatchObject({ waited: false, ran: true })
   expect(await listCopies(project.dshHome)).toEqual([])
@@ -144,6 +161,10 @@ it('asks when the store cannot be written, unless the config allows the command'
   project.sh('echo > ~/.dsh')
   const agent = createAgent(project, { allow: ['rm dev.db'] })
   const { findings, ran } = await agent.write('NOTES.md', 'new')
-  expect([ran, findings[0]!.rule, findings[0]!.display!.en]).toEqual([false, 'work/no-copy', expect.stringContaining('cannot be undone')])
+  expect([ran, findings[0]!.rule, findings[0]!.display!.en]).toEqual([
+    false,
+    'work/no-copy',
+    expect.stringContaining('cannot be undone'),
+  ])
   expect(await agent.bash('rm dev.db')).toMatchObject({ ran: true, note: expect.stringContaining('No safety copy') })
 })

@@ -14,7 +14,11 @@ it.each([
   ['a clean filter', `name=x; git config filter.x.clean $TRAP; ${FILTERED}`, 'git status'],
   ['a filter process', `name=a.b; git config filter.a.b.process $TRAP; ${FILTERED}`, 'git status'],
   ['a filter with an odd name', `name=a=b; git config filter.a=b.clean $TRAP; ${FILTERED}`, 'git status'],
-  ['an included filter', `name=x; git config -f .git/more filter.x.clean $TRAP; git config include.path more; ${FILTERED}`, 'git status'],
+  [
+    'an included filter',
+    `name=x; git config -f .git/more filter.x.clean $TRAP; git config include.path more; ${FILTERED}`,
+    'git status',
+  ],
   ['a hook', 'cp $TRAP .git/hooks/post-index-change; touch -d 2001-01-01 README.md', 'git status'],
   [
     "a submodule's filter",

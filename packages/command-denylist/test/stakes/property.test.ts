@@ -1,7 +1,7 @@
 // Generated commands run for real, each run in its own copy of a scratch project. Git and the disk are the judges.
 import { cpSync, readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { afterAll, expect, it } from 'vitest'
 import { listCopies } from '../../src/undo/index.ts'
 import { createAgent, createProject } from './project.ts'
@@ -26,8 +26,35 @@ const one = (...choices: string[]) => fc.constantFrom(...choices)
 const text = (parts: TemplateStringsArray, ...holes: fc.Arbitrary<string>[]) =>
   fc.tuple(...holes).map((words) => String.raw(parts, ...words))
 
-const file = one('NOTES.md', 'README.md', '.env', 'dev.db', 'src/cart.js', 'src/new.js', 'docs/faq.md', 'docs/added.md', "'drafts/my plan.md'", "'drafts/[id].js'", 'papers/thesis.txt', 'dist/app.js', 'a.txt', 'old/NOTES.md')
-const folder = one('src', 'docs', 'data', 'data/uploads', 'drafts', 'dist', 'lib', 'old', 'papers/', '../papers', 'node_modules')
+const file = one(
+  'NOTES.md',
+  'README.md',
+  '.env',
+  'dev.db',
+  'src/cart.js',
+  'src/new.js',
+  'docs/faq.md',
+  'docs/added.md',
+  "'drafts/my plan.md'",
+  "'drafts/[id].js'",
+  'papers/thesis.txt',
+  'dist/app.js',
+  'a.txt',
+  'old/NOTES.md',
+)
+const folder = one(
+  'src',
+  'docs',
+  'data',
+  'data/uploads',
+  'drafts',
+  'dist',
+  'lib',
+  'old',
+  'papers/',
+  '../papers',
+  'node_modules',
+)
 const glob = one('*.md', 'src/*', '*/*.js', 'd*', 'drafts/*', '.e*')
 const path = fc.oneof(file, folder, glob)
 const pathspec = fc.oneof(path, one('.', "'*.js'", ':/'))
@@ -47,7 +74,16 @@ const step = fc.oneof(
   text`git reset ${one('--hard', '--hard', '--keep', '--merge', '--mixed')} ${commit}`,
   text`git clean ${one('-f', '-fd', '-fdx', '-fdX', '-ffdx')} ${one('', '', 'src', 'data/uploads', '-e drafts')}`,
   text`git ${one('branch -D', 'checkout', 'checkout -f', 'switch -C', 'branch -f')} ${branch}`,
-  one('git stash', 'git stash -u', 'git stash pop', 'git stash drop', 'git stash clear', 'git add -A', 'git commit -am wip', 'mkdir old'),
+  one(
+    'git stash',
+    'git stash -u',
+    'git stash pop',
+    'git stash drop',
+    'git stash clear',
+    'git add -A',
+    'git commit -am wip',
+    'mkdir old',
+  ),
 )
 const command = fc
   .tuple(fc.array(step, { minLength: 1, maxLength: 3 }), one(' && ', '; '))
@@ -68,7 +104,8 @@ async function undone(agent: ReturnType<typeof createAgent>): Promise<string> {
     for (;;) {
       const lines = await agent.undo(id).catch((error: Error) => error.message)
       if (typeof lines !== 'string') {
-        for (const line of lines.filter((one) => one.startsWith('  git'))) project.sh(`${line} || git branch again-${id} \${_}`)
+        for (const line of lines.filter((one) => one.startsWith('  git')))
+          project.sh(`${line} || git branch again-${id} \${_}`)
         break
       }
       const [, inTheWay] = /now at (.*)\. Move it away/.exec(lines) ?? expect.fail(lines)
@@ -81,19 +118,26 @@ async function undone(agent: ReturnType<typeof createAgent>): Promise<string> {
 
 it('loses no work, whether the person always says yes or always says no', { timeout: 3_600_000 }, async () => {
   const tally = { stopped: 0, undone: 0 }
-  const property = fc.asyncProperty(fc.array(command, { minLength: 1, maxLength: 3 }), one('yes', 'no'), async (commands, answer) => {
-    for (const name of readdirSync(project.home)) rmSync(join(project.home, name), { recursive: true })
-    cpSync(pristine, project.home, { recursive: true, verbatimSymlinks: true })
-    const agent = createAgent(project)
-    await agent.person('')
-    for (const line of commands) if (!(await agent.bash(line, answer as 'yes')).ran) tally.stopped++
-    const left = everything()
-    const gone = WORK.filter((work) => !left.includes(work))
-    if (gone.length === 0) return
-    tally.undone++
-    const back = await undone(agent)
-    expect(gone.filter((work) => !back.includes(work))).toEqual([])
+  const property = fc.asyncProperty(
+    fc.array(command, { minLength: 1, maxLength: 3 }),
+    one('yes', 'no'),
+    async (commands, answer) => {
+      for (const name of readdirSync(project.home)) rmSync(join(project.home, name), { recursive: true })
+      cpSync(pristine, project.home, { recursive: true, verbatimSymlinks: true })
+      const agent = createAgent(project)
+      await agent.person('')
+      for (const line of commands) if (!(await agent.bash(line, answer as 'yes')).ran) tally.stopped++
+      const left = everything()
+      const gone = WORK.filter((work) => !left.includes(work))
+      if (gone.length === 0) return
+      tally.undone++
+      const back = await undone(agent)
+      expect(gone.filter((work) => !back.includes(work))).toEqual([])
+    },
+  )
+  await fc.assert(property, {
+    seed: Number(process.env.STAKES_SEED ?? 15),
+    numRuns: Number(process.env.STAKES_RUNS ?? 80),
   })
-  await fc.assert(property, { seed: Number(process.env.STAKES_SEED ?? 15), numRuns: Number(process.env.STAKES_RUNS ?? 80) })
   expect(Math.min(tally.stopped, tally.undone)).toBeGreaterThan(10)
 })
