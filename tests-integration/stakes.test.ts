@@ -12,7 +12,9 @@ const read = (file_path: string) => call('read', { file_path })
 const host = sharedHost({
   install: ['command-denylist'],
   env: GIT_IDENTITY,
-  patch: [row('command-denylist', { undo: { maxMb: 8 }, allow: ['rm -rf data/uploads'], protect: ['~/guarded/shop/docs'] })],
+  patch: [
+    row('command-denylist', { undo: { maxMb: 8 }, allow: ['rm -rf data/uploads'], protect: ['~/guarded/shop/docs'] }),
+  ],
 })
 
 /** The command lines of the processes that the gate starts while `during` runs. */
@@ -21,10 +23,15 @@ async function gitRuns(during: () => Promise<unknown>): Promise<string[][]> {
     const processes: any = process.getBuiltinModule('node:child_process')
     const spawn = (processes.stockSpawn ??= processes.spawn)
     processes.started = []
-    processes.spawn = (program, args, ...rest) => (processes.started.push([program, ...args]), spawn(program, args, ...rest))
+    processes.spawn = (program, args, ...rest) => (
+      processes.started.push([program, ...args]),
+      spawn(program, args, ...rest)
+    )
   })
   await during()
-  const started = await host.evaluate(() => (process.getBuiltinModule('node:child_process') as any).started as string[][])
+  const started = await host.evaluate(
+    () => (process.getBuiltinModule('node:child_process') as any).started as string[][],
+  )
   return started.filter((argv) => argv.includes('core.fsmonitor='))
 }
 
@@ -34,12 +41,22 @@ describe('nothing at stake', () => {
     const commands = ['git reset --hard', 'git clean -fdx', 'git branch -D merged pushed', 'rm -rf src README.md']
     const { results } = await session.run(...commands.map((command) => bash(command)))
     expect([session.prompts, results.join().includes('safety copy')]).toEqual([[], false])
-    expect([text('dist/app.js'), text('src/cart.js'), sh('git branch')]).toEqual([undefined, undefined, '* main\n  spike\n'])
+    expect([text('dist/app.js'), text('src/cart.js'), sh('git branch')]).toEqual([
+      undefined,
+      undefined,
+      '* main\n  spike\n',
+    ])
   })
 
   test('an ordinary call starts no process', async () => {
     const { session, read: text } = await openShop(host)
-    const steps = [bash('ls > list.txt'), bash('git checkout pushed'), read('README.md'), write('README.md'), write('a.js')]
+    const steps = [
+      bash('ls > list.txt'),
+      bash('git checkout pushed'),
+      read('README.md'),
+      write('README.md'),
+      write('a.js'),
+    ]
     expect(await gitRuns(() => session.run(...steps, bash('rm -rf node_modules')))).toEqual([])
     expect([text('README.md'), text('node_modules/left/index.js')]).toEqual(['new', undefined])
   })
@@ -47,7 +64,10 @@ describe('nothing at stake', () => {
   test('`protect` holds for a committed file', async () => {
     const { session, read: text } = await openShop(host, { clean: true, folder: 'guarded' })
     const { results } = await session.run(bash('rm docs/faq.md'))
-    expect([results[0], text('docs/faq.md')]).toEqual([expect.stringContaining('fs/protected'), 'committed docs/faq.md'])
+    expect([results[0], text('docs/faq.md')]).toEqual([
+      expect.stringContaining('fs/protected'),
+      'committed docs/faq.md',
+    ])
   })
 })
 
@@ -140,7 +160,10 @@ describe('other work', () => {
 
   test('that is added while the prompt is open is not covered by the yes', async () => {
     const { session, sh, read: text } = await openShop(host)
-    session.answer = async () => (sh('echo mine > src/late.js'), session.prompts.length === 1 ? 'allowed-once' : 'rejected')
+    session.answer = async () => (
+      sh('echo mine > src/late.js'),
+      session.prompts.length === 1 ? 'allowed-once' : 'rejected'
+    )
     await session.run(bash('rm -rf src'))
     expect(text('src/late.js')).toBe('mine')
   })
@@ -179,7 +202,11 @@ describe('writing over one file', () => {
       bash('echo PORT=1 >> .env'),
     )
     expect(session.prompts.map(({ reason }) => reason)).toEqual([expect.stringContaining('.env (ignored by git)')])
-    expect(['src/cart.js', 'NOTES.md', '.env'].map(text)).toEqual(['committed src/cart.js', 'new', 'ignored .env\nPORT=1'])
+    expect(['src/cart.js', 'NOTES.md', '.env'].map(text)).toEqual([
+      'committed src/cart.js',
+      'new',
+      'ignored .env\nPORT=1',
+    ])
     for (const result of [results[0], results[2]]) await session.command(`/gates ${/undo \w{6}/.exec(result!)![0]}`)
     expect(['src/cart.js', 'NOTES.md'].map(text)).toEqual(['edited src/cart.js', 'untracked NOTES.md'])
   })
@@ -197,7 +224,9 @@ describe('what cannot be looked at or copied', () => {
     const { session, sh } = await openShop(host)
     sh('truncate -s 9M video.raw')
     await session.run(bash('echo > video.raw'))
-    expect(session.prompts[0]!.reason).toContain('video.raw (untracked). This cannot be undone, because it does not fit')
+    expect(session.prompts[0]!.reason).toContain(
+      'video.raw (untracked). This cannot be undone, because it does not fit',
+    )
     expect(sh('stat -c %s video.raw')).toBe(`${9 << 20}\n`)
   })
 })
@@ -205,7 +234,9 @@ describe('what cannot be looked at or copied', () => {
 test("git runs in the read-only sandbox, where the repository's programs can write nothing", async () => {
   const { session, sh, cwd } = await openShop(host)
   const marks = [join(cwd, 'mark'), join(host.machine.outside, 'mark')]
-  sh(`git config filter.x.clean 'touch ${marks.join(' ')}; cat'; echo '* filter=x' > .git/info/attributes; touch -d 2001-01-01 src/util.js`)
+  sh(
+    `git config filter.x.clean 'touch ${marks.join(' ')}; cat'; echo '* filter=x' > .git/info/attributes; touch -d 2001-01-01 src/util.js`,
+  )
   const snapshot = () => sh(`find .git -printf '%p %T@ %s\\n'`)
   const before = snapshot()
   const runs = await gitRuns(() => session.run(bash('rm -rf src')))

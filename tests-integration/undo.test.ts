@@ -31,7 +31,9 @@ test('two hosts share the store, and their copies are restored after they have s
       sh('chmod 750 src/new.js; ln -s cart.js src/link')
       session.answer = 'allowed-once'
     }
-    await Promise.all(shops.map(({ session }) => session.run(bash('git branch -D spike'), bash('rm .env'), bash('rm -rf src'))))
+    await Promise.all(
+      shops.map(({ session }) => session.run(bash('git branch -D spike'), bash('rm .env'), bash('rm -rf src'))),
+    )
     expect(await shops[0]!.session.command('/gates undo')).toContain('6 safety copies')
   } finally {
     await Promise.all(hosts.map((host) => host.stop()))
@@ -60,7 +62,10 @@ test('a host that is killed while it copies leaves no copy, and has destroyed no
   const watcher = watch(machine.folder('home/.dsh/gates/undo')).once('change', () => process.kill(pid, 'SIGKILL'))
   await expect(session.run(bash('echo > video.raw'))).rejects.toThrow('dsh exited')
   watcher.close()
-  expect([stored(machine), sh('stat -c %s video.raw')]).toEqual([[`partial-${pid}`].map((start) => expect.stringContaining(start)), `${900 << 20}\n`])
+  expect([stored(machine), sh('stat -c %s video.raw')]).toEqual([
+    [`partial-${pid}`].map((start) => expect.stringContaining(start)),
+    `${900 << 20}\n`,
+  ])
   expect(await cli(machine, cwd)).toBe('There are no safety copies.\n')
 
   await using restarted = await startHost({ machine })
@@ -81,11 +86,17 @@ test('a copy that runs out of room is absent, and the person is asked', async ()
 
   session.answer = 'allowed-once'
   const { results } = await session.run(bash(': > video.raw'))
-  expect([results[0], sh('stat -c %s video.raw')]).toEqual([expect.stringContaining('No safety copy could be made'), '0\n'])
+  expect([results[0], sh('stat -c %s video.raw')]).toEqual([
+    expect.stringContaining('No safety copy could be made'),
+    '0\n',
+  ])
 })
 
 test('with `undo: false`, nothing is stored and the prompt says so', async () => {
-  await using host = await startHost({ install: ['command-denylist'], patch: [row('command-denylist', { undo: false })] })
+  await using host = await startHost({
+    install: ['command-denylist'],
+    patch: [row('command-denylist', { undo: false })],
+  })
   const { session, read } = await openShop(host)
   session.answer = 'allowed-once'
   await session.run(bash('rm NOTES.md'))

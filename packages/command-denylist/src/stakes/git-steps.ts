@@ -5,7 +5,7 @@ import { hasWildcard, resolvePath, wildcard } from '@dsh-gates/rules-core/intern
 import type { GitEffect, RunEffect } from '@dsh-gates/rules-core/shell'
 import { History, stagedVersion } from './history.ts'
 import { excluding, isWithin } from './names.ts'
-import { spotOf, type Spot, type Survey } from './survey.ts'
+import { spotOf, type Spot, type Survey, type Sweep } from './survey.ts'
 import type { Dropped, Loss, Unsaved } from './types.ts'
 
 type Of<Op> = Extract<GitEffect, { op: Op }>
@@ -48,19 +48,45 @@ export class GitSteps {
   #unstaged = false
   /** An earlier step turns commits back into edits. */
   #uncommitted: Of<'reset'> | undefined
+  /** Every earlier `git add`, whether or not a commit still holds what it took. */
+  readonly #adds: Saving[] = []
+  /** An earlier step may change what git tracks or ignores. `restored` does so only if a `.gitignore` has edits. */
+  #ignores: 'same' | 'restored' | 'changed' = 'same'
+  /** An older stash that an earlier step turns back into edits. */
+  #popped: { folder: string; at: number } | undefined
 
   constructor(survey: Survey) {
     this.#survey = survey
     this.#history = new History(survey.site.authorship)
   }
 
-  run({ program, args }: RunEffect): void {
+  run({ program, args, origin }: RunEffect): void {
     if (program !== 'git') return
     const line = args.join(' ')
     if (/\breset\b|\brestore\b.* (?:--staged|-S)\b|\brm\b.* --cached\b/.test(line) && !line.includes('--hard'))
       this.#unstaged = true
-    if (/\bstash pop\b/.test(line)) this.#savings = this.#savings.filter(({ effect }) => effect.op !== 'stash')
+    if (/\brm\b.* --cached\b|\b(?:checkout|switch) (?!-[bc-] |\.)|\breset\b.* (?!-|HEAD$)/.test(line))
+      this.#ignores = 'changed'
+    else if (/\b(?:reset|checkout|restore|stash)\b/.test(line) && this.#ignores === 'same') this.#ignores = 'restored'
+    if (/\bstash pop\b/.test(line)) {
+      const made = this.#savings.findLast(({ effect }) => effect.op === 'stash')
+      this.#savings = this.#savings.filter((saving) => saving !== made)
+      const number = /\bpop.* (?:stash@\{)?(\d+)/.exec(line)?.[1] ?? '0'
+      if (!made) this.#popped = { folder: origin.cwd, at: Number(number) }
+    }
     this.#history.note(args)
+  }
+
+  /** Notes a step that deletes or replaces files, and returns the stash whose edits an earlier step put in its way. */
+  async destroy(reaches: (path: string) => boolean): Promise<Dropped[]> {
+    if (reaches(`${this.#survey.site.workspace}/.gitignore`)) this.#ignores = 'changed'
+    return this.#poppedInto(reaches)
+  }
+
+  async #poppedInto(reaches: (path: string) => boolean): Promise<Dropped[]> {
+    const popped = this.#popped
+    const repository = popped && (await this.#survey.repositoryOf(placeOf(popped.folder, true)))
+    return repository ? this.#history.poppedStash(repository, popped.at, reaches) : []
   }
 
   /** Notes a step that loses nothing by itself. */
@@ -69,6 +95,7 @@ export class GitSteps {
     if (effect.op === 'push' && effect.deletes) this.#history.noteRemoteDeletion(effect.refspecs)
     if (effect.op === 'stash' || effect.op === 'add' || effect.op === 'commit')
       this.#savings.push({ effect, folder: placeOf(effect.repository.path, true) })
+    if (effect.op === 'add') this.#adds.push(this.#savings.at(-1)!)
   }
 
   /** Throws if git cannot be asked. */
@@ -83,6 +110,11 @@ export class GitSteps {
     const dropped = async (find: () => Promise<Dropped[]>): Promise<Dropped[]> =>
       (await this.#survey.attempt(find)) ?? []
 
+    // A commit that this call makes is on no ref yet, so what it holds is copied in case it goes with one.
+    const isCommitting = this.#savings.some((saving) => saving.effect.op === 'commit')
+    const committed = async (): Promise<Unsaved[]> =>
+      isCommitting ? (await this.#unsaved(repository, WHOLE_TREE, folder, false)).map(asPrecaution) : []
+
     switch (effect.op) {
       case 'reset': {
         const { mode, target } = effect
@@ -90,10 +122,10 @@ export class GitSteps {
         const everything = { pathspecs: WHOLE_TREE, source: target, staged: true }
         const [commits, loss] = await Promise.all([
           dropped(() => this.#history.move(repository, 'HEAD', target)),
-          mode === 'keep' ? NOTHING : this.#discard(repository, folder, everything),
+          mode === 'keep' && !isCommitting ? NOTHING : this.#discard(repository, folder, everything),
         ])
         // `--merge` is how a merge is given up, and git keeps the edits that are not staged.
-        const files = mode === 'merge' ? loss.files.map((file) => ({ ...file, savedEarlier: true })) : loss.files
+        const files = mode === 'merge' ? loss.files.map(asPrecaution) : loss.files
         return { files, dropped: [...commits, ...loss.dropped] }
       }
       case 'checkout': {
@@ -108,9 +140,10 @@ export class GitSteps {
       case 'discard':
         return this.#discard(repository, folder, effect)
       case 'remove':
+        if (covers(effect.pathspecs, folder, `${repository.top}/.gitignore`)) this.#ignores = 'changed'
         return this.#discard(repository, folder, { pathspecs: effect.pathspecs, staged: true })
       case 'clean':
-        return { files: await this.#clean(repository, folder, effect), dropped: [] }
+        return this.#clean(repository, folder, effect)
       case 'reset-submodules': {
         const changes = await repository.changes(effect.pathspecs, folder, false)
         const files = await this.#survey.walk(changes.filter(({ state }) => state === 'submodule').map(spotOf))
@@ -127,9 +160,9 @@ export class GitSteps {
         }
       }
       case 'delete-refs':
-        return { files: [], dropped: await this.#history.delete(repository, effect.refs) }
+        return { files: await committed(), dropped: await this.#history.delete(repository, effect.refs) }
       case 'move-ref':
-        return { files: [], dropped: await this.#history.move(repository, effect.ref, effect.target) }
+        return { files: await committed(), dropped: await this.#history.move(repository, effect.ref, effect.target) }
       case 'drop-stash':
         return this.#dropStash(repository, effect)
       default:
@@ -143,8 +176,11 @@ export class GitSteps {
     return this.#savings.some(({ effect, folder }, at) => {
       const isTracked = state === 'edited' || state === 'plain'
       if (effect.op === 'commit') return isTracked && covers(effect.all ? WHOLE_TREE : effect.pathspecs, folder, path)
-      const takes = isTracked || (state === 'untracked' && effect.untracked) || (state === 'ignored' && effect.ignored)
-      return takes && (effect.op === 'stash' || at < commitAt) && covers(effect.pathspecs, folder, path)
+      return (
+        (isTracked || takes(effect, state)) &&
+        (effect.op === 'stash' || at < commitAt) &&
+        covers(effect.pathspecs, folder, path)
+      )
     })
   }
 
@@ -154,7 +190,7 @@ export class GitSteps {
     this.#uncommitted = undefined
     const isOtherCommit = source !== undefined && source !== 'HEAD'
     const [changes, inTheWay = [], commits = []] = await Promise.all([
-      repository.changes(pathspecs, folder, false),
+      repository.changes(pathspecs, folder, this.#adds.length > 0),
       isOtherCommit ? this.#survey.attempt(() => repository.untrackedIn(source, pathspecs, folder)) : [],
       earlier && this.#survey.attempt(() => this.#history.move(repository, 'HEAD', earlier.target)),
     ])
@@ -164,7 +200,8 @@ export class GitSteps {
       ...spotOf(change),
       base: (losesStaged ? change.head : change.index) ?? '',
     }))
-    const files = await this.#survey.walk(spots)
+    const files = [...(await this.#survey.walk(spots)), ...(losesStaged ? await this.#added(changes) : [])]
+    const stash = await this.#poppedInto((path) => covers(pathspecs, folder, path))
     // What the commit puts in the way of an untracked file may be a build's output, but is rarely the same.
     const untracked = await this.#survey.walk(inTheWay.map((path) => ({ path, state: 'untracked' })))
     const isOwn = new Set(files.filter(({ author }) => author === 'turn').map(({ path }) => path))
@@ -174,25 +211,66 @@ export class GitSteps {
       files: [...files, ...untracked],
       dropped: [
         ...commits,
+        ...stash,
         ...versions.map((change) => stagedVersion(repository, change, isOwn.has(change.path), isSaved)),
       ],
     }
   }
 
-  async #clean(repository: Repository, folder: string, effect: Of<'clean'>): Promise<Unsaved[]> {
-    const changes = await repository.changes(effect.pathspecs, folder, true)
-    const isExcluded = excluding(effect.excludes, repository.top)
-    const goes = ({ path, state, head }: GitChange): boolean => {
-      if (state === 'ignored') return effect.ignored !== 'kept'
-      const isUntracked = state === 'untracked' || (state === 'tracked' && head === undefined && this.#unstaged)
-      const isKeptFolder = !effect.folders && entryNow(path)?.isDirectory() === true && path !== folder
-      return isUntracked && effect.ignored !== 'only' && !isKeptFolder
-    }
+  /** The untracked files among these that an earlier `git add` takes. */
+  async #added(changes: readonly GitChange[]): Promise<Unsaved[]> {
+    const isAdded = ({ path, state }: Unsaved): boolean =>
+      this.#adds.some(({ effect, folder }) => takes(effect, state) && covers(effect.pathspecs, folder, path))
+    const forced = this.#adds.some(({ effect }) => takes(effect, 'ignored'))
+    const files = await this.#among(changes, ({ state }) => state === 'untracked' || (forced && state === 'ignored'))
+    return files.filter(isAdded)
+  }
+
+  /** The files of the changes that go, without those further down that stay. */
+  #among(changes: readonly GitChange[], goes: (change: GitChange) => boolean, sweep: Sweep = {}): Promise<Unsaved[]> {
     const states = new Map(changes.map((change) => [change.path, goes(change) ? spotOf(change).state : null]))
+    return this.#survey.walk(changes.filter(goes).map(spotOf), { states, keepsRepositories: true, ...sweep })
+  }
+
+  /** What a stash or a commit of these paths would hold. */
+  async #unsaved(
+    repository: Repository,
+    pathspecs: readonly string[],
+    folder: string,
+    untracked: boolean,
+    ignored = false,
+  ): Promise<Unsaved[]> {
+    const changes = await repository.changes(pathspecs, folder, untracked || this.#adds.length > 0)
+    const goes = ({ state }: GitChange): boolean =>
+      state === 'tracked' || (state === 'untracked' ? untracked : state === 'ignored' && ignored)
+    return [...(await this.#among(changes, goes)), ...(await this.#added(changes))]
+  }
+
+  async #clean(repository: Repository, folder: string, effect: Of<'clean'>): Promise<GitLoss> {
+    const { pathspecs, ignored, excludes, folders, nested } = effect
+    const changes = await repository.changes(pathspecs, folder, true)
+    const isExcluded = excluding(excludes, repository.top)
+    const goes = ({ path, state, head }: GitChange): boolean => {
+      if (state === 'ignored') return ignored !== 'kept'
+      const isUntracked = state === 'untracked' || (state === 'tracked' && head === undefined && this.#unstaged)
+      const isKeptFolder = !folders && entryNow(path)?.isDirectory() === true && path !== folder
+      return isUntracked && (ignored !== 'only' || excludes.length > 0) && !isKeptFolder
+    }
     // Git names a whole ignored folder even if the pathspec lies inside it.
-    const takes = (path: string): boolean =>
-      covers(effect.pathspecs, folder, path) && (effect.ignored === 'only' || !isExcluded(path))
-    return this.#survey.walk(changes.filter(goes).map(spotOf), { takes, states, keepsRepositories: !effect.nested })
+    const sweep = { takes: (path: string) => covers(pathspecs, folder, path), keepsRepositories: !nested }
+    // What `-e` names counts as ignored.
+    const files = (await this.#among(changes, goes, sweep)).filter(({ path, state }) =>
+      ignored === 'only' ? state !== 'untracked' || isExcluded(path) : !isExcluded(path),
+    )
+    const hasNewRules = changes.some(({ path }) => path.endsWith('/.gitignore'))
+    const isUnsure = this.#ignores === 'changed' || (this.#ignores === 'restored' && hasNewRules)
+    const others = isUnsure
+      ? await this.#among(changes, (change) => change.state !== 'submodule' && !goes(change), sweep)
+      : []
+    return {
+      files: [...files, ...others.map(asPrecaution)],
+      dropped: (await this.#poppedInto(sweep.takes)).map((stash) => ({ ...stash, savedEarlier: true })),
+    }
   }
 
   async #dropStash(repository: Repository, { stash }: Of<'drop-stash'>): Promise<GitLoss> {
@@ -201,15 +279,21 @@ export class GitSteps {
     // The stash that goes is one that this call makes, of files that are still in the working tree.
     this.#savings = this.#savings.filter((saving) => saving !== made)
     const { pathspecs, untracked, ignored } = made.effect
-    const changes = await repository.changes(pathspecs, made.folder, untracked)
-    const stashed = changes.filter(({ state }) => state !== 'submodule' && (state !== 'ignored' || ignored))
-    const states = new Map(changes.filter((change) => !stashed.includes(change)).map(({ path }) => [path, null]))
-    const files = await this.#survey.walk(stashed.map(spotOf), { states, keepsRepositories: true })
+    const files = await this.#unsaved(repository, pathspecs, made.folder, untracked, ignored)
     return {
       files: files.map((file) => ({ ...file, savedEarlier: this.#history.hasAppliedStash })),
       dropped: stash === 'stash@{0}' ? [] : await this.#history.dropStash(repository, 'all'),
     }
   }
+}
+
+const asPrecaution = (file: Unsaved): Unsaved => ({ ...file, savedEarlier: true })
+
+/** Whether a stash or an add takes a file that git does not track. */
+function takes(effect: Saving['effect'], state: Unsaved['state']): boolean {
+  return (
+    effect.op !== 'commit' && ((state === 'untracked' && effect.untracked) || (state === 'ignored' && effect.ignored))
+  )
 }
 
 /** Errs towards yes for pathspec magic, which only git can work out. */

@@ -1,6 +1,12 @@
 // The commits and stashes that the steps of one call would leave with no ref, and how to get each back.
 import { oneLine } from '@dsh-gates/rules-core'
-import { blobIdOf, type Commit, type GitChange, type Repository } from '@dsh-gates/rules-core/facts'
+import {
+  blobIdOf,
+  type Commit,
+  type FileDifference,
+  type GitChange,
+  type Repository,
+} from '@dsh-gates/rules-core/facts'
 import { counted, shortPath } from '../undo/words.ts'
 import type { Authorship } from './authorship.ts'
 import type { Dropped } from './types.ts'
@@ -97,23 +103,30 @@ export class History {
     this.#droppedStashes.push(...going.map(({ at }) => at))
     const dropped: Dropped[] = []
     for (const { stash, at } of going) {
-      const [base, , untracked] = stash.parents
-      const parts = [
-        repository.differences(base, stash.id),
-        untracked ? repository.differences(undefined, untracked) : [],
-      ]
-      const changes = (await Promise.all(parts)).flat().filter(({ after }) => after !== undefined)
+      const changes = await changesIn(repository, stash)
       let isInTree = changes.length <= MAX_COMPARED_FILES
       for (const { path, after } of changes) isInTree &&= (await blobIdOf(path)) === after
-      const subject = oneLine(stash.subject, 50)
-      dropped.push({
-        what: { en: `stash@{${at}} ("${subject}")`, zh: ` stash@{${at}}（“${subject}”）` },
-        command: gitIn(repository, 'stash', 'store', '-m', stash.subject.slice(0, 200), stash.id),
-        own: this.#authorship.committed(stash.time, changes),
-        savedEarlier: isInTree || (this.hasAppliedStash && name !== 'all'),
-      })
+      const savedEarlier = isInTree || (this.hasAppliedStash && name !== 'all')
+      dropped.push({ ...this.#stash(repository, stash, at, changes), savedEarlier })
     }
     return dropped
+  }
+
+  /** A stash that has been popped, if a later step reaches one of its files. */
+  async poppedStash(repository: Repository, at: number, reaches: (path: string) => boolean): Promise<Dropped[]> {
+    const stash = (await repository.stashes())[at]
+    const changes = stash ? await changesIn(repository, stash) : []
+    return stash && changes.some(({ path }) => reaches(path)) ? [this.#stash(repository, stash, at, changes)] : []
+  }
+
+  #stash(repository: Repository, stash: Commit, at: number, changes: readonly FileDifference[]): Dropped {
+    const subject = oneLine(stash.subject, 50)
+    return {
+      what: { en: `stash@{${at}} ("${subject}")`, zh: ` stash@{${at}}（“${subject}”）` },
+      command: gitIn(repository, 'stash', 'store', '-m', stash.subject.slice(0, 200), stash.id),
+      own: this.#authorship.committed(stash.time, changes),
+      savedEarlier: false,
+    }
   }
 
   async #dropped(
@@ -146,6 +159,17 @@ export class History {
       },
     ]
   }
+}
+
+async function changesIn(
+  repository: Repository,
+  { id, parents: [base, , untracked] }: Commit,
+): Promise<FileDifference[]> {
+  const parts = await Promise.all([
+    repository.differences(base, id),
+    untracked ? repository.differences(undefined, untracked) : [],
+  ])
+  return parts.flat().filter(({ after }) => after !== undefined)
 }
 
 /** A file that was staged and then changed again has a version in the index alone. */

@@ -1,6 +1,6 @@
 // Goes through the effects of a call in order, and finds what each would destroy.
 import { entryNow, isOnThisDisk, placeOf } from '@dsh-gates/rules-core/facts'
-import type { Effect, FileEffect } from '@dsh-gates/rules-core/shell'
+import { mayTouch, type Effect, type FileEffect } from '@dsh-gates/rules-core/shell'
 import { FileSteps } from './file-steps.ts'
 import { GitSteps, mayLoseWork } from './git-steps.ts'
 import { Survey, type Site } from './survey.ts'
@@ -10,8 +10,10 @@ const isTransfer = ({ op }: FileEffect): boolean => op === 'move' || op === 'cop
 
 /** False for an ordinary call, at the cost of one `lstat` for each file that it writes. */
 export function needsLook(effects: readonly Effect[]): boolean {
+  // After these, a file may be where none is now.
   let moves = 0
   return effects.some((effect) => {
+    if (effect.kind === 'run' && effect.program === 'git' && effect.args.includes('pop')) moves++
     if (effect.kind === 'git') return !effect.repository.machine && mayLoseWork(effect)
     if (effect.kind !== 'file' || effect.paths.machine) return false
     const { op, paths, from } = effect
@@ -39,16 +41,19 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
   async function step(about: readonly Effect[], place: string, find: () => Promise<Partial<Loss>>): Promise<void> {
     const before = survey.blindSpots
     const found = await survey.attempt(find)
-    const { reach = 'all', dropped = [], files: unsaved = [] } = found ?? {}
+    const { reach = 'all', files: unsaved = [] } = found ?? {}
+    const [first] = about
+    const stash = first?.kind === 'file' ? await survey.attempt(() => git.destroy((path) => mayTouch(first, path))) : []
+    const dropped = [...(found?.dropped ?? []), ...(stash ?? [])]
     if (survey.blindSpots === before && reach === 'all' && !survey.tooMany) for (const effect of about) seen.add(effect)
-    if (!about[0] || unsaved.length + dropped.length === 0) return
+    if (!first || unsaved.length + dropped.length === 0) return
     const withGit = unsaved.map((file) => (git.isSaved(file) ? { ...file, savedEarlier: true } : file))
     losses.push({
-      effect: about[0],
+      effect: first,
       files: withGit,
       dropped,
       reach,
-      scratch: about[0].kind === 'git' && site.isTemp(place),
+      scratch: first.kind === 'git' && site.isTemp(place),
     })
   }
 

@@ -70,3 +70,9 @@ export function isOutputFile(path: string, mode: number, ignored: boolean): bool
 export function isPrecious(path: string): boolean {
   return PRECIOUS.test(path) && !TEMPLATE.test(path)
 }
+
+/** The folders in which programs keep what people give them. */
+export function isUserData(path: string, workspace: string): boolean {
+  const inner = isWithin(path, workspace) ? path.slice(workspace.length) : path
+  return /\/\.?\w*(?:data|datasets?|db|database|uploads?|storage|media|backups?|state|volumes?|local)\//i.test(inner)
+}

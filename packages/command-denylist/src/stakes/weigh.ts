@@ -4,7 +4,7 @@ import type { Effect, GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Surroundings } from '../engine/context.ts'
 import type { Finding, Rule } from '../engine/rule.ts'
 import { spaceFor, tooLarge, type UndoLimits } from '../undo/limits.ts'
-import { isPrecious } from './names.ts'
+import { isPrecious, isUserData } from './names.ts'
 import type { Dropped, Loss, Stakes, Unsaved } from './types.ts'
 import { findingFor, type Fate } from './wording.ts'
 
@@ -83,17 +83,22 @@ export function weigh(stakes: Stakes, ofText: readonly Finding[], policy: Policy
 
   const fateOf = (pieces: readonly Piece[]): Fate =>
     undo && pieces.every((piece) => isCopied.has(piece)) ? { days: undo.days } : { noCopy: noCopy! }
-  const named: Finding[] = []
+  const asked: Piece[][] = []
   const unasked: Piece[] = []
   const namedEffects = new Set<Effect>()
   // The agent's own files are named too, so that the finding reads the same in the next turn, when a pass is used.
   for (const pieces of Map.groupBy(atStake, ({ rule }) => `${rule?.id} ${rule?.action}`).values()) {
     const { rule } = pieces[0]!
     if (rule && pieces.some(({ weight }) => weight === 'ask')) {
-      named.push(findingFor(rule, pieces, fateOf(pieces), policy.surroundings))
+      asked.push(pieces)
       for (const { loss } of pieces) namedEffects.add(loss.effect)
     } else if (rule) for (const piece of pieces) if (!isCopied.has(piece) && (undo || !piece.own)) unasked.push(piece)
   }
+  const named = asked.map((pieces, at) => {
+    // The call gets one copy, so the prompt mentions it once.
+    const isToldLater = !noCopy && at < asked.length - 1
+    return findingFor(pieces[0]!.rule!, pieces, isToldLater ? undefined : fateOf(pieces), policy.surroundings)
+  })
   const irreversible = noCopyFinding(unasked, noCopy, policy)
   if (irreversible) for (const { loss } of unasked) namedEffects.add(loss.effect)
 
@@ -132,6 +137,13 @@ function piecesOf(loss: Loss, textRule: string | undefined, policy: Policy): Pie
     if (scratch || reach === 'any' || file.output || file.savedEarlier || !hasContent(file)) return 'courtesy'
     if (isOwn(file) || reach === 'some') return 'copy'
     if (isPrecious(file.path) || (isOverwrite(loss) && textRule !== undefined)) return 'ask'
+    // A project's own script that clears an ignored folder is most likely about to build it again.
+    if (
+      effect.script !== undefined &&
+      file.state === 'ignored' &&
+      !isUserData(file.path, policy.surroundings.workspace)
+    )
+      return 'copy'
     return file.state === 'unanswered' || (isOverwrite(loss) && others.length === 1) ? 'copy' : 'ask'
   }
 

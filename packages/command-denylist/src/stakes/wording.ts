@@ -19,7 +19,12 @@ const LABELS: Partial<Record<FileState, Words>> = {
   history: { en: 'history that no remote has', zh: '远程仓库没有的历史' },
 }
 
-export function findingFor(rule: Ruling, pieces: readonly Piece[], fate: Fate, surroundings: Surroundings): Finding {
+export function findingFor(
+  rule: Ruling,
+  pieces: readonly Piece[],
+  fate: Fate | undefined,
+  surroundings: Surroundings,
+): Finding {
   const { effect } = pieces[0]!.loss
   const files = pieces.flatMap(({ file }) => file ?? [])
   const folder = folderOf(pieces, surroundings)
@@ -33,7 +38,7 @@ export function findingFor(rule: Ruling, pieces: readonly Piece[], fate: Fate, s
     ? { en: 'would', zh: '会' }
     : { en: 'may', zh: '可能会' }
   const place = shortPath(folder, surroundings.home, '~')
-  const end = fateWords(fate, files.length > 0)
+  const end = fate ? fateWords(fate, files.length > 0) : { en: '', zh: '' }
 
   const origins = [...new Set(pieces.map(({ loss }) => loss.effect.origin))]
   const line = effect.origin && commandLine(effect.origin)
@@ -46,9 +51,9 @@ export function findingFor(rule: Ruling, pieces: readonly Piece[], fate: Fate, s
   return {
     action: rule.action,
     rule: rule.id,
-    reason: `${subject} ${verb.en} destroy ${what.en} in ${place}: ${names.en}.${'noCopy' in fate ? ` ${end.en}` : ''} ${rule.instead}.`,
+    reason: `${subject} ${verb.en} destroy ${what.en} in ${place}: ${names.en}.${fate && 'noCopy' in fate ? ` ${end.en}` : ''} ${rule.instead}.`,
     display: {
-      en: `This ${verb.en} destroy ${what.en} in ${place}: ${names.en}. ${end.en}${step.en}`,
+      en: `This ${verb.en} destroy ${what.en} in ${place}: ${names.en}.${end.en && ` ${end.en}`}${step.en}`,
       zh: `这${verb.zh}销毁 ${place} 中${what.zh}：${names.zh}。${end.zh}${step.zh}`,
     },
     // An `allow` for one step would leave the others.

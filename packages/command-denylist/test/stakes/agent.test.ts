@@ -108,6 +108,22 @@ it.each([
   expect(project.sh(check)).toContain(text)
 })
 
+it.each([
+  ['git rm -qf .gitignore && git clean -fd', 'dev.db'],
+  ['git rm -r --cached src && git clean -f src', 'src/cart.js'],
+  ['git switch -c try && git commit -am wip && git switch main && git branch -D try', 'src/cart.js'],
+  ['for f in *.md; do mv "$f" "$f.bak"; done; rm *.bak', 'NOTES.md'],
+])('undoes %s, whose earlier steps change what the last one takes', async (command, path) => {
+  using project = createProject()
+  const agent = createAgent(project)
+  const content = () => project.sh(`cat ${path} || true`)
+  const before = content()
+  await agent.bash(command, 'yes')
+  expect(content()).not.toBe(before)
+  await agent.undo('last')
+  expect(content()).toBe(before)
+})
+
 it('keeps the way back to a version that was only staged', async () => {
   using project = createProject({ clean: true })
   project.sh('echo staged > README.md; git add README.md; git show HEAD:README.md > README.md')

@@ -22,7 +22,7 @@ async function judged(command: string, project: Project, context = {}) {
 
 describe('in a project with uncommitted work', () => {
   const project = shared(
-    'ln -s data/uploads pictures; mkdir tpl; echo a > tpl/NOTES.md; mkdir tpl/src; echo b > tpl/src/new.js',
+    'mkdir site; echo a > site/index.html; printf "site*\\n" > .git/info/exclude; echo "rm -rf site" > site.sh; ln -s data/uploads pictures; mkdir tpl; echo a > tpl/NOTES.md; mkdir tpl/src; echo b > tpl/src/new.js',
   )
 
   it.each([
@@ -63,11 +63,18 @@ describe('in a project with uncommitted work', () => {
     ['git clean -f', 'git/clean NOTES.md src/new.js'],
     ['git -C src clean -fd', 'git/clean src/new.js'],
     ['git clean -fd -e tpl -e "*.md"', 'git/clean src/new.js'],
-    ['git clean -fdX', 'git/clean .env data/uploads/photo.jpg dev.db'],
+    ['git clean -fdX', 'git/clean .env data/uploads/photo.jpg dev.db site.sh site/index.html'],
     ['git stash && git clean -f', 'git/clean NOTES.md src/new.js'],
     ['git stash && git stash drop', 'git/drop-stash src/cart.js'],
     ['git stash && git stash pop && git checkout .', 'git/discard-changes src/cart.js'],
     ['git commit -am wip && git reset --hard HEAD~1', 'git/reset-hard src/cart.js'],
+    ['git add src && git reset --hard', 'git/reset-hard src/cart.js src/new.js'],
+    ['git add NOTES.md; git stash; git stash drop', 'git/drop-stash NOTES.md src/cart.js'],
+    ['git stash pop && git checkout src/util.js', 'git/discard-changes'],
+    ['git stash pop && rm src/util.js', 'work/delete'],
+    ['git clean -fdX -e NOTES.md NOTES.md', 'git/clean NOTES.md'],
+    ['for f in *.md; do cp README.md "$f"; done', 'NOTES.md'],
+    ['sh site.sh', 'site/index.html'],
     ['git stash drop', 'git/drop-stash'],
     ['git branch -D spike', 'git/force-remove'],
     ['git branch -f spike main', 'work/delete'],
@@ -104,6 +111,7 @@ describe('in a project with uncommitted work', () => {
     'git stash -u && git clean -fd',
     'git add -A && git commit -m wip && git reset --hard && git clean -fd',
     'git stash apply && git stash drop',
+    'git stash pop && rm -rf dist',
   ])('runs %s', async (command) => expect(await judged(command, project)).toBe(''))
 
   it('names the files to the person and to the model', async () => {
