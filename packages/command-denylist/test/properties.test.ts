@@ -112,6 +112,7 @@ describe('hostile input', () => {
 
   it.each([
     ['many commands', fill('a;')],
+    ['folders that pile up', `git ${'-C a '.repeat(80_000)} clean -f`],
     ['many heredocs', fill('<<E ').slice(0, 100_000)],
     ['a doubling variable', `a=x; ${'a=$a$a; '.repeat(60)}`],
     [
@@ -129,6 +130,7 @@ describe('hostile input', () => {
     ['a long script', fill('cp "$a" build/ && git status\n').slice(0, 870_000)],
     ['a brace bomb', `echo ${'{a,b}'.repeat(200)}`],
     ['nested loops', `${'for a in 1 2 3 4; do '.repeat(20)}a;${' done;'.repeat(20)}`],
+    ['a long name that is nearly a key', `cat ${'.key'.repeat(100_000)}x`],
     ['recursion', 'f() { f; f; }; f'],
     ['a near miss of a backtracking pattern', `x ${`${'a'.repeat(400)} `.repeat(2000)}`],
   ])('still sees the command after %s', (_, command) => {

@@ -29,6 +29,7 @@ const ENV_PATTERN =
 
 const MOSTLY_OTHER_FILES = /\/\.(?:config|cargo|claude|codex)$/
 
+const MAX_PATH = 4096
 const MAX_GLOB_LENGTH = 500
 
 /** A search of a whole tree is not taken for a read of one file in it, unless it starts in that file's own folder. */
@@ -44,8 +45,11 @@ function names({ paths, recursive }: Reach, file: string, { home, workspace }: S
   return !isWide && !MOSTLY_OTHER_FILES.test(start) && paths.kind !== 'unknown' && mayTouch({ paths, recursive }, file)
 }
 
+/** The last part of a path, after a slash. No file has a longer name. */
+const nameOf = (path: string): string => `/${posix.basename(path).slice(0, 255).toLowerCase()}`
+
 export function isEnvFile({ paths }: Reach): boolean {
-  const name = `/${posix.basename(paths.path).toLowerCase()}`
+  const name = nameOf(paths.path)
   return ENV_FILE.test(name) && !ENV_PATTERN.test(name)
 }
 
@@ -66,7 +70,7 @@ export class Secrets {
   }
 
   isListed(reach: Reach, surroundings: Surroundings): boolean {
-    if (this.#globs.length === 0 || reach.paths.machine || reach.paths.path.length > 4096) return false
+    if (this.#globs.length === 0 || reach.paths.machine || reach.paths.path.length > MAX_PATH) return false
     const key = `${surroundings.workspace}\0${surroundings.home}`
     if (this.#compiled?.key !== key)
       this.#compiled = { key, tests: this.#globs.map((glob) => testOf(glob, surroundings)) }
@@ -76,7 +80,7 @@ export class Secrets {
 
 function testOf(glob: string, surroundings: Surroundings): (reach: Reach) => boolean {
   const slashed = glob.replaceAll('\\', '/')
-  const [start, rest] = /^~\//.test(slashed)
+  const [start, rest] = slashed.startsWith('~/')
     ? [surroundings.home, slashed.slice(2)]
     : [surroundings.workspace, slashed.replace(/^\.\//, '')]
   const matches = pathPattern(/^(?:\/|[a-z]:)/i.test(rest) ? rest : `~/${rest}`, start)
@@ -89,7 +93,7 @@ function testOf(glob: string, surroundings: Surroundings): (reach: Reach) => boo
 export function isCredential(reach: Reach, surroundings: Surroundings): boolean {
   const { home, dshHome } = surroundings
   const path = reach.paths.path.toLowerCase()
-  if (path.endsWith('.pub')) return false
+  if (path.length > MAX_PATH || path.endsWith('.pub')) return false
   if (IN_KEY_FOLDER.test(path)) return true
   if (
     reach.paths.path.startsWith(dshHome) &&
@@ -109,7 +113,7 @@ export function isCredential(reach: Reach, surroundings: Surroundings): boolean 
 export function isKeyFile({ paths }: Reach, { workspace }: Surroundings): boolean {
   const path = paths.path.toLowerCase()
   return (
-    KEY_NAME.test(path) &&
+    path.length < MAX_PATH && KEY_NAME.test(nameOf(path)) &&
     !NOT_A_SECRET.test(paths.path.startsWith(`${workspace}/`) ? path.slice(workspace.length) : path)
   )
 }

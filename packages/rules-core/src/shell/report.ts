@@ -1,4 +1,4 @@
-import type { Effect, FileOperation, GitOperation, PathSet } from './effects.ts'
+import type { Effect, FileEffect, FileOperation, GitOperation, PathSet } from './effects.ts'
 import { contentsOf, filesIn, isLiteral, PROCESSES, showMarks } from './marks.ts'
 import { onRemote, pathSetsOf, REMOTE_PATH, type Whereabouts } from './path-sets.ts'
 import { baseName } from './paths.ts'
@@ -71,12 +71,7 @@ export class Report {
     const [from] = details.from === undefined ? [] : this.#paths(details.from, details)
     for (const word of words) {
       for (const paths of this.#paths(word, details)) {
-        this.#add({
-          kind: 'file',
-          op,
-          paths,
-          recursive,
-          ...this.#cause,
+        this.#addFile(op, paths, recursive, {
           ...(op === 'read' && { shown }),
           ...(from && { from }),
           ...(redirect && { redirect }),
@@ -102,12 +97,7 @@ export class Report {
       if (!details.keeps) this.files('overwrite', landings, { ...details, recursive: false, from: source })
       const [to, orInside] = landings.flatMap((landing) => this.#paths(landing, details))
       for (const paths of this.#paths(source, { ...details, recursive })) {
-        this.#add({
-          kind: 'file',
-          op,
-          paths,
-          recursive,
-          ...this.#cause,
+        this.#addFile(op, paths, recursive, {
           ...(to && { to }),
           ...(orInside && { orInside }),
         })
@@ -169,9 +159,15 @@ export class Report {
 
   #paths(word: string, { hosts, recursive }: FileDetails): PathSet[] {
     if (NO_FILE.test(word)) return []
+    // Many sources can each land in one long destination.
+    this.#reader.spend(word.length >> 6)
     const remote = hosts ? REMOTE_PATH.exec(word) : null
     const plain = this.#reader.start.workspace
     return remote ? pathSetsOf(remote[2]!, onRemote(), plain) : pathSetsOf(word, this.#where, plain, recursive)
+  }
+
+  #addFile(op: FileOperation, paths: PathSet, recursive: boolean, more: Partial<FileEffect>): void {
+    this.#add({ kind: 'file', op, paths, recursive, ...this.#cause, ...more })
   }
 
   #add(effect: Effect): void {

@@ -48,7 +48,7 @@ const rsync: Describer = ({ args }, report) => {
   const options = new Options(args, RSYNC_VALUED)
   const destination = options.operands.at(-1)
   if (options.has('-n --list-only') || destination === undefined) return
-  const except = options.values('--exclude')
+  const except = options.has('--delete-excluded') ? [] : options.values('--exclude')
   const details = { hosts: true, recursive: options.has('-a -r --archive --recursive') }
   const folder = destination.endsWith(':') ? `${destination}.` : destination
   // With a final slash, a source stands for what is in it.
@@ -59,7 +59,7 @@ const rsync: Describer = ({ args }, report) => {
       hosts: true,
       recursive: true,
       from,
-      except: options.has('--delete-excluded') ? [] : except,
+      except,
     })
   }
   const keeps = options.has('--ignore-existing -b --backup')

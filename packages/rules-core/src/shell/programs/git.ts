@@ -218,11 +218,12 @@ function spelledOut(arg: string, long: string): string {
   return whole ? whole + arg.slice(name.length) : arg
 }
 
-const git: Describer = ({ program, args, cwd }, report, { scope }) => {
+const git: Describer = ({ program, args, cwd }, report, reader) => {
+  const { scope } = reader
   const globals = new Options(program === 'git' ? args : [program.slice(4), ...args], GLOBAL_VALUED, true)
   const [name = '', ...rest] = globals.operands
   if (!Object.hasOwn(SUBCOMMANDS, name) && name !== 'mv') return
-  const start = globals.values('-C').reduce((folder, next) => resolvePath(next, folder), cwd)
+  const start = globals.values('-C').reduce((folder, next) => resolvePath(next, reader.spendOn(folder)), cwd)
   const located = (option: string, variable: string): string | undefined => {
     const word = globals.value(option) ?? (scope.variables.has(variable) ? scope.text(variable) : '')
     return word ? resolvePath(word, start) : undefined
