@@ -80,7 +80,9 @@ const ALLOWED: Judgement = Object.freeze({ action: 'allow', findings: Object.fre
 
 export function judgementOf(found: readonly Finding[]): Judgement {
   if (found.length === 0) return ALLOWED
-  const findings = condensed(found.map(({ effect: _, localWork: __, protects: ___, ...stop }) => stop))
+  const findings = condensed(
+    found.map(({ effect: _effect, localWork: _localWork, protects: _protects, ...stop }) => stop),
+  )
   // A rule that is being tried out stops nothing.
   const worst = found.find(({ trial }) => !trial)
   return worst

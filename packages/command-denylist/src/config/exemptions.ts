@@ -7,6 +7,8 @@ import { PatternIndex, termOf, type Pattern } from './patterns.ts'
 /** The `allow` patterns. One exempts the command that it matches and whatever that command starts. */
 export class Exemptions {
   readonly #index = new PatternIndex<true>()
+  /** One command can have thousands of effects. */
+  readonly #matched = new WeakMap<Invocation, Pattern[]>()
 
   constructor(patterns: readonly string[]) {
     for (const pattern of patterns) this.#index.add(pattern, true)
@@ -36,7 +38,8 @@ export class Exemptions {
 
   #matching(call: Invocation | undefined, surroundings: Surroundings): Pattern[] {
     if (!call) return []
-    const own = this.#index.find(call, surroundings.home).map((entry) => entry.pattern)
+    const own = this.#matched.get(call) ?? this.#index.find(call, surroundings.home).map((entry) => entry.pattern)
+    this.#matched.set(call, own)
     return [...own, ...this.#matching(call.parent, surroundings)]
   }
 }

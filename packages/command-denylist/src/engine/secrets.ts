@@ -113,7 +113,8 @@ export function isCredential(reach: Reach, surroundings: Surroundings): boolean 
 export function isKeyFile({ paths }: Reach, { workspace }: Surroundings): boolean {
   const path = paths.path.toLowerCase()
   return (
-    path.length < MAX_PATH && KEY_NAME.test(nameOf(path)) &&
+    path.length < MAX_PATH &&
+    KEY_NAME.test(nameOf(path)) &&
     !NOT_A_SECRET.test(paths.path.startsWith(`${workspace}/`) ? path.slice(workspace.length) : path)
   )
 }

@@ -50,7 +50,8 @@ export function findingOf(
 
 /** An `allow` for just this command, if one can be written that works and holds no secret. */
 export function allowLine(effect: Effect | undefined, surroundings: Surroundings): string | undefined {
-  if (!effect?.origin || effect.origin.input !== undefined || effect.origin.args.length > MAX_EXEMPTION_WORDS) return undefined
+  if (!effect?.origin || effect.origin.input !== undefined || effect.origin.args.length > MAX_EXEMPTION_WORDS)
+    return undefined
   const words = [effect.origin.program, ...effect.origin.args]
   const isPlain = (word: string): boolean => /^[^|&;>"'\p{C}]{1,100}$/u.test(word) && isLiteral(word)
   if (!words.every(isPlain) || words[0]!.startsWith('-')) return undefined

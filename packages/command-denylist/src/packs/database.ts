@@ -63,7 +63,7 @@ export const database: Pack = {
       would: { en: 'drop or empty a database or collection', zh: '删除或清空数据库或集合' },
       instead: 'Give `deleteMany` a filter, or take a `mongodump` first and have the user confirm',
       commands: ['mongorestore|mongoimport --drop'],
-      sql: ({ origin, text }) => /^mongo/.test(origin?.program ?? '') && MONGO_WIPE.test(text),
+      sql: ({ origin, text }) => origin?.program.startsWith('mongo') && MONGO_WIPE.test(text),
       match: ["mongosh shop --eval 'db.dropDatabase()'", "mongosh --eval 'db.users.deleteMany({})'"],
       notMatch: ["mongosh --eval 'db.users.deleteMany({ test: true })'", 'mongosh --eval \'db.users.dropIndex("a")\''],
     },

@@ -10,7 +10,8 @@ const REBUILT =
 const GIT_CORE =
   /^\.git\/(?!.*(?:\.lock$|\/tmp_))(?:(?:objects|refs|logs|modules|lfs)(?:\/(?!remotes\/|original|info|tmp).*)?|worktrees|head|index|config|packed-refs)$/
 /** Below the home folder: what a tool downloads or builds again by itself. */
-const CACHE = /^(?:\.cache|library\/caches)\/[^*]|^(?:\.[^/]+|appdata|library\/[^/]+)\/(?:[^/]+\/){0,6}(?:npm-)?caches?(?:\/|$)/
+const CACHE =
+  /^(?:\.cache|library\/caches)\/[^*]|^(?:\.[^/]+|appdata|library\/[^/]+)\/(?:[^/]+\/){0,6}(?:npm-)?caches?(?:\/|$)/
 const DOWNLOADED =
   /^(?:\.npm|\.node-gyp|\.ccache|\.m2\/repository|\.cargo\/(?:registry|git)|go\/pkg\/mod|\.nuget\/packages|.{0,30}pnpm[/-]store|library\/developer\/xcode\/deriveddata)(?:\/|$)/
 const PERSONAL =

@@ -68,6 +68,7 @@ export class Report {
 
   files(op: FileOperation, words: readonly string[], details: FileDetails = {}): void {
     const { recursive = false, shown = false, redirect, except = [] } = details
+    this.#reader.spend(except.length * words.length)
     const [from] = details.from === undefined ? [] : this.#paths(details.from, details)
     for (const word of words) {
       for (const paths of this.#paths(word, details)) {
