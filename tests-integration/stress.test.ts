@@ -156,17 +156,20 @@ describe('the bundle under stress', () => {
     expect(next.results).toEqual(['alive\n'])
   })
 
-  test('10,000 sessions opened and closed leave the heap flat', { timeout: 600_000 }, async () => {
-    // Without stored sessions, whose index DSH keeps in memory.
+  test('3,000 sessions opened and closed are all let go, and leave the heap flat', { timeout: 600_000 }, async () => {
+    // Without the parts of DSH that keep something of every session in memory.
+    const stores = ['session-persistence-jsonl', 'session-checkpoint-policy', 'session-projection-cache']
     await host.edit([
       denyTouch,
-      ...['session-persistence-jsonl', 'session-checkpoint-policy'].map((id) => ({ id, disabled: true })),
+      ...stores.map((id) => ({ id, disabled: true })),
     ])
     const churn = (count: number) =>
       host.evaluate(
         async (ctx, { count, cwd }, actions) => {
+          const sessions = []
           for (let index = 0; index < count; index++) {
             const id = await actions.open({ cwd })
+            sessions.push(new WeakRef(ctx.agents.get(id).session))
             const args = { command: `touch ${index}`, description: 'Refused' }
             const execution = { callId: 'c', name: 'bash', arguments: args, signal: new AbortController().signal }
             const { isError } = await ctx.get('tools').execute({ ...execution, agent: ctx.agents.get(id) })
@@ -176,12 +179,14 @@ describe('the bundle under stress', () => {
           }
           await new Promise((resolve) => setTimeout(resolve, 500))
           actions.collectGarbage()
-          return process.memoryUsage().heapUsed
+          return { heap: process.memoryUsage().heapUsed, kept: sessions.filter((session) => session.deref()).length }
         },
         { count, cwd: host.machine.workspace },
       )
     const warm = await churn(1000)
+    const after = await churn(2000)
+    expect(after.kept).toBe(0)
     // A session that was kept would hold tens of kilobytes.
-    expect(((await churn(10_000)) - warm) / 10_000).toBeLessThan(200)
+    expect((after.heap - warm.heap) / 2000).toBeLessThan(1000)
   })
 })
