@@ -26,11 +26,12 @@ export const PATH = [
   ...process.env.PATH!.split(delimiter).filter((folder) => !folder.includes('node_modules')),
 ].join(delimiter)
 
-const SET_BY_TEST_RUN = /^(?:NODE_PATH|NODE_ENV|INIT_CWD|PNPM_SCRIPT_SRC_DIR|VITEST.*|npm_(?!config_registry).*)$/
+/** What the test run has set, and what would lead dsh to the real DSH home or model. */
+const LEFT_OUT = /^(?:NODE_(?:PATH|ENV|OPTIONS)$|INIT_CWD$|PNPM_SCRIPT_|VITEST|npm_(?!config_registry)|DSH_|DEEPSEEK_)/
 
 /** A user's environment for installing. It keeps the real HOME, since pnpm finds its registry and store there. */
 export const USER_ENV = {
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !SET_BY_TEST_RUN.test(name))),
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !LEFT_OUT.test(name))),
   PATH,
 }
 
