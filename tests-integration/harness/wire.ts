@@ -10,7 +10,7 @@ export interface ModelRequest {
   messages: Message[]
   tools: { function: { name: string; description: string; parameters: any } }[]
 }
-export type Answer = string | { id: string; name: string; arguments: string }[]
+type Answer = string | { id: string; name: string; arguments: string }[]
 
 interface Wire {
   read(body: any): ModelRequest
