@@ -149,7 +149,7 @@ test('the bundle has the command while it is installed, and the single gate has 
   expect(owner()).toContain(`node_modules/${SINGLE}/`)
 })
 
-test('adding a tarball again upgrades to its new content, although its name and version are the same', async () => {
+test('removing and adding upgrades to a tarball’s new content, although its name and version are the same, and keeps the config', async () => {
   const machine = freshMachine()
   const cwd = machine.root
   cpSync(tarball('bundle'), join(cwd, 'gates.tgz'))
@@ -157,7 +157,11 @@ test('adding a tarball again upgrades to its new content, although its name and 
   await run('tar', ['-xzf', 'gates.tgz'], { cwd })
   writeFileSync(join(cwd, 'package/new.txt'), '')
   await run('tar', ['-czf', 'gates.tgz', 'package'], { cwd })
+  const config = join(machine.profileDir, 'cordis.patch.yml')
+  writeFileSync(config, JSON.stringify(patch))
+  await machine.plugin('remove', 'dsh-gates')
   await machine.plugin('add', './gates.tgz')
+  expect(readFileSync(config, 'utf8')).toBe(JSON.stringify(patch))
   expect(existsSync(join(machine.profileDir, 'node_modules/dsh-gates/new.txt'))).toBe(true)
 })
 

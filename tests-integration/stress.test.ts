@@ -159,10 +159,7 @@ describe('the bundle under stress', () => {
   test('3,000 sessions opened and closed are all let go, and leave the heap flat', { timeout: 600_000 }, async () => {
     // Without the parts of DSH that keep something of every session in memory.
     const stores = ['session-persistence-jsonl', 'session-checkpoint-policy', 'session-projection-cache']
-    await host.edit([
-      denyTouch,
-      ...stores.map((id) => ({ id, disabled: true })),
-    ])
+    await host.edit([denyTouch, ...stores.map((id) => ({ id, disabled: true }))])
     const churn = (count: number) =>
       host.evaluate(
         async (ctx, { count, cwd }, actions) => {
