@@ -85,5 +85,5 @@ export function somethingLike(text: string): string {
 
 /** In a list, a glob or unknown text may be any number of words. */
 export function standsForMany(word: string): boolean {
-  return hasUnknown(word) || word.includes('*')
+  return word.includes('*') || (word !== '' && replaceUnknown(word, '') === '')
 }

@@ -1,5 +1,5 @@
 // Programs that pick or edit the lines piped to them. What an edit gives is unknown, never the text as it was.
-import { DOWNLOAD, isExact, isLiteral, PROCESSES, SOME_NAME, somethingLike, UNKNOWN } from '../marks.ts'
+import { DOWNLOAD, isLiteral, PROCESSES, SOME_NAME, somethingLike, UNKNOWN } from '../marks.ts'
 import type { Behaviour, Reader } from '../reader.ts'
 import { Options } from './options.ts'
 
@@ -21,11 +21,11 @@ export function someOf(listing: string): string {
   return listing.replace(/(?<=^|\/)\*+\/?$/gm, SOME_NAME)
 }
 
-/** Some of the lines, in any order. Of a few known lines, it may be any one alone. */
+/** Some of the lines, in any order. Of a few lines, it may be any one alone. */
 export function someLines(input: string, reader: Reader): string {
-  const lines = isExact(input) && !input.includes(' ') ? input.split(/(?<=\n)/, MAX_LINES_TO_PICK + 1) : []
+  const lines = someOf(input).split(/(?<=\n)/, MAX_LINES_TO_PICK + 1)
   if (lines.length < 2 || lines.length > MAX_LINES_TO_PICK) return someOf(input)
-  return reader.scope.choose([input, ...lines]) ?? UNKNOWN
+  return reader.scope.choose([lines.join(''), ...lines]) ?? UNKNOWN
 }
 
 /** Lines after an edit. Names stay names unless the edit `mayAddPaths`; process ids and downloads stay what they are. */

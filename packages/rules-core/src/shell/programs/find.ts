@@ -1,4 +1,4 @@
-import { isExact, SOME_NAME } from '../marks.ts'
+import { SOME_NAME } from '../marks.ts'
 import { Options, wordSet } from './options.ts'
 import { unescape } from './filters.ts'
 import type { Behaviour, Reader } from '../reader.ts'
@@ -143,9 +143,7 @@ export const xargs: Behaviour = ({ program, args, input }, reader) => {
 function itemsIn(text: string, delimiter: string | undefined, byLine: boolean): string[] {
   if (delimiter !== undefined) {
     // A listing is kept in lines, whatever its program puts between the names.
-    const items = text
-      .split(unescape(delimiter))
-      .flatMap((piece) => (isExact(piece) && delimiter !== '\0' ? piece : piece.split(/[\n\0]/)))
+    const items = text.split(delimiter === '\0' ? /[\n\0]/ : unescape(delimiter))
     return items.at(-1) === '' ? items.slice(0, -1) : items
   }
   const items = text.match(byLine ? /[^\s\0][^\n\0]*/g : /(?:"[^"\n]*"|'[^'\n]*'|\\.|[^\s\0])+/g) ?? []

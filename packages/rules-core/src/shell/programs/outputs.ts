@@ -1,5 +1,5 @@
 // Small programs that only print a name or a path, which may decide a later command's target.
-import { isExact, isLiteral, SOME_NAME } from '../marks.ts'
+import { hasUnknown, isExact, SOME_NAME, UNKNOWN } from '../marks.ts'
 import { baseName, parentOf, resolvePath } from '../paths.ts'
 import type { Behaviour, Family, Reader } from '../reader.ts'
 import { unescape } from './filters.ts'
@@ -32,10 +32,10 @@ export const NAMES: Family = {
   follow: {
     pwd: ({ cwd }) => `${cwd}\n`,
     whoami: (_, reader) => `${reader.scope.text('USER')}\n`,
-    dirname: eachOperand((word) => (isLiteral(word.charAt(0)) || word.includes('/') ? parentOf(word) : word)),
+    dirname: eachOperand((word) => (hasUnknown(word) && !word.includes('/') ? UNKNOWN : parentOf(word))),
     basename: ({ args }) => {
       const [path = '', suffix] = new Options(args).operands
-      if (!isExact(path)) return `${SOME_NAME}\n`
+      if (!isExact(path)) return `${hasUnknown(baseName(path)) ? UNKNOWN : SOME_NAME}\n`
       const name = baseName(path) || path.charAt(0)
       return `${suffix && name !== suffix && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name}\n`
     },

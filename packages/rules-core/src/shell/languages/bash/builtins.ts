@@ -171,7 +171,11 @@ const leavesLoop: Outcome = ({ program, args: [count = '1'] }, _, { flow }) => {
 }
 
 const OUTCOMES = byName<Outcome>({
-  'cd pushd': (_, before, reader) => reader.afterChangingDirectory(before),
+  'cd pushd': ({ args }, before, reader) => {
+    // A name with a space that was not quoted is too many arguments.
+    const isMisused = args.filter((arg) => !/^-[LPe-]$/.test(arg)).length > 1 || args.some((arg) => /^-[^LPe-]/.test(arg))
+    return isMisused ? reader.flow.usually(true, () => true, before) : reader.afterChangingDirectory(before)
+  },
   mkdir: ({ args }, before, reader) => {
     const options = new Options(args, '-m --mode')
     if (options.has('-p --parents')) return reader.flow.usually(true)
@@ -198,7 +202,8 @@ const OUTCOMES = byName<Outcome>({
   'exit return': ({ program, args: [status = ''] }, _, { flow, parent }) => {
     const jump = flow.end(/^\d+$/.test(status) ? status === '0' : undefined, program as Jump)
     // `return` fails where there is nothing to return from.
-    return program === 'return' && !parent && !flow.frame.hidden ? flow.end(false) : jump
+    const canReturn = flow.frame.hidden || wordSet('source .').has(parent?.program ?? '')
+    return program === 'return' && !canReturn ? flow.end(false) : jump
   },
   'break continue': leavesLoop,
 })

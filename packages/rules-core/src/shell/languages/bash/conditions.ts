@@ -32,7 +32,7 @@ export function testArguments(args: readonly string[], source: string, reader: R
   const at = args.length > 3 && args.length < 32 ? Math.max(args.indexOf('-o'), 0) || args.indexOf('-a') : -1
   if (at > 0) {
     const sides = [args.slice(0, at), args.slice(at + 1)]
-    return args.includes('(')
+    return args.includes('(') || sides.some((side) => side.length < 3 && !side[0]?.startsWith('-'))
       ? flow.end()
       : flow.chain([args[at] === '-o' ? '||' : '&&'], (side) => testArguments(sides[side]!, source, reader))
   }

@@ -11,7 +11,7 @@ export const REFUSES_UNSET = '--nounset'
 
 function elementAt(words: Words, at: number): Words {
   const word = words.at(at)
-  return word === undefined ? words.filter(standsForMany).slice(-1) : [word]
+  return word === undefined ? words.filter(standsForMany).slice(-1).map((many) => (hasUnknown(many) ? UNKNOWN : many)) : [word]
 }
 
 function valueOf(name: string, { scope }: Reader): Words | undefined {
@@ -62,12 +62,11 @@ export function expandParameter(part: ParameterExpansionPart, reader: Reader, te
     words ??= [UNKNOWN]
     if (operation?.type === 'Slice' && whole) {
       const [offset, length] = [Number(textOf(operation.offset)), operation.length && Number(textOf(operation.length))]
-      const isKnown =
-        !Number.isNaN(offset + (length ?? 0)) && !words.some(standsForMany) && !scope.get(unordered(name))?.length
-      if (!isKnown) scope.guessing = true
-      return isKnown
-        ? (part.index ? words : [...valueOf('0', reader)!, ...words]).slice(offset).slice(0, length)
-        : words
+      if (Number.isNaN(offset + (length ?? 0)) || scope.get(unordered(name))?.length) return words
+      const all = part.index ? words : [...valueOf('0', reader)!, ...words]
+      // Counting stops at a word that may be many.
+      const many = all.findIndex(standsForMany)
+      return many >= 0 && many < offset ? all.slice(many) : all.slice(offset).slice(0, many < 0 ? length : undefined)
     }
     return operation ? words.map((word) => reader.spendOn(edit(word, operation, reader, textOf))) : words
   }
@@ -99,6 +98,7 @@ function edit(value: string, operation: ParameterOperation, reader: Reader, text
       return trim(value, textOf(operation.operand), operation.operator)
     case 'Replace': {
       const [pattern, replacement] = [textOf(operation.pattern), textOf(operation.replacement)]
+      if (value === UNKNOWN) return value
       if (!isExact(pattern))
         return /^[^/]+$/.test(value) && /^[\w-]+$/.test(replacement) && !hasUnknown(value) ? SOME_NAME : UNKNOWN
       if (operation.operator === '/#')

@@ -261,10 +261,11 @@ class Walker {
   /** Reads `step` in a subshell, and returns the output as that leaves it. */
   #printedBy(step: Step): Variable | undefined {
     const reader = this.#reader
-    const { scope } = reader
+    const { scope, flow } = reader
     return scope.isolated(() => {
       if (reader.hasTraps) scope.put(TRAPS, undefined)
-      reader.flow.resume(step())
+      const { loops, hidden } = flow.frame
+      flow.resume(flow.within({ loops, hidden: hidden && new Map() }, step))
       reader.runTraps()
       return scope.variables.get(OUTPUT)
     })

@@ -54,7 +54,7 @@ export function assign({ name, words, isArray, append, index }: Assigned, scope:
     name,
     before.toSpliced(
       at,
-      standsForMany(before[at] ?? '') && (index !== undefined || before.length > 1) ? 0 : 1,
+      index !== undefined && before.length === 1 && standsForMany(before[0]!) ? 0 : 1,
       (append ? (before[at] ?? '') : '') + words[0]!,
     ),
     exported,

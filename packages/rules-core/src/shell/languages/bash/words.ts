@@ -121,7 +121,10 @@ export class Expander {
   #parts(parts: readonly WordPart[], split: boolean): string {
     let text = ''
     this.#isEmptyList = false
-    for (const part of parts) text += this.#reader.spendOn(this.#part(part, split))
+    for (const part of parts) {
+      text += this.#reader.spendOn(this.#part(part, split))
+      if (part.type === 'CommandExpansion') this.#isEmptyList = false
+    }
     return text
   }
 
