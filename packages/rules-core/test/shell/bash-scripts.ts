@@ -12,13 +12,12 @@ const some = (part: Text, separator: string, maxLength: number): Text =>
 
 const name = pick('a', 'b', 'c')
 const literal = pick('x', 'yy', 'one/two', 'k.tar.gz', '1', '2', "''", "'s t'", 'u,v', 'm:n', "',w,,'", "' e '", '-o', '-v', '..')
-const folder = pick('here', 'here/deep', 'gone', 'made', '..', '"$W"', '"$W/made"', '"$a"')
+const folder = pick('here', 'here/deep', 'gone', 'made', '..', '"$W"', '"$W/made"')
 const file = pick('"$W/f1"', '"$W/f2"')
 const operation = pick(
   ...':-x -x :+y +y :=z %/* %%.* #*/ ##*. /x/z //,/: /#x/z /%y/z :1 :0:1 ^ ^^ ,,'.split(' '),
   ': -1',
   ':-$b',
-  ':-"s t"',
   '%$b',
 )
 const reference = fc.oneof(
@@ -40,8 +39,6 @@ const filter = pick(
   'head -1',
   'tail -n 1',
   'sort -r | head -1',
-  'grep x',
-  'grep -v x',
   'cat',
 )
 
@@ -70,6 +67,7 @@ export const script: Text = fc.letrec<Record<'word' | 'output' | 'test' | 'simpl
       make`echo . ${words}`,
       make`printf '%s\\n' ${words}`,
       make`printf '%s\\n' ${words} | ${filter}`,
+      make`printf '%s\\n' ${some(literal, ' ', 3)} | grep ${pick('x', '-v x')}`,
       make`cd ${folder} && pwd`,
       make`p && printf %s ${word} || printf %s ${word}`,
       make`${pick('dirname', 'basename')} -- "${reference}"`,

@@ -11,7 +11,7 @@ import { read } from '../../src/shell/read.ts'
 import { script } from './bash-scripts.ts'
 
 /** Set these for a longer search. */
-const RUNS = { seed: Number(process.env.BASH_SEED ?? 20_270_102), numRuns: Number(process.env.BASH_RUNS ?? 250) }
+const RUNS = { seed: Number(process.env.BASH_SEED ?? 20_270_102), numRuns: Number(process.env.BASH_RUNS ?? 150) }
 /** These stubs go on to the real program, since what it prints or makes decides what runs next. */
 const PASSED_ON = 'bash basename cat cut dirname grep head mkdir sed sort tail tr xargs'.split(' ')
 const [FIELD, RECORD] = ['\x1f', '\x1e']

@@ -2,7 +2,7 @@ import { parse } from 'unbash'
 import type * as Syntax from 'unbash'
 import { ARGUMENTS, INPUT, negated, possibleOf, SUBSTITUTION, withStatus, type Endings, type Step } from '../../flow.ts'
 import { LimitError, TOO_DEEP } from '../../limits.ts'
-import { SOME_NAME, somethingLike, UNKNOWN } from '../../marks.ts'
+import { hasUnknown, SOME_NAME, somethingLike, standsForMany, UNKNOWN } from '../../marks.ts'
 import { wordSet } from '../../programs/options.ts'
 import {
   functionVariable,
@@ -330,6 +330,8 @@ class Walker {
     let redirections: Syntax.Redirection[] | undefined
     let assignments: Syntax.Assignment[] | undefined
     this.#substitutionOk = true
+    const outerSplit = this.#expand.hasSplitUnknown
+    this.#expand.hasSplitUnknown = false
     if (node.name) this.#expand.addFields(node.name, words)
     for (const item of node.prefix.length > 0 ? [...node.prefix, ...node.suffix] : node.suffix) {
       if (item.type === 'Word' && words[0] === 'rm' && QUOTED_STAR.test(item.text)) words.push(SOME_NAME)
@@ -339,6 +341,8 @@ class Walker {
       else if (item.type === 'Assignment') (assignments ??= []).push(item)
       else (redirections ??= []).push(item)
     }
+    if (this.#expand.hasSplitUnknown) this.#doubtPositions(words)
+    this.#expand.hasSplitUnknown = outerSplit
     const streams = redirections ? this.#streams(redirections) : NO_STREAMS
     const assignAll = (exported?: true): void => {
       for (const assignment of assignments ?? [])
@@ -359,6 +363,15 @@ class Walker {
       assignments.map(({ name }) => name),
       () => (assignAll(true), this.#call(words, streams, node)),
     )
+  }
+
+  /** Where arguments are taken by number, those after an unknown count of words may have any number. */
+  #doubtPositions(words: string[]): void {
+    const [name = ''] = words
+    const at = words.findIndex(hasUnknown)
+    if (at < 1 || !(name === 'set' || name.endsWith('sh') || this.#reader.functionNamed(name))) return
+    const isOneUnknown = at === words.length - 1 && standsForMany(words[at]!)
+    if (!isOneUnknown && !this.#reader.scope.choose([true, false])) words.splice(at, Infinity, UNKNOWN)
   }
 
   #call(words: Words, streams: Streams, node: Syntax.Command): Endings {

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
 import { forEachChild, type HereDoc, type ParsedScript, type SyntaxNode, type Word, type WordPart } from 'unbash'
-import { isLiteral, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { hasUnknown, isLiteral, SOME_NAME, UNKNOWN } from '../../marks.ts'
 import type { Reader } from '../../reader.ts'
 import type { Scope } from '../../scope.ts'
 import { expandParameter, lookUp } from './parameters.ts'
@@ -61,6 +61,8 @@ function changedBy(node: SyntaxNode): SyntaxNode | undefined {
 export class Expander {
   readonly #reader: Reader
   readonly #substitute: (script: ParsedScript) => string
+  /** Whether unknown text was split since this was last cleared, so that it may have become any number of words. */
+  hasSplitUnknown = false
   #pipes = 0
   #isEmptyList = false
 
@@ -181,6 +183,7 @@ export class Expander {
   #split(value: string): string {
     const { scope } = this.#reader
     const separators = scope.get('IFS')?.[0] ?? BLANKS
+    this.hasSplitUnknown ||= hasUnknown(value)
     if (separators === BLANKS) return value.replace(/[ \t\n]+/g, BREAK)
     const edge = (char: string): string => (char !== '' && separators.includes(char) ? BREAK : '')
     const fields = fieldsOf(value, scope).map((field) => field || KEEP)
