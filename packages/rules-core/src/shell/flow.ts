@@ -1,6 +1,6 @@
 // Control flow for every shell. A step is read from the current state, and returns each way in which it can end.
 import { LIMITS } from './limits.ts'
-import { anyOf, isExact, UNKNOWN } from './marks.ts'
+import { anyOf, isExact, SOME_NAME, UNKNOWN } from './marks.ts'
 import type { Scope, State, Variable, Words } from './scope.ts'
 
 export type Jump = 'break' | 'continue' | 'return' | 'exit'
@@ -227,7 +227,7 @@ export class Flow {
     return leave(this.within({ ...this.frame, loops: this.frame.loops + 1 }, pass), 'continue')
   }
 
-  /** Reads passes until another would show nothing new. A variable that keeps changing becomes unknown. */
+  /** Reads passes until another would show nothing new. What keeps changing becomes unknown, and what keeps growing gets an open end. */
   #repeat(pass: Step): Endings {
     const all: Endings[] = []
     const givenUp = new Set<string>()
@@ -249,7 +249,9 @@ export class Flow {
       if (this.#passes < LIMITS.exactPasses && !this.#isLate && (usesUp || --patience > 0)) continue
       for (const [name, { onlyGrew }] of changed) {
         givenUp.add(name)
-        if (!onlyGrew) this.#scope.set(name, [UNKNOWN])
+        if (onlyGrew)
+          this.#scope.update(name, (words) => (words.length > 1 ? [...words, SOME_NAME] : [words.join() + SOME_NAME]))
+        else this.#scope.set(name, [UNKNOWN])
       }
     }
     return all.flat()

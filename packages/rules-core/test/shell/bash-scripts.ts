@@ -11,7 +11,23 @@ const some = (part: Text, separator: string, maxLength: number): Text =>
   fc.array(part, { minLength: 1, maxLength }).map((parts) => parts.join(separator))
 
 const name = pick('a', 'b', 'c')
-const literal = pick('x', 'yy', 'one/two', 'k.tar.gz', '1', '2', "''", "'s t'", 'u,v', 'm:n', "',w,,'", "' e '", '-o', '-v', '..')
+const literal = pick(
+  'x',
+  'yy',
+  'one/two',
+  'k.tar.gz',
+  '1',
+  '2',
+  "''",
+  "'s t'",
+  'u,v',
+  'm:n',
+  "',w,,'",
+  "' e '",
+  '-o',
+  '-v',
+  '..',
+)
 const folder = pick('here', 'here/deep', 'gone', 'made', '..', '"$W"', '"$W/made"')
 const file = pick('"$W/f1"', '"$W/f2"')
 const operation = pick(
@@ -42,7 +58,9 @@ const filter = pick(
   'cat',
 )
 
-export const script: Text = fc.letrec<Record<'word' | 'output' | 'test' | 'simple' | 'statement' | 'list' | 'script', string>>((tie) => {
+export const script: Text = fc.letrec<
+  Record<'word' | 'output' | 'test' | 'simple' | 'statement' | 'list' | 'script', string>
+>((tie) => {
   const word = tie('word')
   const words = some(word, ' ', 3)
   const test = tie('test')

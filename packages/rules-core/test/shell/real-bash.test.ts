@@ -16,7 +16,8 @@ const RUNS = { seed: Number(process.env.BASH_SEED ?? 20_270_102), numRuns: Numbe
 const PASSED_ON = 'bash basename cat cut dirname grep head mkdir sed sort tail tr xargs'.split(' ')
 const [FIELD, RECORD] = ['\x1f', '\x1e']
 
-const locate = (program: string): string => execFileSync('sh', ['-c', `command -v ${program}`], { encoding: 'utf8' }).trim()
+const locate = (program: string): string =>
+  execFileSync('sh', ['-c', `command -v ${program}`], { encoding: 'utf8' }).trim()
 
 /** `p` and `q` succeed or fail as `$LUCK` says, call by call, and always fail once it has run out, which ends loops. */
 function writeStubs(root: string): void {
@@ -61,7 +62,9 @@ it('lists whatever real bash runs, exactly or as unknown', { timeout: 600_000 },
     fc.pre(!gaps.some(({ kind }) => kind === 'limit'))
     spawnSync(bash, ['-c', code, 'bash'], { cwd: work, env, stdio: 'ignore', timeout: 20_000 })
 
-    for (const record of readFileSync(env.LOG, 'utf8').split(RECORD + FIELD).slice(0, -1)) {
+    for (const record of readFileSync(env.LOG, 'utf8')
+      .split(RECORD + FIELD)
+      .slice(0, -1)) {
       const [program, cwd, ...args] = record.split(FIELD).slice(0, -1)
       const found = invocations.filter(
         (call) => call.program === program && fits(call.cwd, cwd!) && fits(call.args.join(FIELD), args.join(FIELD)),

@@ -63,7 +63,8 @@ const grep: Behaviour = ({ program, args, input }, reader) => {
   if (options.has('-c --count')) return `${SOME_NAME}\n`
   const isPlain = /^[\w-]+$/.test(pattern) && args.length === (args[0] === '-v' ? 2 : 1) && !input.startsWith(PROCESSES)
   const mayPass = (line: string): boolean => !isExact(line) || line.includes(pattern) !== options.has('-v')
-  if (isPlain) return asLines((options.has('-v') ? input : someOf(input)).replace(/\n$/, '').split('\n').filter(mayPass))
+  if (isPlain)
+    return asLines((options.has('-v') ? input : someOf(input)).replace(/\n$/, '').split('\n').filter(mayPass))
   if (options.has('-v')) return isExact(input) ? someLines(input, reader) : input
   if (!input.startsWith(PROCESSES))
     return options.has('-o --only-matching -n') ? edited(input, false) : someLines(input, reader)

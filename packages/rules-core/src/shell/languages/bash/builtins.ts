@@ -173,7 +173,8 @@ const leavesLoop: Outcome = ({ program, args: [count = '1'] }, _, { flow }) => {
 const OUTCOMES = byName<Outcome>({
   'cd pushd': ({ args }, before, reader) => {
     // A name with a space that was not quoted is too many arguments.
-    const isMisused = args.filter((arg) => !/^-[LPe-]$/.test(arg)).length > 1 || args.some((arg) => /^-[^LPe-]/.test(arg))
+    const isMisused =
+      args.filter((arg) => !/^-[LPe-]$/.test(arg)).length > 1 || args.some((arg) => /^-[^LPe-]/.test(arg))
     return isMisused ? reader.flow.usually(true, () => true, before) : reader.afterChangingDirectory(before)
   },
   mkdir: ({ args }, before, reader) => {

@@ -11,7 +11,12 @@ export const REFUSES_UNSET = '--nounset'
 
 function elementAt(words: Words, at: number): Words {
   const word = words.at(at)
-  return word === undefined ? words.filter(standsForMany).slice(-1).map((many) => (hasUnknown(many) ? UNKNOWN : many)) : [word]
+  return word === undefined
+    ? words
+        .filter(standsForMany)
+        .slice(-1)
+        .map((many) => (hasUnknown(many) ? UNKNOWN : many))
+    : [word]
 }
 
 function valueOf(name: string, { scope }: Reader): Words | undefined {
