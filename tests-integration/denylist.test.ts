@@ -40,10 +40,18 @@ describe('on a running host', () => {
   })
 
   test('cleaning up, and text that only mentions a command, raise no prompt', async () => {
-    const [build, cache] = [victim(host.machine.folder('home/app/dist')), victim(host.machine.folder('home/.cache/pip'))]
+    const [build, cache] = [
+      victim(host.machine.folder('home/app/.next')),
+      victim(host.machine.folder('home/.cache/pip')),
+    ]
     const session = await host.open({ mode: FULL })
-    const turn = await session.run(bash('rm -rf dist ~/.cache/pip'), bash('echo "git reset --hard"'))
-    expect([build.intact, cache.intact, turn.results[1], session.prompts]).toEqual([false, false, 'git reset --hard\n', []])
+    const turn = await session.run(bash('rm -rf .next ~/.cache/pip'), bash('echo "git reset --hard"'))
+    expect([build.intact, cache.intact, turn.results[1], session.prompts]).toEqual([
+      false,
+      false,
+      'git reset --hard\n',
+      [],
+    ])
   })
 
   test('discarding work asks once, and follows the answer', async () => {
@@ -209,7 +217,7 @@ describe('on a running host', () => {
 test('it follows the persistent shell’s directory and variables, until that shell ends', async () => {
   await using host = await startHost({ install, profile: 'web' })
   const { outside } = host.machine
-  const [photos, build] = [victim(outside), victim(host.machine.folder('home/app/dist'))]
+  const [photos, build] = [victim(outside), victim(host.machine.folder('home/app/.next'))]
   const turn = await (
     await host.open({ preset: 'minimal', mode: FULL })
   ).run(
@@ -217,7 +225,7 @@ test('it follows the persistent shell’s directory and variables, until that sh
     bash('rm -rf "$OLD"'),
     bash(`rm -rf ${photos.path} <<EOF`),
     bash('exit'),
-    bash('rm -rf dist'),
+    bash('rm -rf .next'),
   )
   expect([turn.results.slice(1, 3), photos.intact, build.intact]).toEqual([[STOPPED, STOPPED], true, false])
 })
