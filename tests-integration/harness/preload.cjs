@@ -1,12 +1,11 @@
 // Runs in dsh before DSH does.
 const { enableCompileCache, registerHooks } = require('node:module')
-const { join } = require('node:path')
 const { isSea } = require('node:sea')
 
 // The commands that the agent runs must not load this file.
 delete process.env.NODE_OPTIONS
 
-enableCompileCache(join(__dirname, '../../.cache/compiled'))
+enableCompileCache(`${__dirname}/../../.cache/compiled`)
 
 // The wheel holds this package, but not where its web profile looks for it, so no workspace would open.
 const PICKER = '@deepseek-ai/dsh-host-directory-picker'
