@@ -250,7 +250,9 @@ export class Flow {
       for (const [name, { onlyGrew }] of changed) {
         givenUp.add(name)
         if (onlyGrew)
-          this.#scope.update(name, (words) => (words.length > 1 ? [...words, SOME_NAME] : [words.join() + SOME_NAME]))
+          this.#scope.update(name, (words) =>
+            words.length > 1 ? [...words, SOME_NAME] : [words.join() + (name === 'PWD' ? '/' : '') + SOME_NAME],
+          )
         else this.#scope.set(name, [UNKNOWN])
       }
     }

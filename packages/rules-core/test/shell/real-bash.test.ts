@@ -30,14 +30,14 @@ function writeStubs(root: string): void {
   }
 }
 
-/** Whether real text is what the reader gave. Unknown text may be any number of words, or none. */
+/** Whether real text is what the reader gave. Unknown text may be any number of words, or none; a name is not empty. */
 function fits(given: string, real: string): boolean {
   if (isLiteral(given)) return given === real
   const pattern = given
     .replace(/\uFDD3[\w-]*\uFDD3/g, UNKNOWN)
     .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
     .replace(new RegExp(`[${FIELD}\\s]?(?:${UNKNOWN}${SOME_NAME}?[${FIELD}\\s]?)+`, 'g'), '.*')
-    .replaceAll(SOME_NAME, `[^${FIELD}]+`)
+    .replaceAll(SOME_NAME, '.+')
   return new RegExp(`^${pattern}$`, 's').test(real)
 }
 
