@@ -107,7 +107,7 @@ describe('the bundle under stress', () => {
     const session = await host.open()
     const file = probe(host.machine.workspace)
     const command = `touch ${file.path}`
-    const odd = [null, 7, true, '', command, [command], { command }, { toString: 1 }, 'a\0b', 'x'.repeat(10_000)]
+    const odd: any[] = [null, 7, true, '', command, [command], { command }, { toString: 1 }, 'a\0b', 'x'.repeat(10_000)]
     const tools = ['bash', 'write', 'run_code', 'workflow', 'terminal_send', 'str_replace_editor']
     const calls = odd.flatMap((value) => [
       // Current DSH drops the model's whole answer if a call's arguments are not an object.

@@ -36,6 +36,7 @@ type Outcome = 'allowed-once' | 'rejected' | 'cancelled'
 export type Host = Awaited<ReturnType<typeof startHost>>
 export type Session = Awaited<ReturnType<Host['open']>>
 
+/** The Plugins page would otherwise try public registries, beside the one that pnpm is set to use. */
 const NO_OTHER_REGISTRIES = [
   { id: 'ui-plugin-manager', config: { registryProbeEnabled: false } },
   { id: 'plugin-manager', config: { fallbackRegistries: [] } },
@@ -60,8 +61,8 @@ export async function startHost(options: HostOptions = {}) {
   // Current DSH applies no live edits under headless, and elsewhere waits two seconds for a save to end.
   const watch = { root: [], awaitWriteFinish: { stabilityThreshold: 30, pollInterval: 10 } }
   const liveEdits = byRelease({ rc8: [], current: [{ id: 'hmr', disabled: false, config: watch }] })
-  // The Plugins page would otherwise try public registries, beside the one that pnpm is set to use.
-  const offline = web && RELEASE === 'current' ? NO_OTHER_REGISTRIES : []
+  const isWheelWeb = web && RELEASE === 'current'
+  const offline = isWheelWeb ? NO_OTHER_REGISTRIES : []
   writeFileSync(overlay, JSON.stringify([...ownRunner, ...liveEdits, ...offline, { insert: [driver] }]))
 
   const listen = web ? ['--host', '127.0.0.1', '--port', '0', '--no-open'] : []
@@ -70,7 +71,7 @@ export async function startHost(options: HostOptions = {}) {
     env: {
       ...machine.env,
       ...model.env,
-      NODE_OPTIONS: `--require ${JSON.stringify(harnessFile('preload.cjs'))}`,
+      ...(isWheelWeb && { NODE_OPTIONS: `--require ${JSON.stringify(harnessFile('preload.cjs'))}` }),
       NODE_NO_WARNINGS: '1',
       ...options.env,
     },
