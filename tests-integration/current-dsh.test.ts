@@ -135,6 +135,17 @@ onlyOn('current', 'only current DSH sandboxes programs, and turns a slow command
       expect([session.prompts.length, file.made]).toEqual([1, true])
     })
 
+    test('of a slow command in a program says how to retry, when a program reads its job', async () => {
+      const session = await host.open({ programs: true })
+      const file = outside()
+      const waitFor = ({ args }: { args: unknown }) =>
+        runCode(`const { jobId } = await tools.bash(${JSON.stringify(args)})
+          return await tools.job_output({ job_id: jobId, wait: true })`)
+      const turn = await session.run(waitFor(slow(file.path)), waitFor(slow(file.path, FULL_ACCESS)))
+      expect(turn.results[0]).toContain('repeat that tools.bash call')
+      expect([session.prompts.length, file.made]).toEqual([1, true])
+    })
+
     test('of a job is announced with no invitation to retry', async () => {
       const session = await host.open()
       const turn = await session.run(slow(outside().path))

@@ -4,8 +4,8 @@ import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { startHost } from './harness/host.ts'
 import { createMachine, PATH, REPO, run, tarball } from './harness/machine.ts'
-import { bash, call } from './harness/model.ts'
-import { probe, row } from './harness/suite.ts'
+import { bash, call, FULL_ACCESS, subagent } from './harness/model.ts'
+import { eventually, probe, row } from './harness/suite.ts'
 
 const guide = readFileSync(join(REPO, 'docs/writing-a-gate.md'), 'utf8')
 const author = createMachine()
@@ -20,7 +20,10 @@ beforeAll(async () => {
     writeFileSync(join(project, file!), code!)
   await inProject('npm', 'install', '--prefer-offline', '--no-audit', tarball('rules-core'), '@types/node@24')
   const options = ['--strict', '--module', 'nodenext', '--types', 'node', '--rewriteRelativeImportExtensions']
-  await inProject('tsc', ...options, 'gate.ts', 'gate.test.ts').catch(({ stdout }) => Promise.reject(new Error(stdout)))
+  const tsc = join(REPO, 'node_modules/.bin/tsc')
+  await inProject(tsc, ...options, 'gate.ts', 'gate.test.ts').catch((error) =>
+    Promise.reject(new Error(error.stdout || error)),
+  )
 })
 afterAll(author.remove)
 
@@ -85,6 +88,39 @@ test('hooks can wait, and a call whose facts are missing is refused', async () =
   await host.evaluate((ctx) => void ctx.on('tools/pre-execute', async () => ({ kind: 'allow' }), { prepend: true }))
   expect((await session.run(calls[4]!)).results[0]).toContain('slow (gate-error)')
   expect(calls.map(({ file }) => file.made)).toEqual([true, true, false, false, false])
+})
+
+test('every call that `before` saw is settled, and Stop is no failure of a gate', async () => {
+  writeFileSync(
+    join(project, 'pairs.js'),
+    `import { writeFileSync } from 'node:fs'
+    import { setTimeout } from 'node:timers/promises'
+    import { deny } from '@dsh-gates/rules-core'
+    import { defineGate } from '@dsh-gates/rules-core/host'
+    const open = new Set()
+    export const { name, inject, Config, apply } = defineGate({ name: 'pairs', create: () => ({
+      before(call, _, signal) {
+        open.add(call)
+        const [, word, path] = call.shell?.command.split(' ') ?? []
+        if (word === 'late') return deny('late', 'Late.')
+        if (word === 'wait') return (writeFileSync(path, ''), setTimeout(600_000, undefined, { signal }))
+      },
+      settle: (call) => (open.delete(call), { note: open.size + ' open' }),
+    }) })`,
+  )
+  await using host = await startHost({ patch: [insert('pairs', 'pairs.js')] })
+  const session = await host.open()
+  const waiting = probe(host.machine.workspace)
+  const stopped = session.run(bash(`echo wait ${waiting.path}`))
+  await eventually(() => waiting.made).toBe(true)
+  await session.cancel()
+  await stopped
+  expect(await session.command('/gates log')).toBe('No gate has acted in this session.')
+
+  const child = host.script(bash('echo wider', FULL_ACCESS))
+  const { results } = await session.run(bash('echo late'), subagent(child))
+  expect([results[0], child.results.length]).toEqual([expect.stringContaining('pairs (late) refused'), 1])
+  expect((await session.run(bash('echo last'))).results).toEqual([expect.stringContaining('[pairs: 0 open]')])
 })
 
 test('a gate that was built with an older rules-core hands over to the newer one', async () => {

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { startHost, type Host, type Session } from './harness/host.ts'
@@ -107,6 +107,57 @@ describe('a pass', () => {
     expect(stranger.prompts).toHaveLength(1)
   })
 
+  test('for the session covers no other command of its rule, and no other folder', async () => {
+    const session = await open([askForTouch])
+    const { workspace } = host.machine
+    const [a, b, c, d] = [victim(workspace), victim(workspace), victim(workspace), victim(workspace)]
+    const [twoSteps, here] = [bash(`rm -r ${a.path}; rm -r ${b.path}`), 'touch stamp']
+    for (const call of [twoSteps, bash(here)]) {
+      await session.run(call)
+      await session.command(`/gates allow ${/#(\d+) approved/.exec(await session.command('/gates log'))![1]} session`)
+    }
+    session.answer = 'rejected'
+    await session.run(bash(here), bash(`rm -r ${c.path}; rm -r ${d.path}`), bash(`cd ${c.path} && ${here}`))
+    expect([session.prompts.length, c.intact, d.intact]).toEqual([4, true, true])
+    expect(readdirSync(c.path)).toEqual(['work.txt'])
+  })
+
+  test('for the session does not repeat a call that has been approved since', async () => {
+    const session = await open([askForTouch])
+    const file = probe(host.machine.workspace)
+    session.answer = 'rejected'
+    await session.run(file.touch(FULL_ACCESS))
+    session.answer = 'allowed-once'
+    const turn = await session.run(file.touch())
+    const line = /\/gates allow \d+ session/.exec(session.prompts[1]!.reason)![0]
+    expect((await resume(host, session, turn, line, file.touch())).results).toEqual([])
+    await session.run(file.touch())
+    expect(session.prompts).toHaveLength(2)
+  })
+
+  test('is kept while a last question, about the safety copy, needs a pass of its own', async () => {
+    const rows = [row('command-denylist', { deny: ['rm'], undo: false }), fullAccess]
+    const session = await open(rows, { mode: FULL })
+    const folder = victim(host.machine.workspace)
+    const remove = bash(`rm -r ${folder.path}`)
+    const turn = await session.run(remove)
+    const { results } = await resume(host, session, turn, '/gates allow', remove)
+    expect([results[0], folder.intact]).toEqual([expect.stringContaining('work/no-copy'), true])
+    await resume(host, session, turn, '/gates allow', remove)
+    expect([folder.intact, await session.command('/gates passes')]).toEqual([false, expect.stringContaining('no open')])
+  })
+
+  test('tells the parent where its subagent’s call ran, and quotes the call as it was', async () => {
+    const session = await open([askForTouch])
+    const workdir = probe(host.machine.workspace).path
+    mkdirSync(workdir)
+    const turn = await session.run(subagent(host.script(bash('touch "a b"', { workdir }))))
+    await session.command('/gates allow')
+    const heard = () => turn.requests.at(-1)!.messages.find(({ content }) => content?.includes('I allowed'))?.content
+    await eventually(heard).toContain(`in the folder ${workdir}`)
+    expect(heard()).toContain('touch "a b"')
+  })
+
   test('reaches a subagent’s call, and the parent can make it once the subagent has ended', async () => {
     const session = await open([askForTouch])
     const file = probe(host.machine.workspace)
@@ -174,6 +225,33 @@ describe('a pass', () => {
     const { results } = await resume(host, session, await session.run(file.touch()), '/gates allow', ...steps)
     expect(results.slice(0, 2)).toEqual([expect.stringContaining('access denied'), expect.stringContaining('refused')])
     expect([session.prompts.length, file.made]).toEqual([1, true])
+  })
+
+  test('serves the retry that a failure earns', async () => {
+    const session = await open([denyTouch, row('bash-escalation-gate', { evidence: 'failure' })])
+    const file = outside()
+    const steps = [unmarked(file.path), unmarked(file.path, FULL_ACCESS)]
+    await resume(host, session, await session.run(unmarked(file.path)), '/gates allow', ...steps)
+    expect([session.prompts.length, file.made]).toEqual([1, true])
+  })
+
+  test('that is kept for a retry is not spent on fields which raise no prompt', async () => {
+    const session = await open([denyTouch, { id: 'bash-escalation-gate', disabled: true }])
+    const file = outside()
+    const steps = [file.touch(), file.touch({ ...FULL_ACCESS, sandbox_permissions: 'workspace-write' })]
+    const turn = await session.run(file.touch())
+    const { results } = await resume(host, session, turn, '/gates allow', ...steps, file.touch(FULL_ACCESS))
+    expect([results[1], session.prompts.length, file.made]).toEqual([expect.stringContaining('refused'), 1, true])
+  })
+
+  test('can follow a no at DSH’s prompt, and leads to that prompt again', async () => {
+    const session = await open([])
+    const file = outside()
+    session.answer = 'rejected'
+    const turn = await session.run(file.touch(), file.touch(FULL_ACCESS))
+    session.answer = 'allowed-once'
+    await resume(host, session, turn, `/gates allow ${await latestId(session)}`, file.touch())
+    expect([session.prompts.length, file.made]).toEqual([2, true])
   })
 
   test('for a refused call that wanted wider access goes straight to DSH’s prompt', async () => {

@@ -106,6 +106,14 @@ export class ToolCall implements Call {
     return { ...withoutEscalation(this.args), ...fields }
   }
 
+  /** DSH will ask the person about `escalation` before the tool does anything. */
+  get dshWillAsk(): boolean {
+    const { escalation, session } = this
+    if (!escalation?.justification || !(this.escalatable || escalation.by === 'tool')) return false
+    const mode = escalation.by === 'model' ? this.args.sandbox_permissions : escalation.mode
+    return session.escalations.some((grantable) => grantable === mode)
+  }
+
   /** DSH gives a tool the escalation fields exactly when a sandbox confines it. */
   get escalatable(): boolean {
     return parameterOf(this.definition, 'sandbox_permissions') !== undefined

@@ -54,9 +54,13 @@ export function keyOf({ mounted, rule, reason }: Finding): string {
   return digest([mounted.name, rule, reason])
 }
 
-/** Equal whenever the same rule asks about the same command in the same folder. */
-export function questionOf({ mounted, rule, exemption }: Finding, call: ToolCall): string {
-  return digest([mounted.name, rule, call.cwd, exemption ?? call.identity])
+/** Equal whenever the same rule asks about the same command in the same place. */
+export function questionOf({ mounted, rule, action, exemption }: Finding, call: ToolCall): string {
+  // Another machine is named in the arguments of the program that reaches it.
+  const places = new Set(call.reading?.invocations.map(({ cwd, machine, parent }) => (machine ? parent?.args : cwd)))
+  // An `allow` line names the command, whatever stands around it. Another line may switch off a whole rule.
+  const command = exemption?.startsWith('allow:') ? exemption : call.identity
+  return digest([mounted.name, rule, action, call.cwd, [...places], command])
 }
 
 export function isPassable({ action, firm, mounted }: Finding): boolean {
@@ -132,7 +136,7 @@ export function isLifted(finding: Finding, { call, passes }: Look): boolean {
   return passes.some(({ scope, onlyWider, decision: { retry } }) =>
     scope === 'session'
       ? retry.questions.includes(questionOf(finding, call))
-      : retry.findings.includes(keyOf(finding)) && (!onlyWider || call.escalation !== undefined),
+      : retry.findings.includes(keyOf(finding)) && (!onlyWider || call.dshWillAsk),
   )
 }
 

@@ -41,7 +41,8 @@ const OPENINGS: Record<Refusal, (gate: string) => string> = {
   rejected: (gate) => `the user rejected this call; do not retry it or reach the same end another way. ${gate} asked`,
   'rejected-before': (gate) => `the user has already rejected this call in this turn; do not retry it. ${gate} asked`,
   cancelled: (gate) => `${gate} asked the user, and the prompt was cancelled`,
-  changed: (gate) => `things changed since this call was first judged; make it again to ask the user afresh. ${gate}`,
+  changed: (gate) =>
+    `things changed since this call was first judged; make it again to ask the user afresh, after stopping any job that still writes there. ${gate}`,
 }
 
 export function refusalText(call: ToolCall, stops: readonly Finding[], id: number, why: Refusal): string {

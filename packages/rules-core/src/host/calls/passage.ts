@@ -30,8 +30,10 @@ export class Passage {
   asked = false
   /** DSH's prompt for its escalation got a no, or no answer. */
   rejected = false
-  /** The gates stopped it inside DSH's prompt, and this is what the model should read. */
+  /** The gates stopped it after the guard, and this is what the model should read. */
   lateRefusal: string | undefined
+  /** The look that `before` was given, which `settle` has to get too. */
+  prepared: Look | undefined
   /** One of the calls that this program made has failed. */
   hadFailure = false
   /** What its passes lifted, and the passes that it used up. */
@@ -51,14 +53,6 @@ export class Passage {
 
   get call(): ToolCall {
     return this.look.call
-  }
-
-  /** DSH is about to ask for this call's escalation, so the gates' questions can share that prompt. */
-  get dshWillAsk(): boolean {
-    const { escalation, escalatable, session } = this.call
-    if (!escalation?.justification || !(escalatable || escalation.by === 'tool')) return false
-    const mode = escalation.by === 'model' ? this.call.args.sandbox_permissions : escalation.mode
-    return session.escalations.some((grantable) => grantable === mode)
   }
 
   gather(): Promise<unknown> | undefined {
@@ -88,6 +82,10 @@ export class Passage {
   /** Logs the refusal, and words it for the model. */
   refuse(stops: readonly Finding[], why: Refusal): string {
     const { call } = this
+    // Stop makes the hooks that were waiting throw, which is no failure of their gate.
+    if (why === 'denied' && this.exec.signal?.aborted) return 'the call was cancelled.'
+    // Nobody said no, so the repeat needs the passes that brought it this far.
+    if (why !== 'rejected' && why !== 'cancelled') for (const pass of this.spent) this.#hub.passes.giveBack(pass)
     const canPass = stops.length <= MAX_SHOWN && stops.every(isPassable)
     const { id } = this.record(stops.slice(0, MAX_SHOWN), deedOf(why), canPass ? this.retryOf(stops) : undefined)
     call.session.root.lastStop = id
@@ -128,7 +126,7 @@ export class Passage {
     const { call, confinements, passes } = this.look
     const { stops, lifted, watched } = judge(this.#hub, this.look)
     const open = this.#unapproved(stops)
-    const why = open.length > 0 && (this.obstacle(open) ?? (this.dshWillAsk ? undefined : 'changed'))
+    const why = open.length > 0 && (this.obstacle(open) ?? (call.dshWillAsk ? undefined : 'changed'))
     if (why) return this.refuse(open, why === 'changed' && !this.asked ? 'unasked' : why)
 
     for (const mounted of this.#hub.gates) {
@@ -138,7 +136,7 @@ export class Passage {
         if (mounted.enforce) return this.refuse([{ ...failure(error), mounted }], 'denied')
       }
     }
-    const once = passes.filter(({ scope, onlyWider }) => scope === 'once' && (!onlyWider || call.escalation))
+    const once = passes.filter(({ scope, onlyWider }) => scope === 'once' && (!onlyWider || call.dshWillAsk))
     this.spent = once.filter(({ decision }) => this.#hub.passes.withdraw(decision.id))
     // A twin of this call, judged at the same moment, was quicker.
     if (this.spent.length < once.length) return 'the pass for this call has just been used. Do not repeat the call.'
@@ -162,7 +160,7 @@ export class Passage {
 
   /** Runs the gates' last step before the tool. Returns the refusal, if one of them stops the call after all. */
   async prepare(ask: Ask): Promise<string | undefined> {
-    const { call, facts } = this.look
+    const { call, facts } = (this.prepared = this.look)
     for (const mounted of this.#hub.gates.filter(({ gate, enforce }) => enforce && gate.before)) {
       // A gate that was started again since the guard has yet to look.
       if (mounted.gate.gather && !facts.has(mounted)) await this.gather()
@@ -200,6 +198,7 @@ export class Passage {
     const widen: Mode | undefined = escalations.find((mode) => mode === asked) ?? escalations.at(-1)
     return {
       call: call.identity,
+      folder: call.cwd,
       findings: findings.map(keyOf),
       questions: findings.map((finding) => questionOf(finding, call)),
       widen: wantsMore ? widen : undefined,

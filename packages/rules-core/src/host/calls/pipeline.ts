@@ -40,7 +40,7 @@ function install(ctx: DshContext, hub: Hub): void {
     if (why) return { kind: 'deny', reason: passage.refuse(stops, why) }
 
     const { kind, ...theirs } = await next()
-    if ((kind !== 'allow' && kind !== 'ask') || passage.dshWillAsk) return { kind, ...theirs }
+    if ((kind !== 'allow' && kind !== 'ask') || passage.call.dshWillAsk) return { kind, ...theirs }
     const { refusal } = await passage.put(stops, ask, { agent: exec.agent!, toolName: exec.name, ...theirs })
     if (refusal) return { kind: 'deny', reason: refusal }
     passage.asked = true
@@ -60,8 +60,9 @@ function install(ctx: DshContext, hub: Hub): void {
   async function aroundTool(exec: Execution, next: () => Promise<Result>): Promise<Result> {
     const passage = passages.get(exec.token)
     if (!passage?.admitted) return next()
-    const refusal = passage.dshWillAsk ? undefined : await passage.prepare(ask)
-    if (refusal) throw new Error(refusal)
+    if (!passage.call.dshWillAsk) passage.lateRefusal = await passage.prepare(ask)
+    // `afterRun` words it. A throw would skip that stage.
+    if (passage.lateRefusal) return { isError: true, content: [], error: { message: passage.lateRefusal } }
     passage.noteInput()
     const [written, final] = [exec.arguments, passage.call.finalArguments]
     if (final === written) return next()
@@ -89,7 +90,7 @@ function install(ctx: DshContext, hub: Hub): void {
     justification: string,
   ): Promise<ApprovalOutcome> {
     const stopWith = (refusal: string): ApprovalOutcome => ((passage.lateRefusal = refusal), 'cancelled')
-    const wasForeseen = passage.dshWillAsk
+    const wasForeseen = passage.call.dshWillAsk
     const by = passage.call.escalation?.by === 'tool' || !passage.call.escalation ? 'tool' : 'person'
     await passage.lookAgain({ mode, justification, by })
     const questions = passage.openFindings()
@@ -102,7 +103,11 @@ function install(ctx: DshContext, hub: Hub): void {
     const mounted = hub.gates.find(({ gate, enforce }) => enforce && (gate.confine ?? gate.escalationCap))
     const { en, zh } = isMode(mode) ? modeName(mode) : { en: mode, zh: mode }
     const display = { en: `It asked for ${en}: ${justification}`, zh: `它请求“${zh}”：${justification}` }
-    if (mounted) passage.record([{ mounted, rule: 'escalation', reason: request.reason!, display }], deedOf(answer))
+    // After a no, a pass leads to this prompt again.
+    const canRetry = answer !== 'allowed-once' && isMode(mode) && passage.call.escalatable && wasForeseen
+    const retry = canRetry ? { ...passage.retryOf(passage.lifted), widen: mode } : undefined
+    const cause = { rule: 'escalation', reason: request.reason!, display }
+    if (mounted) passage.record([{ mounted, ...cause }], deedOf(answer), retry)
     if (answer !== 'allowed-once') return answer
 
     await passage.lookAgain({ mode, justification, by })
@@ -115,11 +120,8 @@ function install(ctx: DshContext, hub: Hub): void {
   async function afterRun(exec: Execution, result: Result, next: () => Promise<PostDecision>): Promise<PostDecision> {
     const decision = await next()
     const passage = passages.get(exec.token)
-    if (passage?.lateRefusal)
-      return { kind: 'block', feedback: [{ type: 'text', text: `Error: ${passage.lateRefusal}` }] }
-    return passage?.admitted
-      ? settle(hub, passage, result, decision, exec.parent && passages.get(exec.parent))
-      : decision
+    if (!passage?.admitted) return decision
+    return settle(hub, passage, result, decision, exec.parent && passages.get(exec.parent))
   }
 
   ctx.on('tools/pre-execute', beforePrompt, { prepend: true })

@@ -13,6 +13,13 @@ type StepDecision = { messages?: { content: Block[]; source?: { kind?: string } 
 
 const MAX_JOBS = 32
 const MAX_NOTES = 12
+const NEVER_RAN: Outcome = {
+  denied: false,
+  failed: false,
+  rejected: false,
+  invitation: undefined,
+  deniedEarlier: undefined,
+}
 
 /** `program` is the call whose program made this one. */
 export function settle(
@@ -22,7 +29,12 @@ export function settle(
   decision: PostDecision,
   program: Passage | undefined,
 ): PostDecision {
-  const { call, rejected } = passage
+  const { call, confinements } = passage.prepared ?? passage.look
+  const { rejected, lateRefusal } = passage
+  if (lateRefusal) {
+    for (const one of hub.gates) hub.safely(one, () => one.gate.settle?.(call, NEVER_RAN, undefined), undefined)
+    return { kind: 'block', feedback: [{ type: 'text', text: `Error: ${lateRefusal}` }] }
+  }
   const isAccepted = decision.kind === 'accept'
   const outcome: Outcome = {
     denied: isAccepted && wasDenied(call, result),
@@ -34,10 +46,11 @@ export function settle(
   noteShells(passage, result)
   noteFailure(hub, passage, outcome, program)
 
-  const notes = [...(program ? [] : hub.takeNotices(call.session)), ...passage.notes]
+  const canReword = isAccepted && !('value' in decision)
+  const notes = [...(canReword && !program ? hub.takeNotices(call.session) : []), ...passage.notes]
   let instead: string | undefined
   for (const mounted of hub.gates) {
-    const advise = () => mounted.gate.settle?.(call, outcome, passage.look.confinements.get(mounted))
+    const advise = () => mounted.gate.settle?.(call, outcome, confinements.get(mounted))
     const { note, insteadOfRetry, copy } = hub.safely(mounted, advise, undefined) ?? {}
     if (!mounted.enforce) continue
     if (note) notes.push(`[${mounted.name}: ${note}]`)
@@ -47,10 +60,11 @@ export function settle(
     hub.record(mounted, 'copied', copy, { session, tool, subject, copy: { id: copy.id, own: copy.own } })
   }
   // A program gets only the value of a call that succeeds, so the model reads these with the program's own result.
-  for (const line of program && !result.isError ? [...notes, ...(instead && outcome.denied ? [instead] : [])] : []) {
+  const wayOn = instead && (outcome.denied || outcome.deniedEarlier) ? [instead] : []
+  for (const line of program && !result.isError ? [...notes, ...wayOn] : []) {
     if (program!.notes.size < MAX_NOTES) program!.notes.add(line)
   }
-  if ((notes.length === 0 && !instead) || !isAccepted || 'value' in decision) return decision
+  if ((notes.length === 0 && !instead) || !canReword) return decision
 
   const blocks = (decision.content ?? result.content).map((block) =>
     instead && block.text ? { ...block, text: replaceInvitation(block.text, instead) } : block,
@@ -76,15 +90,16 @@ function noteShells({ call }: Passage, result: Result): void {
 /** DSH misses some denials, so a person can send any failed command to its prompt for wider access. */
 function noteFailure(hub: Hub, passage: Passage, { denied, failed }: Outcome, program: Passage | undefined): void {
   const { call } = passage
-  if (denied) for (const pass of call.escalation ? [] : passage.spent) hub.passes.keepForWider(pass)
   // A file tool's denial is never missed, and a program that fails after one of its calls did is not the cause.
   const mayBeSandbox = denied || (failed && (call.shell || call.program))
   if (!mayBeSandbox || passage.hadFailure || !call.escalatable) return
   if (program) program.hadFailure = true
   const ranIn = call.escalation?.mode
   const widen = call.session.escalations.find((mode) => !isMode(ranIn) || isWider(mode, ranIn))
+  if (!widen) return
+  if (!call.dshWillAsk) for (const pass of passage.spent) hub.passes.giveBack({ ...pass, onlyWider: true })
   const retry = { ...passage.retryOf(passage.lifted), widen }
-  if (widen) call.session.root.lastStop = { tool: call.tool, subject: call.subject, retry }
+  call.session.root.lastStop = { tool: call.tool, subject: call.subject, retry }
 }
 
 /** A job's end is announced with DSH's invitation to retry, at a time when the model cannot see the fields for it. */

@@ -103,13 +103,15 @@ export class Control {
     if (!retry || (action === 'approved' && scope === 'once')) {
       throw new ControlError(`No pass for #${id}: it stopped no call.`, `无法放行 #${id}：它没有拦下任何调用。`)
     }
-    this.#hub.passes.grant({ ...decision, retry }, scope)
+    // A prompt offers the id of the question's first time, and the person may just have said yes to its second.
+    const hasRun = scope === 'session' && this.#wasApprovedSince({ ...decision, retry })
+    const passed = { ...decision, retry: hasRun ? { ...retry, widen: undefined } : retry }
+    this.#hub.passes.grant(passed, scope)
     const session = this.#live(decision.root)
     session?.rejected.delete(retry.call)
-    // The call that was approved has already run.
-    const isResumed = action !== 'approved' && this.#resume({ ...decision, retry }, session)
+    const repeat = hasRun ? undefined : this.#resume(passed, session) ? 'under-way' : 'to-ask-for'
     this.#hub.changed()
-    return grantedWords({ ...decision, retry }, scope, isResumed)
+    return grantedWords(passed, scope, repeat)
   }
 
   /** The id of the session's last stopped or failed call. A failed one is logged now, so that it has an id. */
@@ -177,6 +179,11 @@ export class Control {
 
   #rootOf(sessionId: string | undefined): string | undefined {
     return this.#live(sessionId)?.root.id ?? sessionId
+  }
+
+  #wasApprovedSince({ id, root, retry }: Pass['decision']): boolean {
+    const approved = this.#hub.log.all().filter((one) => one.id >= id && one.root === root && one.action === 'approved')
+    return approved.some((one) => one.retry?.questions.some((question) => retry.questions.includes(question)))
   }
 
   /** Tells the agent to repeat the call, in a message of the kind that every DSH stores and shows. */

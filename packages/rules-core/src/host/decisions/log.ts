@@ -23,9 +23,11 @@ export interface LoggedFinding extends Cause {
   readonly gate: string
 }
 
-/** What a pass needs in order to know the call again, and to lift no more than was shown. All but `widen` are digests. */
+/** What a pass needs in order to know the call again, and to lift no more than was shown. */
 export interface Retry {
+  /** A digest, as are the findings and questions. */
   readonly call: string
+  readonly folder: string
   /** Each finding, word for word. */
   readonly findings: readonly string[]
   /** Each finding as a question that may come again, with other files or in another command line. */

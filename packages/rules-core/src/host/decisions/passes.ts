@@ -9,7 +9,7 @@ export interface Pass {
   readonly decision: Decision & { readonly retry: Retry }
   readonly scope: Scope
   readonly expires: number | undefined
-  /** It was used for a run that the sandbox denied, and is now good only for the retry that asks for wider access. */
+  /** It was used for a run that the sandbox may have blocked, and is now good only for the retry that asks for wider access. */
   readonly onlyWider?: boolean
 }
 
@@ -22,9 +22,9 @@ export class Passes {
     this.#byId.set(decision.id, { decision, scope, expires })
   }
 
-  /** Gives back a pass that was spent on a run which the sandbox denied. */
-  keepForWider(pass: Pass): void {
-    this.#byId.set(pass.decision.id, { ...pass, onlyWider: true })
+  /** For a pass that was spent on a call which did not get its work done. */
+  giveBack(pass: Pass): void {
+    this.#byId.set(pass.decision.id, pass)
   }
 
   withdraw(id: number): boolean {
