@@ -1,6 +1,6 @@
 // Copies built packages to their `.package` folders, which pnpm packs. Usage: node stage.ts <package folder>...
 // A package's page on npm cannot follow a link into this repository, so the manual goes into the package, as `manual/`.
-import { cpSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { cpSync, existsSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join, posix, resolve } from 'node:path'
 
 const REPO = resolve(import.meta.dirname, '..')
@@ -11,9 +11,12 @@ const RELATIVE_LINK = /!?\[([^\]]*)\]\((?![a-z]+:|#)([^)#]+)[^)]*\)/g
 
 /** The text of a page, with each link to another page put through `link`. A link to any other file becomes its words. */
 function relink(page: string, link: (whole: string, words: string, target: string) => string): string {
-  return readFileSync(join(REPO, page), 'utf8').replace(RELATIVE_LINK, (whole, words: string, path: string) => {
+  const text = readFileSync(join(REPO, page), 'utf8').replaceAll('\r\n', '\n')
+  return text.replace(RELATIVE_LINK, (whole, words: string, path: string) => {
     const target = posix.join(posix.dirname(page), path)
     if (PAGES.includes(target)) return link(whole, words, target)
+    // Code such as `tools[name](args)` only looks like a link.
+    if (!existsSync(join(REPO, target))) return whole
     return whole.startsWith('!') ? '' : words
   })
 }
