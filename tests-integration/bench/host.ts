@@ -1,43 +1,35 @@
-// Times the real dsh with the bundle and without it.
+// Times the real dsh with the bundle and without it: node host.ts [--pairs n] [ordinary|destructive|short|calls ...]
+// DSH_RELEASE=current takes current DSH. The tasks are in tasks.ts.
+import { parseArgs } from 'node:util'
 import { startHost } from '../harness/host.ts'
-import { createMachine, packAll, run, tarball } from '../harness/machine.ts'
-import { bash, call, startModel, write } from '../harness/model.ts'
-import { dsh } from '../harness/release.ts'
+import { createMachine, packAll, run } from '../harness/machine.ts'
+import { startModel, type ToolCall } from '../harness/model.ts'
+import { dsh, RELEASE } from '../harness/release.ts'
 import { median } from './measure.ts'
+import { buildProject, TASKS } from './tasks.ts'
 
-const PAIRS = Number(process.argv[2] ?? 30)
-
-const COMMANDS = [
-  'git status --short | head -20',
-  'mkdir -p build && cp notes-1.txt build/ && rm -rf build',
-  'cat > config.json <<\'EOF\'\n{ "debug": true }\nEOF\nwc -l config.json',
-  'for f in *.txt; do echo "$f"; done | sort | tail -3',
-]
-const STEPS = Array.from({ length: 200 }, (_, step) => {
-  if (step % 5 === 1) return write(`notes-${step}.txt`)
-  if (step % 5 === 2) return call('read', { file_path: `notes-${step - 1}.txt` })
-  return bash(COMMANDS[step % COMMANDS.length]!)
+const { values, positionals } = parseArgs({
+  options: { pairs: { type: 'string', default: '12' } },
+  allowPositionals: true,
 })
+const PAIRS = Number(values.pairs)
 
-async function wholeRuns() {
+async function wholeRuns(name: string, steps: readonly ToolCall[]) {
   const model = await startModel()
   const [stock, gated] = [createMachine(), createMachine()]
-  await gated.plugin('add', tarball('bundle'))
+  await gated.install('bundle')
   const times = new Map([stock, gated].map((machine) => [machine, [] as number[]]))
   // The first pair only warms the disk cache, and the order alternates.
   for (let pair = 0; pair <= PAIRS; pair++) {
     for (const machine of pair % 2 ? [stock, gated] : [gated, stock]) {
-      const script = model.script(...STEPS)
-      const env = { ...machine.env, ...model.env }
+      const cwd = machine.folder(`home/app-${pair}`)
+      buildProject(cwd)
+      const script = model.script(...steps)
       const start = performance.now()
-      await run(...dsh('--profile', 'headless', script.prompt), {
-        cwd: machine.folder(`home/app-${pair}`),
-        env,
-      })
+      await run(...dsh('--profile', 'headless', script.prompt), { cwd, env: { ...machine.env, ...model.env } })
       if (pair > 0) times.get(machine)!.push(performance.now() - start)
-      if (script.results.length !== STEPS.length || script.results.some((text) => text.startsWith('Error'))) {
-        throw new Error('The run did not take every step.')
-      }
+      const failed = script.results.find((text) => /^Error|\[exit code: [1-9]/m.test(text))
+      if (failed || script.results.length !== steps.length) throw new Error(failed ?? 'The run ended early.')
       script.requests.length = 0
     }
   }
@@ -46,7 +38,8 @@ async function wholeRuns() {
   const mean = longer.reduce((sum, share) => sum + share) / PAIRS
   const error = Math.sqrt(longer.reduce((sum, share) => sum + (share - mean) ** 2, 0) / (PAIRS - 1) / PAIRS)
   console.log(
-    `200 steps with boot, ${PAIRS} pairs: stock ${median(without).toFixed(0)} ms, bundle ${median(withBundle).toFixed(0)} ms;`,
+    `${RELEASE}, ${name} (boot and ${steps.length} calls, ${PAIRS} pairs):`,
+    `stock ${median(without).toFixed(0)} ms, bundle ${median(withBundle).toFixed(0)} ms;`,
     `longer by ${median(longer).toFixed(1)}% at the median, mean ${mean.toFixed(1)}% ± ${error.toFixed(1)}`,
   )
   for (const close of [stock.remove, gated.remove]) close()
@@ -92,16 +85,26 @@ async function callAt(install: string[], steps: number, command: string, calls: 
   return median(times)
 }
 
-const removeTarballs = await packAll()
-await wholeRuns()
-const line = `${COMMANDS[1]}\n`
-const cases = [
-  ['from step 10', 10, line, 500],
-  ['from step 10,000', 10_000, line, 500],
-  ['a 100 KB command', 10, line.repeat(100_000 / line.length), 15],
-] as const
-for (const [name, ...rest] of cases) {
-  const [stock, gated] = [await callAt([], ...rest), await callAt(['bundle'], ...rest)]
-  console.log(`One call, ${name}: stock ${stock.toFixed(0)} µs, bundle ${gated.toFixed(0)} µs`)
+async function singleCalls() {
+  const line = 'git status --short | head -20 && grep -rn "price" src\n'
+  const cases = [
+    ['from step 10', 10, line, 500],
+    ['from step 10,000', 10_000, line, 500],
+    ['a 100 KB command', 10, line.repeat(100_000 / line.length), 15],
+  ] as const
+  for (const [name, ...rest] of cases) {
+    const [stock, gated] = [await callAt([], ...rest), await callAt(['bundle'], ...rest)]
+    console.log(`${RELEASE}, one call, ${name}: stock ${stock.toFixed(0)} µs, bundle ${gated.toFixed(0)} µs`)
+  }
 }
-removeTarballs()
+
+const removeTarballs = await packAll()
+try {
+  for (const name of positionals.length > 0 ? positionals : [...Object.keys(TASKS), 'calls']) {
+    if (name === 'calls') await singleCalls()
+    else if (TASKS[name]) await wholeRuns(name, TASKS[name])
+    else throw new Error(`There is no task called ${name}.`)
+  }
+} finally {
+  removeTarballs()
+}
