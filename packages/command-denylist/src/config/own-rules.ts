@@ -63,6 +63,7 @@ export class OwnRules {
 
   /** One for each rule file with a mistake that the call has reached. */
   unreadFiles(): Finding[] {
+    if (this.#projects.broken.size === 0) return []
     return Array.from(this.#projects.broken.values(), ({ problems }) => {
       const { en, zh } = located(problems[0]!)
       return ask(

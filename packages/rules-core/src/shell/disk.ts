@@ -11,6 +11,7 @@ export const isFolderNote = (variable: string): boolean => variable.startsWith(O
 /** The disk as the command has left it so far. The real one is asked only about what the command did not touch. */
 export class Disk {
   readonly #reader: Reader
+  #hasRemoved = false
 
   constructor(reader: Reader) {
     this.#reader = reader
@@ -63,6 +64,7 @@ export class Disk {
   setFolder(word: string, state: FolderState): void {
     const { scope } = this.#reader
     const path = this.#reader.pathOf(word)
+    this.#hasRemoved ||= state === 'gone'
     for (const folder of state === 'there' ? this.#inDoubt(path) : [path])
       scope.set(`${ON_DISK}${folder}/`, [state], true)
   }
@@ -74,10 +76,9 @@ export class Disk {
     const state = this.folder(path)
     if (state !== undefined) return () => state !== 'gone'
     if (!isFolder || reader.machine || !isExact(path)) return () => undefined
-    const folders = this.#inDoubt(path)
-    if (folders.some((folder) => this.folder(folder) === 'gone')) return () => false
+    if (this.#hasRemoved && this.#inDoubt(path).some((folder) => this.folder(folder) === 'gone')) return () => false
     let answer: boolean | undefined
-    return () => (answer ??= folders.length === 0 || (reader.spend(20), isFolder(path)))
+    return () => (answer ??= this.#inDoubt(path).length === 0 || (reader.spend(20), isFolder(path)))
   }
 
   /** A folder and its parents, up to one that must exist because the command starts in it or below it. */

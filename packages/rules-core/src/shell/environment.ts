@@ -41,7 +41,8 @@ const WINDOWS: Defaults = {
 /** The value that a variable has before the command sets it: the caller's, or else the usual one. */
 export function inheritedVariable({ env, home }: StartingPoint, name: string): string | undefined {
   if (name === 'HOME') return home
-  if (name === 'IFS' || !/^\w/.test(name)) return undefined
+  // The reader keeps its own notes under names that start with a sign.
+  if (name === 'IFS' || name < 'A' || name > '{') return undefined
   if (env && Object.hasOwn(env, name)) return env[name]
   if (Object.hasOwn(COMMON, name)) return COMMON[name]!(home)
   if (!isWindowsPath(home)) return undefined

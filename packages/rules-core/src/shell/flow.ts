@@ -56,7 +56,10 @@ export class Flow {
 
   /** Ends with `ok`, or the other way, in `state`, if `unless` says so. Code for that case is read in any event. */
   usually(ok: boolean, unless: () => boolean = NEVER, state: State = this.#scope.now): Endings {
-    return [this.end(ok)[0]!, { state, ok: !ok, jump: undefined, loops: 1, possible: unless }]
+    return [
+      { state: this.#scope.now, ok, jump: undefined, loops: 1, possible: undefined },
+      { state, ok: !ok, jump: undefined, loops: 1, possible: unless },
+    ]
   }
 
   /** Reads a step once for each combination of the values that it uses. */
@@ -80,6 +83,10 @@ export class Flow {
 
   /** Goes to the state after any of `endings`. Returns false if none of them is possible, and goes there all the same. */
   resume(endings: Endings): boolean {
+    if (endings.length === 1 && !endings[0]!.possible) {
+      this.#scope.goTo(endings[0]!.state)
+      return true
+    }
     const possible = possibleOf(endings)
     this.#scope.join((possible.length > 0 ? possible : endings).map((ending) => ending.state))
     return possible.length > 0

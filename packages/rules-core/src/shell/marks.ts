@@ -34,7 +34,7 @@ export function contentsOf(path: string): string {
 /** The files whose text is part of `text`. */
 export function filesIn(text: string): string[] {
   const paths: string[] = []
-  fillContents(text, (path) => (paths.push(path), ''))
+  if (text.includes(CONTENTS)) fillContents(text, (path) => (paths.push(path), ''))
   return paths
 }
 

@@ -1,6 +1,6 @@
 import { evaluateBash } from './languages/bash/statements.ts'
 import { evaluateCmd } from './languages/cmd/evaluate.ts'
-import { BEHAVIOURS, DESCRIBERS } from './programs/index.ts'
+import { BEHAVIOURS, DESCRIBERS, PRINTERS } from './programs/index.ts'
 import { showMarks } from './marks.ts'
 import { isLimit, LimitError, LIMITS, TOO_DEEP, TOO_LONG } from './limits.ts'
 import { programEvaluator } from './languages/inline/index.ts'
@@ -21,6 +21,7 @@ const KNOWLEDGE: Knowledge = {
     awk: programEvaluator('awk'),
   },
   programs: BEHAVIOURS,
+  printers: PRINTERS,
   describers: DESCRIBERS,
 }
 
@@ -50,7 +51,9 @@ export function checkLength(code: string): string {
 
 /** What a command or program would run. Nothing is run. */
 export function read(code: string, language: Language, start: StartingPoint): Reading {
-  return readWith(start, undefined, (reader) =>
-    reader.scope.eachChoice(() => reader.evaluate(language, checkLength(code))),
-  )
+  return readWith(start, undefined, (reader) => {
+    const body = (): string => reader.evaluate(language, checkLength(code))
+    // Bash goes through the choices of each command by itself.
+    return language === 'bash' ? body() : reader.scope.eachChoice(body)
+  })
 }

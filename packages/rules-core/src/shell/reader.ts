@@ -7,7 +7,7 @@ import { DOWNLOAD, fillContents, SOME_NAME, UNKNOWN } from './marks.ts'
 import { programName, resolvePath } from './paths.ts'
 import { Report, type Describer } from './report.ts'
 import { Scope, type State, type Variable, type Words } from './scope.ts'
-import { markEmptied } from './streams.ts'
+import { isFile, markEmptied } from './streams.ts'
 import type { Dialect, Gap, Invocation, Language, Machine, Reading, Redirect, StartingPoint } from './types.ts'
 
 /** Follows what a program goes on to run, and returns what it prints. */
@@ -18,12 +18,15 @@ export type Evaluator = (code: string, reader: Reader, input: string | undefined
 export interface Family {
   readonly does?: Readonly<Record<string, Describer>>
   readonly follow?: Readonly<Record<string, Behaviour>>
+  /** Behaviours that only work out what is printed, and are skipped where nothing uses that. */
+  readonly prints?: Readonly<Record<string, Behaviour>>
 }
 
 /** What the reader knows about languages and programs. */
 export interface Knowledge {
   readonly languages: Readonly<Record<Language, Evaluator>>
   readonly programs: ReadonlyMap<string, Behaviour>
+  readonly printers: ReadonlyMap<string, Behaviour>
   readonly describers: ReadonlyMap<string, Describer>
 }
 
@@ -127,6 +130,7 @@ export class Reader implements Reading {
   /** How a command ends that has just changed the directory. If the folder is not there, it fails and changes nothing. */
   afterChangingDirectory(before: State): Endings {
     const { scope, flow } = this
+    if (this.cwd === scope.text('OLDPWD')) return flow.usually(true)
     const isFolder = this.disk.isFolder(this.cwd)
     const [after, waysBack] = [scope.now, WAYS_BACK.map((name) => scope.variables.get(name))]
     scope.goTo(before)
@@ -219,15 +223,17 @@ export class Reader implements Reading {
     return call
   }
 
-  /** Records a program, follows what it runs in turn, and returns what it prints. */
-  run(words: readonly string[], input?: string, redirects: readonly Redirect[] = NO_REDIRECTS): string {
+  /** Records a program, follows what it runs in turn, and returns what it prints, if that `isUsed`. */
+  run(words: readonly string[], input?: string, redirects: readonly Redirect[] = NO_REDIRECTS, isUsed = true): string {
     const word = words[0] ?? ''
     const from = this.effects.length
     const call = this.record(programName(word), words.slice(1), input, redirects)
+    const printer = this.#knowledge.printers.get(call.program)
+    if (printer) return isUsed ? printer(call, this) : ''
     const behaviour = this.#knowledge.programs.get(call.program)
-    const isFile = word !== call.program && /[/\\]|\.(?:ps1|bat|cmd)$/i.test(word)
+    const isPath = word !== call.program && /[/\\]|\.(?:ps1|bat|cmd)$/i.test(word)
     if (word.startsWith(DOWNLOAD)) this.addGap('download', '')
-    if (!behaviour && !isFile) return input?.includes(DOWNLOAD) ? DOWNLOAD : UNKNOWN
+    if (!behaviour && !isPath) return input?.includes(DOWNLOAD) ? DOWNLOAD : UNKNOWN
     const { parent } = this
     this.parent = call
     this.descend()
@@ -235,7 +241,7 @@ export class Reader implements Reading {
     this.ascend()
     this.parent = parent
     // In `npx prettier a > a`, the wrapper has the redirect and what it starts reads the file.
-    if (behaviour && redirects.length > 0)
+    if (behaviour && redirects.some(isFile))
       markEmptied(
         this.effects
           .slice(from)

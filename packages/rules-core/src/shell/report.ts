@@ -4,7 +4,7 @@ import { onRemote, pathSetsOf, REMOTE_PATH, type Whereabouts } from './path-sets
 import { baseName } from './paths.ts'
 import { onlyLooks } from './programs/dry-runs.ts'
 import type { Reader } from './reader.ts'
-import { markEmptied } from './streams.ts'
+import { isFile, markEmptied } from './streams.ts'
 import type { Invocation } from './types.ts'
 
 /** Says what a program does itself. What it goes on to run, and what it prints, is its `Behaviour`. */
@@ -61,7 +61,7 @@ export class Report {
       shown: true,
     })
     if (!dryRun) describe?.(call, this, this.#reader)
-    if (call.redirects.length === 0) return
+    if (!call.redirects.some(isFile)) return
     const redirected = filesIn(input).filter((path) => contentsOf(path) === input)
     markEmptied(this.#reader.effects.slice(from), false, redirected)
   }
@@ -69,17 +69,12 @@ export class Report {
   files(op: FileOperation, words: readonly string[], details: FileDetails = {}): void {
     const { recursive = false, shown = false, redirect, except = [] } = details
     this.#reader.spend(except.length * words.length)
-    const [from] = details.from === undefined ? [] : this.#paths(details.from, details)
-    for (const word of words) {
-      for (const paths of this.#paths(word, details)) {
-        this.#addFile(op, paths, recursive, {
-          ...(op === 'read' && { shown }),
-          ...(from && { from }),
-          ...(redirect && { redirect }),
-          ...(except.length > 0 && { except }),
-        })
-      }
-    }
+    const from = details.from === undefined ? undefined : this.#paths(details.from, details)[0]
+    const more: { -readonly [Key in keyof FileEffect]?: FileEffect[Key] } = op === 'read' ? { shown } : {}
+    if (from) more.from = from
+    if (redirect) more.redirect = redirect
+    if (except.length > 0) more.except = except
+    for (const word of words) for (const paths of this.#paths(word, details)) this.#addFile(op, paths, recursive, more)
   }
 
   /** The destination may be a file or a folder, so both readings count. */
@@ -168,7 +163,8 @@ export class Report {
   }
 
   #addFile(op: FileOperation, paths: PathSet, recursive: boolean, more: Partial<FileEffect>): void {
-    this.#add({ kind: 'file', op, paths, recursive, ...this.#cause, ...more })
+    const { origin, script } = this.#cause
+    this.#add(Object.assign({ kind: 'file', op, paths, recursive, origin, script } as const, more))
   }
 
   #add(effect: Effect): void {

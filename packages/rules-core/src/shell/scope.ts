@@ -140,7 +140,8 @@ export class Scope {
 
   /** Runs one command from this state for each combination of the choices that it makes. */
   replay(body: () => void): void {
-    const [start, outer, guessing] = [this.#now, this.#replay, this.guessing]
+    const { now: start, guessing } = this
+    const outer = this.#replay
     const replay: Replay = (this.#replay = { choices: [], at: 0, isLast: false })
     for (let runs = 1; ; runs++) {
       this.guessing = false

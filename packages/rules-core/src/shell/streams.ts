@@ -35,10 +35,11 @@ export function piping<T>(reader: Reader, body: () => T): T {
   return result
 }
 
-const isFile = ({ path }: { path: string }): boolean => !path.startsWith('/dev/')
+export const isFile = ({ path }: { path: string }): boolean => !path.startsWith('/dev/')
 
 /** Among effects that start together, marks each redirect onto a file that is also read. */
 export function markEmptied(effects: readonly Effect[], byTee = false, reads: readonly string[] = []): void {
+  if (!effects.some((effect) => effect.kind === 'file' && effect.op === 'overwrite')) return
   const files = effects
     .filter((effect) => effect.kind === 'file')
     .filter(({ paths }) => paths.kind === 'exact' && !paths.machine)

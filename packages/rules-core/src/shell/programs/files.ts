@@ -142,9 +142,9 @@ export const FILES: Family = {
     },
     'wc md5sum sha1sum sha256sum shasum cksum cmp source .': operands('read'),
   },
+  prints: { ls },
   follow: {
     'cp mv': copy,
-    ls,
     mktemp,
     mkdir: ({ args }, { disk }) => {
       for (const word of new Options(args, '-m --mode').operands) disk.setFolder(word, 'there')

@@ -28,3 +28,6 @@ export const DESCRIBERS: ReadonlyMap<string, Describer> = new Map(
 export const BEHAVIOURS: ReadonlyMap<string, Behaviour> = new Map(
   FAMILIES.flatMap(({ follow = {} }) => [...byName(follow)]),
 )
+export const PRINTERS: ReadonlyMap<string, Behaviour> = new Map(
+  FAMILIES.flatMap(({ prints = {} }) => [...byName(prints)]),
+)

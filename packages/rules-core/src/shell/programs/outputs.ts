@@ -29,7 +29,7 @@ const eachOperand =
     asLines(new Options(args).operands.map((word) => print(word, cwd)))
 
 export const NAMES: Family = {
-  follow: {
+  prints: {
     pwd: ({ cwd }) => `${cwd}\n`,
     whoami: (_, reader) => `${reader.scope.text('USER')}\n`,
     dirname: eachOperand((word) => (hasUnknown(word) && !word.includes('/') ? UNKNOWN : parentOf(word))),

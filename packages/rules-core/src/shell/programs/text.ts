@@ -84,7 +84,7 @@ export const TEXT: Family = {
     },
     'sed perl yq': streamEditor,
     'echo printf write-output write-host tr': ({ args, input = '' }, report) =>
-      report.files('read', [...args, input].flatMap(filesIn), { shown: true }),
+      report.files('read', filesIn(args.join('') + input), { shown: true }),
     'cat tac nl less more bat batcat strings base64 base32 xxd od hexdump rev zcat diff paste column uniq': printer(),
     'fold fmt expand unexpand shuf comm join xmllint json.tool': printer('-w -n -t'),
     iconv: printer('-f -t -o'),
@@ -105,5 +105,6 @@ export const TEXT: Family = {
     jq: printer('--indent --slurpfile --rawfile', '-f'),
     'grep egrep fgrep rg ag': search,
   },
-  follow: { echo, cat, tee, 'grep egrep rg': grep, base64, ...FILTERS },
+  follow: { tee },
+  prints: { echo, cat, 'grep egrep rg': grep, base64, ...FILTERS },
 }

@@ -242,12 +242,12 @@ class Walker {
   #pipeline({ commands }: Syntax.Pipeline): Endings {
     const { scope, flow } = this.#reader
     let piped = scope.variables.get(INPUT)
-    for (const [at, command] of commands.entries()) {
+    for (const command of commands) {
       const step = (): Endings => {
         scope.put(INPUT, piped)
         return this.#node(command)
       }
-      if (at === commands.length - 1) this.#subshell(step)
+      if (command === commands.at(-1)) this.#subshell(step)
       else piped = this.#printedBy(() => (this.#capture(), step()))
     }
     return flow.end()
@@ -264,8 +264,8 @@ class Walker {
     const { scope, flow } = reader
     return scope.isolated(() => {
       if (reader.hasTraps) scope.put(TRAPS, undefined)
-      const { loops, hidden } = flow.frame
-      flow.resume(flow.within({ loops, hidden: hidden && new Map() }, step))
+      // What it makes local must not outlast it.
+      flow.resume(flow.frame.hidden ? flow.within({ ...flow.frame, hidden: new Map() }, step) : step())
       reader.runTraps()
       return scope.variables.get(OUTPUT)
     })
@@ -377,8 +377,8 @@ class Walker {
   #call(words: Words, streams: Streams, node: Syntax.Command): Endings {
     const reader = this.#reader
     const { scope } = reader
-    const [name] = words
-    const known = reader.functionNamed(name!)
+    const name = words[0]!
+    const known = reader.functionNamed(name)
     // `alias rm='rm -i'` ends in the real program.
     if (known && !reader.isRecursive(known)) {
       return this.#redirected(streams, () =>
@@ -394,9 +394,11 @@ class Walker {
       scope.guessing = guessing
       return testArguments(words.slice(1, name === '[' ? -1 : undefined), this.#code.slice(node.pos, node.end), reader)
     }
+    const isUsed = streams.stdout ? streams.stdout.path !== '/dev/null' : scope.variables.has(OUTPUT)
     const run = (input: string | undefined): Endings => {
-      const [before, at] = [scope.now, reader.invocations.length]
-      const start = (): string => reader.run(words, input, streams.redirects)
+      const before = scope.now
+      const at = reader.invocations.length
+      const start = (): string => reader.run(words, input, streams.redirects, isUsed)
       const isHidden = streams.stdout && !/^\/dev\/(?:std|tty)/.test(streams.stdout.path)
       this.#print(isHidden ? capturing(reader, start) : start(), streams)
       return endingsOf(at, before, reader)
