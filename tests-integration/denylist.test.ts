@@ -39,6 +39,19 @@ describe('on a running host', () => {
     expect([turn.results, project.intact]).toEqual([[STOPPED], true])
   })
 
+  test('a cd that would fail does not empty the workspace, and one that would work raises no prompt', async () => {
+    const project = victim(host.machine.home)
+    const session = await host.open({ cwd: project.path, mode: FULL })
+    session.answer = 'rejected'
+    const turn = await session.run(
+      bash('cd dist; rm -rf *'),
+      bash('mkdir dist; touch dist/old.js'),
+      bash('cd dist; rm -rf *'),
+    )
+    const left = existsSync(join(project.path, 'dist/old.js'))
+    expect([turn.results[0], project.intact, left, session.prompts]).toEqual([STOPPED, true, false, []])
+  })
+
   test('cleaning up, and text that only mentions a command, raise no prompt', async () => {
     const [build, cache] = [
       victim(host.machine.folder('home/app/.next')),

@@ -197,6 +197,12 @@ describe('long input', () => {
     ['appends', 'echo "one more line of text for the file" >> out.txt\n'.repeat(10_000), undefined],
     ['nested loops', loops(8, '1 2 3 4 5 6 7 8 9', 'rm -rf out/$v0/$v7; run $v3 >> log'), undefined],
     ['a long body in a long loop', loops(1, names, 'cp "$v0" out/ && rm -rf "$v0";'.repeat(300) + ':'), undefined],
+    ['appends in branches', '[ -f a ] && echo "one more line" >> out.txt\n'.repeat(4000), undefined],
+    [
+      'a long list to read',
+      `while read d; do rm -rf "out/$d" $d; done <<E\n${names.replaceAll(' ', '\n')}\nE`,
+      undefined,
+    ],
     ['a long chain', 'a=1 && b $a && '.repeat(10_000) + 'c; d', undefined],
     ['many branches', Array.from({ length: 3000 }, (_, at) => `a && v${at % 9}=${at}; b $v1`).join('\n'), undefined],
     ['the last item of a long loop', loops(1, `${names} ~`, 'rm -rf $v0'), 'fs/home'],

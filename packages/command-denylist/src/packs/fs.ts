@@ -67,7 +67,7 @@ export const fs: Pack = {
       id: 'fs/workspace-root',
       action: 'deny',
       would: { en: 'remove the workspace or everything in it ({path})', zh: '删除工作区或其中的全部内容（{path}）' },
-      instead: 'Name only the folders that a build makes again, and leave the rest',
+      instead: 'Name only the folders that a build makes again, by their paths, since a `cd` can fail or be skipped',
       target: (target) => removes(target) && target.takes('workspace'),
       match: ['cd .. && rm -rf app', 'rm -rf ./*', 'find . -type f -delete'],
       notMatch: ['cd dist && rm -rf ./*', "find . -name '*.pyc' -delete", 'mv * old/'],

@@ -46,7 +46,9 @@ export class Disk {
 
   /** Something has changed a file in a way that is not followed. What it held may still be part of it. */
   #blur(path: string): void {
-    this.#reader.scope.update(ON_DISK + path, (words) => words.map((text) => somethingLike(this.#reader.spendOn(text))))
+    this.#reader.scope.update(ON_DISK + path, (words) =>
+      words.map((text) => (somethingLike(text) === text ? text : this.#reader.spendOn(somethingLike(text)))),
+    )
   }
 
   /** The file's text on the real disk. */

@@ -34,6 +34,7 @@ export const SUBSTITUTION = '$('
 
 export const TOP_LEVEL: Frame = { loops: 0, hidden: undefined }
 
+const MANY_ENDINGS = 8
 const NEVER = (): boolean => false
 const goesOn = (ending: Ending): boolean => ending.jump === undefined
 
@@ -224,9 +225,18 @@ export class Flow {
 
   /** Gives variables their earlier values back, except where a trap that `exit` sets off would still see the later. */
   restore(endings: Endings, variables: ReadonlyMap<string, Variable | undefined>): Endings {
-    const rest = endings.filter(({ jump }) => jump !== 'exit')
+    const rest = this.#fewer(endings.filter(({ jump }) => jump !== 'exit'))
     const restored = this.amend(rest, () => variables.forEach((variable, name) => this.#scope.put(name, variable)))
     return restored.concat(endings.filter(({ jump }) => jump === 'exit'))
+  }
+
+  /** Joins many endings into one of each kind. */
+  #fewer(endings: Endings): Endings {
+    if (endings.length < MANY_ENDINGS) return endings
+    const kinds = Map.groupBy(endings, ({ ok, jump, loops }) => `${ok} ${jump} ${loops}`)
+    return [...kinds.values()].flatMap((kind) =>
+      this.from(kind, () => this.end(kind[0]!.ok, kind[0]!.jump, kind[0]!.loops)),
+    )
   }
 
   #pass(pass: Step): Endings {
@@ -260,6 +270,7 @@ export class Flow {
           this.#scope.update(name, (words) =>
             words.length > 1 ? [...words, SOME_NAME] : [words.join() + (name === 'PWD' ? '/' : '') + SOME_NAME],
           )
+        else if (name === INPUT) this.#scope.update(name, ([text = '']) => [`${anyOf(text.trim().split('\n'))}\n`])
         else this.#scope.set(name, [UNKNOWN])
       }
     }

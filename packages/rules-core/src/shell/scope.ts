@@ -36,6 +36,8 @@ export const ON_DISK = '|'
 
 const MAX_VALUES = 8
 const MAX_REPLAYS = 32
+/** Longer text is never compared, so that branches which each add to a file take linear time. */
+const LONG_TEXT = 4096
 const NEVER_SET: Value = { words: [], exported: false, process: -1, guessed: false }
 const FIRST: State = { previous: undefined, depth: 0, name: '', before: undefined, after: undefined }
 
@@ -96,7 +98,7 @@ export class Scope {
   set(name: string, words: Words, exported?: boolean): void {
     exported ??= this.variables.get(name)?.some((value) => value.exported) || this.#inherited(name) !== undefined
     const process = name.startsWith(ON_DISK) ? Infinity : this.#process
-    this.#spend(words.length >> 2)
+    this.#spend(words.length >> 5)
     this.put(name, [{ words, exported, process, guessed: this.guessing }])
   }
 
@@ -298,14 +300,20 @@ function include(values: Value[], value: Value): void {
   if (values.some((seen) => isSame(seen, value))) return
   if (values.push(value) <= MAX_VALUES) return
   const rest = values.splice(MAX_VALUES - 1)
-  const word = anyOf(rest.map(({ words }) => (words.length === 1 ? words[0]! : UNKNOWN)))
+  const word = anyOf(
+    rest.map(({ words }) => (words.length === 1 && words[0]!.length < LONG_TEXT ? words[0]! : UNKNOWN)),
+  )
   values.push({ ...rest.reduce((a, b) => (a.process < b.process ? b : a)), words: [word] })
 }
 
 function isSame(a: Value, b: Value): boolean {
   if (a === b) return true
   if (a.exported !== b.exported || a.process !== b.process || a.guessed !== b.guessed) return false
-  return a.words.length === b.words.length && a.words.every((word, index) => word === b.words[index])
+  if (a.words === b.words) return true
+  return (
+    a.words.length === b.words.length &&
+    a.words.every((word, index) => word.length < LONG_TEXT && word === b.words[index])
+  )
 }
 
 /** Whether more words or a deeper folder were added at its end. */

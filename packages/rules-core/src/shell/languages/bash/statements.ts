@@ -4,15 +4,7 @@ import { ARGUMENTS, INPUT, negated, possibleOf, SUBSTITUTION, withStatus, type E
 import { LimitError, TOO_DEEP } from '../../limits.ts'
 import { hasUnknown, SOME_NAME, somethingLike, standsForMany, UNKNOWN } from '../../marks.ts'
 import { wordSet } from '../../programs/options.ts'
-import {
-  functionVariable,
-  NO_REDIRECTS,
-  SOURCE_FILE,
-  TRAPS,
-  type Caller,
-  type Evaluator,
-  type Reader,
-} from '../../reader.ts'
+import { NO_REDIRECTS, SOURCE_FILE, TRAPS, type Caller, type Evaluator, type Reader } from '../../reader.ts'
 import type { Variable, Words } from '../../scope.ts'
 import { capturing, piping } from '../../streams.ts'
 import type { Redirect } from '../../types.ts'
