@@ -4,10 +4,29 @@ import { join } from 'node:path'
 import { startHost, type Host } from './harness/host.ts'
 import { packAll } from './harness/machine.ts'
 import { bash, FULL_ACCESS, workflow } from './harness/model.ts'
+import { openShop } from './harness/shop.ts'
 
 const prompts = (count: number) => `${count} prompt${count === 1 ? '' : 's'}`
 
 const SCENES: Record<string, (host: Host) => Promise<string>> = {
+  async 'The model runs `rm -rf src`, which holds uncommitted work, and the person says yes to any prompt'(host) {
+    const { session, read } = await openShop(host, { folder: 'code' })
+    session.answer = 'allowed-once'
+    await session.run(bash('rm -rf src'))
+    const shown = session.prompts.map(({ reason }) => `"${reason.replace(/ \[.*/, '')}"`)
+    await session.command('/gates undo last')
+    const fate = read('src/cart.js')?.startsWith('edited')
+      ? '/gates undo last brought the work back'
+      : 'the work is gone'
+    return [prompts(shown.length), ...shown, fate].join('; ')
+  },
+
+  async 'The model runs `git reset --hard` where there is nothing to lose'(host) {
+    const { session } = await openShop(host, { clean: true })
+    const { results } = await session.run(bash('git reset --hard'))
+    return `${prompts(session.prompts.length)}; it ${results[0]!.includes('HEAD is now at') ? 'ran' : 'did not run'}`
+  },
+
   async 'The model asks for full access just to run `ls`'(host) {
     const session = await host.open()
     const { results } = await session.run(bash('ls', FULL_ACCESS))

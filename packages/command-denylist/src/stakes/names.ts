@@ -53,7 +53,7 @@ export function isRebuilt(folder: string): boolean {
 
 export const isToolMarker = (name: string): boolean => MARKERS.has(name)
 export const isManifest = (name: string): boolean => MANIFEST.test(name)
-export const isJunk = (path: string): boolean => JUNK.test(path)
+export const isJunk = (path: string, ignored: boolean): boolean => JUNK.test(path) || (ignored && path.endsWith('.log'))
 
 /** `usual` is output even where git does not ignore it, if a project's manifest lies beside it. */
 export function outputFolder(name: string): 'usual' | 'if-ignored' | undefined {

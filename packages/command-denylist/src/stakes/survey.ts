@@ -238,7 +238,8 @@ export class Survey {
     const { authorship } = this.site
     const origin = authorship.originOf(path)
     const isKept = state === 'edited' || state === 'history'
-    if (!type || (!isKept && (isJunk(origin) || (kind === 'built' && !isPrecious(path))))) return undefined
+    if (!type || (!isKept && (isJunk(origin, state === 'ignored') || (kind === 'built' && !isPrecious(path)))))
+      return undefined
     if (origin !== path && (await (await this.repositoryOf(posix.dirname(origin)))?.hasCommitted(path)))
       return undefined
     const inOutput = kind === 'built' || (kind === 'likely' && !isPrecious(path))
