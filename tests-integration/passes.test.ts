@@ -261,6 +261,19 @@ describe('a pass', () => {
     expect([session.prompts.length, file.made]).toEqual([1, true])
   })
 
+  test('with no id outlasts a question, but does not reach back past later work', async () => {
+    const session = await open([denyTouch])
+    const file = probe(host.machine.workspace)
+    await session.run(file.touch())
+    await session.run('A rule refused it.')
+    expect(await session.command('/gates allow')).toContain(file.path)
+    await session.run(file.touch())
+    expect(file.made).toBe(true)
+    await session.run(bash(`mkdir ${outside().path} 2>&1 | tail`))
+    expect(await session.command('/gates allow')).toContain('/gates allow <id>')
+    expect(await session.command('/gates passes')).toContain('no open pass')
+  })
+
   test('says so when there is nothing to allow', async () => {
     const session = await open([])
     await session.run(bash('true'))

@@ -26,7 +26,9 @@ export class LiveSession implements Session {
   /** The calls that the person has said no to in this turn, by identity. */
   readonly rejected: Set<string> = new Set()
   /** What a bare `/gates allow` takes: the id of the last stopped call, or the last call that failed. */
-  lastStop: number | { readonly tool: string; readonly subject: string; readonly retry: Retry } | undefined
+  lastStop: number | { readonly tool: string; readonly subject: string; readonly retry: Retry } | 'none' | undefined
+  /** `lastStop` as it was at the person's last message. It ends when the agent goes on to other work. */
+  earlierStop: LiveSession['lastStop']
   /** How many subagents of its tree are waiting for a slot. */
   waiting = 0
   /** When the person last wrote, and in which language. */
@@ -179,9 +181,10 @@ function translate({ header }: DshSession, { type, data }: DshEvent): SessionEve
   return PLAIN_EVENTS.get(type)
 }
 
-function notePerson(hub: Hub, session: LiveSession, { type, data }: DshEvent): void {
+function notePerson(hub: Hub, session: LiveSession, { data }: DshEvent): void {
+  session.earlierStop = session.lastStop
   // A pass sends a message in the person's name, which says nothing of what they have seen or of how they write.
-  if (type !== 'user/message' || asRecord(data.source).kind !== 'user' || hub.ownMessages.delete(data.id)) return
+  if (hub.ownMessages.delete(data.id)) return
   const text = (Array.isArray(data.content) ? data.content : []).map((block) => asRecord(block).text).join('')
   session.spoke = { time: new Date().toISOString(), language: languageOf(text) ?? session.spoke?.language ?? 'en' }
   hub.changed()

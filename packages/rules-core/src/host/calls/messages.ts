@@ -42,7 +42,7 @@ const OPENINGS: Record<Refusal, (gate: string) => string> = {
   'rejected-before': (gate) => `the user has already rejected this call in this turn; do not retry it. ${gate} asked`,
   cancelled: (gate) => `${gate} asked the user, and the prompt was cancelled`,
   changed: (gate) =>
-    `things changed since this call was first judged; make it again to ask the user afresh, after stopping any job that still writes there. ${gate}`,
+    `things changed since this call was first judged; make it again to ask the user afresh. If that happens twice, something is still writing there: tell the user. ${gate}`,
 }
 
 export function refusalText(call: ToolCall, stops: readonly Finding[], id: number, why: Refusal): string {

@@ -147,12 +147,14 @@ export class Passage {
       const deed = watched[0]!.action === 'ask' ? 'asked' : 'refused'
       this.#hub.recordAll(watched.slice(0, MAX_SHOWN), deed, { ...this.#topic(), watched: true })
     }
+    const { root } = call.session
+    if (root.lastStop === root.earlierStop) root.lastStop = 'none'
     for (const [mounted, { rule, reason = '', display }] of confinements) {
       if (!rule) continue
       const retry = mounted.enforce ? this.retryOf(lifted) : undefined
       const topic = { ...this.#topic(), retry: retry?.widen && retry }
       const { id } = this.#hub.record(mounted, 'confined', { rule, reason, display }, topic)
-      if (topic.retry) call.session.root.lastStop = id
+      if (topic.retry) root.lastStop = id
     }
     this.admitted = true
     return undefined

@@ -114,16 +114,16 @@ export class Control {
     return grantedWords(passed, scope, repeat)
   }
 
-  /** The id of the session's last stopped or failed call. A failed one is logged now, so that it has an id. */
+  /** The id of the last stopped or failed call, from the log after a restart. A failed one gets its id now. */
   lastStop(sessionId: string): number {
     const session = this.#live(sessionId)?.root
     const last =
       session?.lastStop ?? this.decisions(sessionId).find((one) => one.passable && one.action !== 'approved')?.id
     if (typeof last === 'number') return last
-    if (!session || !last) {
+    if (!session || !last || last === 'none') {
       throw new ControlError(
-        'No call has been stopped or has failed in this session.',
-        '本会话中没有被拦下或失败的调用。',
+        'No call has been stopped or has failed just now in a way that a pass can help. For an earlier one, find it in /gates log and type /gates allow <id>.',
+        '刚才没有可以放行的调用。若要放行更早的调用，请在 /gates log 中找到它，再输入 /gates allow <id>。',
       )
     }
     const { id } = this.#hub.recordAll([], 'failed', { session, ...last })
