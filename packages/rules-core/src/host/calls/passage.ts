@@ -163,7 +163,7 @@ export class Passage {
   /** Runs the gates' last step before the tool. Returns the refusal, if one of them stops the call after all. */
   async prepare(ask: Ask): Promise<string | undefined> {
     const { call, facts } = (this.prepared = this.look)
-    for (const mounted of this.#hub.gates.filter(({ gate, enforce }) => enforce && gate.before)) {
+    for (const mounted of this.#hub.gates.filter(({ gate, enforce }) => enforce && gate.before !== undefined)) {
       // A gate that was started again since the guard has yet to look.
       if (mounted.gate.gather && !facts.has(mounted)) await this.gather()
       const before = async () => mounted.gate.before!(call, facts.get(mounted), this.exec.signal)

@@ -100,7 +100,7 @@ function install(ctx: DshContext, hub: Hub): void {
     const put = questions.length > 0 ? await passage.put(questions, show, request) : undefined
     const answer = put?.answer ?? (await show(request))
     passage.rejected = answer === 'rejected' || answer === 'unavailable'
-    const mounted = hub.gates.find(({ gate, enforce }) => enforce && (gate.confine ?? gate.escalationCap))
+    const mounted = hub.gates.find(({ gate, enforce }) => enforce && ('confine' in gate || 'escalationCap' in gate))
     const { en, zh } = isMode(mode) ? modeName(mode) : { en: mode, zh: mode }
     const display = { en: `It asked for ${en}: ${justification}`, zh: `它请求“${zh}”：${justification}` }
     // After a no, a pass leads to this prompt again.
