@@ -107,7 +107,7 @@ describe('a pass', () => {
     expect(stranger.prompts).toHaveLength(1)
   })
 
-  test('for the session covers no other command of its rule, and no other folder', async () => {
+  test('for the session covers no other command of its rule, no other folder and no other variables', async () => {
     const session = await open([askForTouch])
     const { workspace } = host.machine
     const [a, b, c, d] = [victim(workspace), victim(workspace), victim(workspace), victim(workspace)]
@@ -120,6 +120,8 @@ describe('a pass', () => {
     await session.run(bash(here), bash(`rm -r ${c.path}; rm -r ${d.path}`), bash(`cd ${c.path} && ${here}`))
     expect([session.prompts.length, c.intact, d.intact]).toEqual([4, true, true])
     expect(readdirSync(c.path)).toEqual(['work.txt'])
+    await session.run(bash(`STAGE=live ${here}`))
+    expect(session.prompts).toHaveLength(5)
   })
 
   test('for the session does not repeat a call that has been approved since', async () => {

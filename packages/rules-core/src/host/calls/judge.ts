@@ -60,7 +60,9 @@ export function questionOf({ mounted, rule, action, exemption }: Finding, call: 
   const places = new Set(call.reading?.invocations.map(({ cwd, machine, parent }) => (machine ? parent?.args : cwd)))
   // An `allow` line names the command, whatever stands around it. Another line may switch off a whole rule.
   const command = exemption?.startsWith('allow:') ? exemption : call.identity
-  return digest([mounted.name, rule, action, call.cwd, [...places], command])
+  // A variable such as DATABASE_URL can aim the same command at something else.
+  const variables = call.shell?.command.match(/\b[A-Z][A-Z\d_]* ?= ?\S*/g)
+  return digest([mounted.name, rule, action, call.cwd, [...places], variables, command])
 }
 
 export function isPassable({ action, firm, mounted }: Finding): boolean {
