@@ -99,6 +99,27 @@ export const fs: Pack = {
       notMatch: ['rm -f .git/index.lock', 'rm -rf .github', 'rm -rf vendor/lib/.git'],
     },
     {
+      id: 'fs/edit-git-dir',
+      action: 'ask',
+      would: {
+        en: "edit every file, git's own too, which can corrupt the repository",
+        zh: '编辑所有文件，包括 git 自己的文件，可能损坏仓库',
+      },
+      instead: 'Edit only the files that match, as in `git grep -lz old | xargs -0 sed -i s/old/new/g`',
+      target: ({ kind, zone, inner, path, effect }) =>
+        kind === 'edit' &&
+        zone === 'workspace' &&
+        inner === '' &&
+        effect.paths.kind === 'glob' &&
+        path.endsWith('/**/**') &&
+        !effect.except,
+      match: ['find . -type f -exec sed -i s/old/new/g {} +'],
+      notMatch: [
+        "find . -type f -not -path './.git/*' | xargs sed -i s/old/new/g",
+        'find src -type f -exec sed -i s/old/new/g {} +',
+      ],
+    },
+    {
       id: 'fs/protected',
       action: 'deny',
       would: { en: 'change {path}, which the "protect" setting covers', zh: '更改受 protect 设置保护的 {path}' },

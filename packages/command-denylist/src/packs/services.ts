@@ -75,6 +75,8 @@ export const services: Pack = {
         'vercel env rm|remove',
         'security delete-keychain|delete-generic-password|delete-internet-password',
         'gpg --delete-secret-keys|--delete-secret-key|--delete-secret-and-public-key',
+        'remove-item -deletekey',
+        'remove-secret|unregister-secretvault',
       ],
       match: ['vault kv metadata delete secret/app', 'gh secret delete NPM_TOKEN'],
       notMatch: ['vault kv list secret', 'gh secret list'],

@@ -111,7 +111,7 @@ export const system: Pack = {
       action: 'ask',
       would: { en: 'kill processes that have nothing to do with this task', zh: '终止与当前任务无关的进程' },
       instead: 'Kill the one that you started by its id, as in `kill 4242`',
-      commands: ['killall5', 'tmux kill-server'],
+      commands: ['killall5', 'tmux kill-server', 'loginctl terminate-*|kill-*'],
       when: (call) => isWholeMachine(call) && (call.program !== 'tmux' || call.args[0] === 'kill-server'),
       signal: ({ pid, name, origin }) =>
         isWholeMachine(origin) && (/^-?1$/.test(pid) || name === '' || COMMON_PROCESSES.has(name ?? pid)),
@@ -161,6 +161,8 @@ export const system: Pack = {
         'ifconfig e[nt]*|wl* down',
         'ifdown|disable-netadapter|disable-localuser',
         'nmcli networking off',
+        'remove-localgroupmember * administrators',
+        'net localgroup administrators * /del*',
         'passwd -l|-d|--lock|--delete',
         'usermod -L|--lock|-G|--groups',
         'usermod|chsh -s|--shell=*nologin|*false',

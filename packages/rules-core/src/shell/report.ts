@@ -1,4 +1,5 @@
 import type { Effect, FileEffect, FileOperation, GitOperation, PathSet } from './effects.ts'
+import { LimitError, TOO_MUCH } from './limits.ts'
 import { contentsOf, filesIn, isLiteral, PROCESSES, showMarks } from './marks.ts'
 import { onRemote, pathSetsOf, REMOTE_PATH, type Whereabouts } from './path-sets.ts'
 import { baseName } from './paths.ts'
@@ -28,12 +29,15 @@ interface TransferDetails extends FileDetails {
   readonly exact?: boolean
 }
 
+/** Of one program. More would take too much memory. */
+const MAX_EFFECTS = 50_000
 const NO_FILE = /^(?:|-|\/dev\/(?:null|std(?:in|out|err)|tty|fd\/\d+))$/
 
 /** Turns words, which may be relative and hold marks, into the effects of one program or statement. */
 export class Report {
   readonly #reader: Reader
   readonly #where: Whereabouts
+  #count = 0
   readonly #cause: Pick<Effect, 'origin' | 'script'>
 
   constructor(reader: Reader, origin: Invocation | undefined, where: Whereabouts) {
@@ -110,7 +114,7 @@ export class Report {
   /** `files` are sent with it, and so are those whose text is in `body`. */
   request(method: string, url: string, body = '', files: readonly string[] = []): void {
     const host = /^(?:\w+:\/\/)?(?:[^/@]*@)?(\[[^\]]*\]|[^/:?#]*)/.exec(url)![1] || 'localhost'
-    this.upload([...files, ...filesIn(body)], host)
+    this.upload([...files, ...filesIn(body)], host, true)
     this.#add({
       kind: 'request',
       method: method.toUpperCase(),
@@ -168,6 +172,7 @@ export class Report {
   }
 
   #add(effect: Effect): void {
+    if (++this.#count > MAX_EFFECTS) throw new LimitError(TOO_MUCH)
     this.#reader.effects.push(effect)
   }
 }

@@ -42,7 +42,8 @@ export function markEmptied(effects: readonly Effect[], byTee = false, reads: re
   if (!effects.some((effect) => effect.kind === 'file' && effect.op === 'overwrite')) return
   const files = effects
     .filter((effect) => effect.kind === 'file')
-    .filter(({ paths }) => paths.kind === 'exact' && !paths.machine)
+    // In a loop over files, one glob stands for the same file on both sides.
+    .filter(({ paths }) => (paths.kind === 'exact' || paths.kind === 'glob') && !paths.machine)
   const read = new Set([...reads, ...files.flatMap(({ op, paths }) => (op === 'read' ? paths.path : []))])
   for (const effect of files) {
     if (effect.op === 'overwrite' && (effect.redirect || byTee) && read.has(effect.paths.path))

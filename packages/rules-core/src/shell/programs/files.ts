@@ -1,7 +1,7 @@
 // Programs that make, list, move and delete files.
 import type { FileOperation } from '../effects.ts'
 import { SUBSTITUTION } from '../flow.ts'
-import { isLiteral, SOME_NAME } from '../marks.ts'
+import { contentsOf, isLiteral, SOME_NAME, UNKNOWN } from '../marks.ts'
 import { baseName, resolvePath } from '../paths.ts'
 import type { Behaviour, Family } from '../reader.ts'
 import type { Describer } from '../report.ts'
@@ -79,12 +79,24 @@ const dd: Describer = ({ args }, report) => {
   report.files('overwrite', named('of='))
 }
 
-const tar: Describer = ({ args: [first = '', ...rest] }, report) => {
+function tarArguments([first = '', ...rest]: readonly string[]): { options: Options; members: string[] } {
   const options = new Options([first.replace(/^(?=\w)/, '-'), ...rest], '-f --file -C --directory --exclude -T -X')
   const folder = options.value('-C --directory')
   const members = options.operands.map((word) =>
     folder === undefined || word.startsWith('/') ? word : `${folder}/${word}`,
   )
+  return { options, members }
+}
+
+/** An archive on standard output carries its members to the next program. */
+const tarOutput: Behaviour = ({ args, machine }, reader) => {
+  const { options, members } = tarArguments(args)
+  const toOutput = options.has('-c --create') && (options.value('-f --file') ?? '-') === '-' && !machine
+  return UNKNOWN + (toOutput ? members.map((word) => contentsOf(reader.pathOf(word))).join('') : '')
+}
+
+const tar: Describer = ({ args }, report) => {
+  const { options, members } = tarArguments(args)
   if (!options.has('-c --create -r -u')) return
   if (options.has('-c --create')) report.files('overwrite', options.values('-f --file'))
   report.files(options.has('--remove-files') ? 'move' : 'read', members, { recursive: true })
@@ -146,6 +158,7 @@ export const FILES: Family = {
   follow: {
     'cp mv': copy,
     mktemp,
+    tar: tarOutput,
     mkdir: ({ args }, { disk }) => {
       for (const word of new Options(args, '-m --mode').operands) disk.setFolder(word, 'there')
       return ''

@@ -95,7 +95,7 @@ const bucketCopy: Describer = ({ args }, report) => {
 
 const sendsInput: Describer = ({ args, input = '' }, report) => {
   const [host = ''] = new Options(args, '-i -o -p -F -J -l -w -q -s').operands
-  report.upload(filesIn(input), host.replace(/^.*@/, ''))
+  report.upload(filesIn(input), host.replace(/^.*@/, ''), true)
 }
 
 export const NETWORK: Family = {

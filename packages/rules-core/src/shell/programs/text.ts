@@ -2,6 +2,7 @@
 import { filesIn, isExact, isLiteral, PROCESSES, SOME_NAME, UNKNOWN } from '../marks.ts'
 import type { Behaviour, Family } from '../reader.ts'
 import type { Describer } from '../report.ts'
+import type { Invocation } from '../types.ts'
 import { edited, FILTERS, someLines, someOf, unescape } from './filters.ts'
 import { below } from './find.ts'
 import { Options } from './options.ts'
@@ -27,11 +28,24 @@ const search: Describer = ({ program, args, input }, report) => {
   report.files('read', files.length > 0 ? files : otherwise, { recursive, shown })
 }
 
-const streamEditor: Describer = ({ program, args, input = '' }, report) => {
+/** A search for files says so, in some way, if it leaves out git's own. */
+const sparesGit = ({ args }: Invocation): boolean =>
+  args.some((arg) => /\.git|(?:^|\/)\\?\.\*?$/.test(arg) && arg !== '.')
+
+const streamEditor: Describer = ({ program, args, input = '' }, report, { invocations }) => {
   const scripted = program === 'perl' ? '-e -E' : '-e -f --expression --file'
   const options = new Options(args, program === 'perl' ? '-e -E -M' : scripted)
   const files = options.operands.filter((word) => word !== '').slice(options.has(scripted) ? 0 : 1)
-  if (options.has('-i --in-place --inplace')) report.files('edit', files)
+  const script = options.has(scripted) ? options.values(scripted).join(';') : (options.operands.find(Boolean) ?? '')
+  // With `-n`, sed keeps only the lines that its script prints, and a script that only deletes prints none.
+  const empties =
+    program === 'sed' &&
+    options.has('-n --quiet --silent') &&
+    /^(?:\/[^/]*\/|[\d,$]+)d$|^s\/[^/]*\/[^/]*\/g?$/.test(script)
+  if (options.has('-i --in-place --inplace'))
+    report.files(empties ? 'overwrite' : 'edit', files, {
+      except: invocations.slice(-6).some(sparesGit) ? ['.git'] : [],
+    })
   else if (program !== 'perl' || options.has('-n -p'))
     report.files('read', files.length > 0 ? files : filesIn(input), { shown: true })
 }

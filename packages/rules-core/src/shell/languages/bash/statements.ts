@@ -6,7 +6,7 @@ import { hasUnknown, SOME_NAME, somethingLike, standsForMany, UNKNOWN } from '..
 import { wordSet } from '../../programs/options.ts'
 import { NO_REDIRECTS, SOURCE_FILE, TRAPS, type Caller, type Evaluator, type Reader } from '../../reader.ts'
 import type { Variable, Words } from '../../scope.ts'
-import { capturing, piping } from '../../streams.ts'
+import { capturing, markEmptied, piping } from '../../streams.ts'
 import type { Redirect } from '../../types.ts'
 import { endingsOf, EXITS_ON_ERROR, setOptions } from './builtins.ts'
 import { matches, testArguments, testArithmetic, testExpression } from './conditions.ts'
@@ -431,6 +431,7 @@ class Walker {
   #redirected({ input, redirects, stdout }: Streams, step: Step): Endings {
     const reader = this.#reader
     const { scope, flow } = reader
+    const from = reader.effects.length
     if (redirects.length > 0) reader.record('', [], undefined, redirects)
     if (input === undefined && !stdout) return step()
     return this.#shadowing([...(input === undefined ? [] : [INPUT]), ...(stdout ? [OUTPUT] : [])], () => {
@@ -439,7 +440,11 @@ class Walker {
       if (stdout.path === '/dev/null') return (scope.put(OUTPUT, undefined), step())
       const path = reader.pathOf(stdout.path)
       this.#capture()
-      return flow.amend(step(), () =>
+      const endings = step()
+      markEmptied(
+        reader.effects.slice(from).filter((effect) => effect.origin?.program === '' || !('redirect' in effect)),
+      )
+      return flow.amend(endings, () =>
         scope.eachChoice(() => (reader.write(path, scope.text(OUTPUT), stdout.append), '')),
       )
     })
