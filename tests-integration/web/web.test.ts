@@ -32,7 +32,7 @@ test('a denylist prompt explains itself, and /gates shows what happened', async 
     bash('git fetch && git reset --hard origin/main', { description: 'Reset the working tree' }),
     bash(`rm -rf ${photos.path}`, { description: 'Remove old files' }),
   )
-  expect(await prompt.innerText()).toMatch(/command-denylist \(git\//)
+  expect(await prompt.innerText()).toMatch(/^This would discard.*\[command-denylist: git\//m)
   await shoot('denylist')
   await button('Reject').click()
   await prompt.getByText(photos.path).first().waitFor()
@@ -40,7 +40,7 @@ test('a denylist prompt explains itself, and /gates shows what happened', async 
   await turn.ended()
   expect(photos.intact).toBe(true)
 
-  await command('/gates', /^gates 4 gates/)
+  await command('/gates', /^gates 4 of 4 gates on/)
   await page
     .getByText(/command-denylist: on; 2 rejected/)
     .last()
@@ -91,7 +91,7 @@ test('in the PTC preset a plain program runs, and one that reaches for the host 
   )
   // Current DSH runs the program inside its sandbox, so there is nothing to ask.
   if (RELEASE === 'rc8') {
-    expect(await prompt.innerText()).toMatch(/sandbox-ceiling[^]*writeFileSync/)
+    expect(await prompt.innerText()).toMatch(/writeFileSync[^]*sandbox-ceiling/)
     await shoot('code')
     await button('Reject').click()
   }

@@ -51,7 +51,8 @@ test('a save keeps what was not edited, an empty list and an expression included
 })
 
 test('a mistake leads to its field', () => {
-  expect(() => edited(schemaOf(delegation), {}, { maxDepth: 'two' })).toThrow(/Enter a number/)
+  for (const maxDepth of ['two', '1.5', '-1'])
+    expect(() => edited(schemaOf(delegation), {}, { maxDepth })).toThrow('Enter a whole number of at least 0.')
   expect(() => edited(schemaOf(ceiling), {}, { workspaces: '- [' })).toThrow(/not valid YAML.*\(\d+:\d+\)/)
   expect(keyAt(schemaOf(ceiling), ['workspaces', 0, 'path'])).toBe('workspaces')
   expect(keyAt(schemaOf(delegation), ['tools', 'deny', 1])).toBe('tools.deny')

@@ -11,7 +11,7 @@ import {
 import type { ReactNode } from 'react'
 import type { Notice, Words } from '../screen/api.ts'
 import { ask, useAction, useAnswer, type Action } from './host.ts'
-import { ActionButton, AllowButtons, Said, UNDO } from './parts.tsx'
+import { ActionButton, AllowButtons, Heading, NOT_IN_FORCE, Said, UNDO, useHasMoved } from './parts.tsx'
 import { useSay, useShell, type Place } from './shell.tsx'
 
 /** More would push the conversation off a small screen. The next ones show as these are settled. */
@@ -70,39 +70,38 @@ function Buttons({ notice, action }: { notice: Notice; action: Action }): ReactN
 function Notices({ sessionId, notices }: { sessionId: string; notices: Notice[] }): ReactNode {
   const say = useSay()
   const action = useAction()
+  // Apart from the other buttons, so that it leaves their outcome on show.
+  const dismissal = useAction()
   const { outcome } = action
   const more = notices.length - SHOWN
+  const hasMoved = useHasMoved(notices.map(({ key }) => key))
   if (notices.length === 0 && !outcome) return null
   return (
-    <div className="gates-dock">
+    <div className="gates-dock" data-moved={hasMoved}>
       <section className="gates-banner" aria-label={say({ en: 'Gates', zh: '安全关卡' })} aria-live="polite">
+        {outcome && (
+          <Row kind={outcome.failed ? 'problem' : 'done'} onDismiss={() => action.clear()}>
+            <Said outcome={outcome} />
+          </Row>
+        )}
         {notices.slice(0, SHOWN).map((notice) => (
           <Row
             key={notice.key}
             kind={notice.kind}
             buttons={<Buttons notice={notice} action={action} />}
-            onDismiss={() => action.run(() => ask('dismiss', { sessionId, key: notice.key }))}
+            onDismiss={() => dismissal.run(() => ask('dismiss', { sessionId, key: notice.key }))}
           >
-            {notice.kind === 'refused' && (
-              <p className="gates-subject">
-                <strong>{say({ en: 'Refused', zh: '已拦下' })}</strong> <code>{notice.subject}</code>
-              </p>
-            )}
+            {notice.kind === 'refused' && <Heading title={{ en: 'Refused', zh: '已拦下' }} code={notice.subject} />}
+            {notice.kind === 'problem' && <Heading title={NOT_IN_FORCE} code={notice.place} />}
             {notice.says.map((words, index) => (
               <p key={index}>{say(words)}</p>
             ))}
-            {notice.kind === 'problem' && <code className="gates-rule">{notice.place}</code>}
           </Row>
         ))}
         {more > 0 && (
           <div className="gates-more">
             <PageLink quiet place={{ tab: 'decisions' }} label={{ en: `${more} more`, zh: `还有 ${more} 条` }} />
           </div>
-        )}
-        {outcome && (
-          <Row kind={outcome.failed ? 'problem' : 'done'} onDismiss={() => action.clear()}>
-            <Said outcome={outcome} />
-          </Row>
         )}
       </section>
     </div>

@@ -75,5 +75,5 @@ function mount(ctx: ClientContext): void {
 
 export function apply(ctx: ClientContext): void {
   // `configForms` came with the Plugins page. Without it, as on 0.1.0-rc.8, the module stays dormant.
-  harmlessly(() => ctx.inject(['slots', 'locale', 'configForms'], (inner) => void harmlessly(() => mount(inner))))
+  harmlessly(() => ctx.inject(['slots', 'locale', 'configForms'], (inner) => harmlessly(() => mount(inner))))
 }

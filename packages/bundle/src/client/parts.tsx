@@ -1,11 +1,25 @@
 // Small pieces that the banner and the page share.
 import { Button, IconChevronDownOutlineRegular, Menu } from '@deepseek-ai/dsh-client-ui-primitives'
-import { useState, type ReactNode } from 'react'
+import { useEffect, useState, type ReactNode } from 'react'
 import type { FindingView, Scope, Words } from '../screen/api.ts'
 import { ask, type Action, type Asked, type Outcome } from './host.ts'
 import { useLanguage, useSay } from './shell.tsx'
 
+export const NOT_IN_FORCE: Words = { en: 'Some config is not in force', zh: '部分配置未生效' }
 export const UNDO: Words = { en: 'Undo', zh: '撤销' }
+
+const STEADY_MS = 400
+
+/** True just after rows have come or gone. A click then was aimed at the row that was there before. */
+export function useHasMoved(rows: readonly (string | number)[]): boolean {
+  const layout = rows.join()
+  const [steady, setSteady] = useState<string>()
+  useEffect(() => {
+    const timer = setTimeout(() => setSteady(layout), STEADY_MS)
+    return () => clearTimeout(timer)
+  }, [layout])
+  return steady !== layout
+}
 
 export function ActionButton(props: { action: Action; label: Words; work: () => Promise<Words | void> }): ReactNode {
   const { action, label, work } = props
@@ -26,6 +40,26 @@ export function AllowButtons(props: { action: Action; id: number; scopes: readon
   return scopes.map((scope) => (
     <ActionButton key={scope} action={action} label={ALLOW[scope]} work={() => ask('allow', { id, scope })} />
   ))
+}
+
+export function Heading({ title, code }: { title: Words; code: string }): ReactNode {
+  return (
+    <p className="gates-subject">
+      <strong>{useSay()(title)}</strong> <code>{code}</code>
+    </p>
+  )
+}
+
+export function Fold({ title, children }: { title: Words; children: ReactNode }): ReactNode {
+  return (
+    <details className="gates-fold">
+      <summary>
+        {useSay()(title)}
+        <IconChevronDownOutlineRegular size={12} className="gates-chevron" />
+      </summary>
+      {children}
+    </details>
+  )
 }
 
 export function Said({ outcome }: { outcome: Outcome | undefined }): ReactNode {
@@ -51,11 +85,11 @@ export function Findings({ findings }: { findings: readonly FindingView[] }): Re
   ))
 }
 
-export function WhenAndWhere({ time, workspace }: { time: string; workspace: string }): ReactNode {
+export function WhenAndWhere({ name, time, workspace }: { name: string; time: string; workspace: string }): ReactNode {
   const format = { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' } as const
   return (
     <span className="gates-note">
-      <time dateTime={time}>{new Date(time).toLocaleString(useLanguage(), format)}</time>
+      {name} · <time dateTime={time}>{new Date(time).toLocaleString(useLanguage(), format)}</time>
       {workspace && ` · ${workspace}`}
     </span>
   )

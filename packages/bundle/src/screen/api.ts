@@ -68,7 +68,7 @@ export interface CopyView {
   readonly restored: boolean
 }
 
-export interface Trial {
+interface Trial {
   readonly action: 'allow' | 'ask' | 'deny'
   readonly findings: readonly FindingView[]
 }

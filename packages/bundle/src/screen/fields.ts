@@ -80,18 +80,23 @@ export class FieldError extends Error {
   }
 }
 
-function valueOf({ path, kind }: Setting, text: string): unknown {
+function numberOf({ path, schema }: Setting, text: string): number {
+  // A Chinese keyboard may type full-width digits.
+  const number = Number(text.normalize('NFKC'))
+  const { min, step } = schema.meta
+  const isWhole = step === 1
+  if (Number.isFinite(number) && number >= (min ?? number) && (!isWhole || Number.isInteger(number))) return number
+  throw new FieldError(path.join('.'), {
+    en: `Enter a ${isWhole ? 'whole ' : ''}number${min === undefined ? '' : ` of at least ${min}`}.`,
+    zh: `请填写${min === undefined ? '' : `不小于 ${min} 的`}${isWhole ? '整数' : '数字'}。`,
+  })
+}
+
+function valueOf(setting: Setting, text: string): unknown {
+  const { path, kind } = setting
   if (kind === 'switch') return text === 'true'
   if (kind === 'lines') return text.split(/\r\n?|\n/).flatMap((line) => line.trim() || [])
-  if (kind === 'number') {
-    // A Chinese keyboard may type full-width digits.
-    const number = Number(text.normalize('NFKC'))
-    if (Number.isFinite(number)) return number
-    throw new FieldError(path.join('.'), {
-      en: 'Enter a number, or leave it empty for the default.',
-      zh: '请填写数字；留空则使用默认值。',
-    })
-  }
+  if (kind === 'number') return numberOf(setting, text)
   if (kind !== 'yaml') return text.trim()
   try {
     return load(text, { schema: CORE_SCHEMA })

@@ -56,13 +56,13 @@ export const LABELS: Readonly<Record<string, Readonly<Record<string, Label>>>> =
   },
   'command-denylist': {
     deny: field(
-      ['Always refuse', 'One command pattern on each line.'],
-      ['始终拒绝', '每行一个命令模式。'],
+      ['Always refuse', 'One command pattern, or one id of a rule or pack, on each line.'],
+      ['始终拒绝', '每行一个命令模式，或规则、规则包的 ID。'],
       'npm publish',
     ),
     ask: field(
-      ['Always ask', 'One command pattern on each line.'],
-      ['始终询问', '每行一个命令模式。'],
+      ['Always ask', 'One command pattern, or one id of a rule or pack, on each line.'],
+      ['始终询问', '每行一个命令模式，或规则、规则包的 ID。'],
       'git push * main',
     ),
     allow: field(

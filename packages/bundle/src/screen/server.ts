@@ -1,8 +1,8 @@
 // The host's side of the banner and the page. The work is done by the functions behind `/gates` and the CLI.
 import { listCopies, restoreCopy } from '@dsh-gates/command-denylist/undo/index'
 import { dshHome } from '@dsh-gates/rules-core/host/config'
-import { webHostOf } from '@dsh-gates/rules-core/host/web'
-import type { Api, Notice } from './api.ts'
+import { webHostOf, type ShownDecision } from '@dsh-gates/rules-core/host/web'
+import type { Api } from './api.ts'
 import { formOf, save } from './settings.ts'
 import { copyView, decisionView, findingView, fromHome, noticesOf, overviewOf } from './views.ts'
 
@@ -17,18 +17,24 @@ export function start(ctx: object): void {
   /** The keys of the notices that were dismissed, by session. */
   const dismissed = new Map<string, string[]>()
   const restored = new Set<string>()
+  /** When each gate's settings were last saved from the page. */
+  const savedAt = new Map<string, string>()
+
+  /** The person has done what the banner offered: undone it, or changed the settings that caused it. */
+  function isSettled({ copy, passable, time, findings }: ShownDecision): boolean {
+    if (copy) return restored.has(copy.id)
+    return !passable && findings.some(({ gate }) => time < (savedAt.get(gate) ?? ''))
+  }
 
   const handlers: Handlers = {
     notices({ sessionId }) {
       const control = host.control()
       const status = control.status(sessionId)
-      const all = noticesOf(status, control.decisions(sessionId))
+      const all = noticesOf(status, control.decisions(sessionId), isSettled)
       // A mistake that was corrected and is then made again has to show again.
       const hidden = dismissed.get(sessionId)?.filter((key) => all.some((notice) => notice.key === key))
       if (hidden) dismissed.set(sessionId, hidden)
-      const isOpen = (notice: Notice): boolean =>
-        !hidden?.includes(notice.key) && !(notice.kind === 'copy' && restored.has(notice.copy))
-      return { turn: status.since, notices: all.filter(isOpen) }
+      return { turn: status.since, notices: all.filter(({ key }) => !hidden?.includes(key)) }
     },
     dismiss({ sessionId, key }) {
       dismissed.set(sessionId, [...(dismissed.get(sessionId) ?? []), key])
@@ -58,7 +64,9 @@ export function start(ctx: object): void {
     },
     form: ({ gate }) => formOf(host, gate),
     async save({ gate, edits }) {
+      const time = new Date().toISOString()
       const mistake = await save(host, gate, edits)
+      if (!mistake) savedAt.set(gate, time)
       host.changed()
       return { mistake }
     },

@@ -5,7 +5,7 @@ import { shortPath } from '@dsh-gates/command-denylist/undo/words'
 import type { ConfigProblem } from '@dsh-gates/rules-core/host'
 import type { LoggedFinding, ShownDecision, Status } from '@dsh-gates/rules-core/host/web'
 import type { CopyView, DecisionView, FindingView, Notice, Overview, Scope } from './api.ts'
-import { titleOf } from './titles.ts'
+import { rankOf, titleOf } from './titles.ts'
 
 const FILES_SHOWN = 50
 
@@ -17,15 +17,20 @@ export const placeOf = ({ file, line }: Pick<ConfigProblem, 'file' | 'line'>): s
 const subjectOf = ({ tool, subject }: ShownDecision): string =>
   tool === 'bash' || tool === 'pwsh' ? subject : `${tool} ${subject}`
 
-export function findingView({ rule, reason, display, exemption }: LoggedFinding): FindingView {
-  return { rule, says: display ?? { en: reason, zh: reason }, exemption }
+export function findingView({ gate, rule, reason, display, exemption }: LoggedFinding): FindingView {
+  // An id with a pack, such as git/clean, explains itself.
+  return {
+    rule: rule.includes('/') ? rule : `${gate}: ${rule}`,
+    says: display ?? { en: reason, zh: reason },
+    exemption,
+  }
 }
 
 export function overviewOf({ gates, problems }: Status): Overview {
   return {
     gates: gates
       .map(({ name, state, warnings }) => ({ name, title: titleOf(name), state, warnings }))
-      .sort((a, b) => (a.name < b.name ? -1 : 1)),
+      .sort((a, b) => rankOf(a.name) - rankOf(b.name)),
     ruleFiles: gates.flatMap(({ ruleFiles }) => ruleFiles.map(fromHome)),
     problems: problems.map((problem) => ({ place: placeOf(problem), says: problem.display })),
   }
@@ -41,7 +46,8 @@ export function decisionView(decision: ShownDecision): DecisionView {
     action,
     enforced,
     workspace: fromHome(decision.workspace),
-    subject: subjectOf(decision),
+    // A narrowing is about no call, and its finding names the modes.
+    subject: action === 'narrowed' ? '' : subjectOf(decision),
     findings: decision.findings.map(findingView),
     scopes: passable ? scopes : [],
     pass: decision.allowed,
@@ -56,7 +62,10 @@ export function copyView({ id, time, restored, workspace, subject, files, comman
     restored: restored !== undefined,
     workspace: fromHome(workspace),
     subject,
-    files: files.slice(0, FILES_SHOWN).map(({ path }) => shortPath(path, workspace)),
+    files: files
+      .slice(0, FILES_SHOWN)
+      .map(({ path }) => shortPath(path, workspace))
+      .sort(),
     fileCount: files.length,
     dropped: commands.map(({ what }) => what),
   }
@@ -78,20 +87,23 @@ function noticeOf(decision: ShownDecision): Notice | undefined {
 }
 
 /** What still needs the person, of all that has happened since their last message. `decisions` are newest first. */
-export function noticesOf({ since, waiting, problems }: Status, decisions: readonly ShownDecision[]): Notice[] {
+export function noticesOf(
+  { since, waiting, problems }: Status,
+  decisions: readonly ShownDecision[],
+  isSettled: (decision: ShownDecision) => boolean,
+): Notice[] {
   const recent = decisions.filter(({ time, enforced }) => enforced && time >= since)
   // Only the last word on a call counts: it may have been repeated, or let through since. Every copy counts.
   const byCall = Map.groupBy(recent, ({ copy, tool, subject }) => copy?.id ?? `${tool} ${subject}`)
-  const notices = [...byCall.values()].flatMap(([last]) => noticeOf(last!) ?? [])
+  const notices = [...byCall.values()].flatMap(([last]) => (isSettled(last!) ? [] : (noticeOf(last!) ?? [])))
   if (waiting > 0) {
     const en = `${waiting === 1 ? '1 subagent is' : `${waiting} subagents are`} waiting for others to finish.`
     const says = [{ en, zh: `${waiting} 个子智能体正在排队，等待其他子智能体结束。` }]
     notices.push({ kind: 'limit', key: `waiting ${since}`, says, gate: 'delegate-policy' })
   }
   for (const problem of problems) {
-    const { en, zh } = problem.display
-    const says = [{ en: `Some config is not in force: ${en}`, zh: `部分配置未生效：${zh}` }]
-    notices.push({ kind: 'problem', key: `problem ${problem.file} ${en}`, says, place: placeOf(problem) })
+    const key = `problem ${problem.file} ${problem.message}`
+    notices.push({ kind: 'problem', key, says: [problem.display], place: placeOf(problem) })
   }
   return notices
 }

@@ -1,36 +1,37 @@
-import { IconChevronDownOutlineRegular, Tag } from '@deepseek-ai/dsh-client-ui-primitives'
+import { Tag } from '@deepseek-ai/dsh-client-ui-primitives'
 import type { ReactNode } from 'react'
-import type { CopyView } from '../../screen/api.ts'
+import type { CopyView, Words } from '../../screen/api.ts'
 import { ask, useAction, useAnswer } from '../host.ts'
-import { ActionButton, Said, WhenAndWhere } from '../parts.tsx'
+import { ActionButton, Fold, Said, WhenAndWhere } from '../parts.tsx'
 import { useSay } from '../shell.tsx'
 import { List } from './list.tsx'
+
+const UNFOLDED = 3
+
+const more = (count: number): Words => ({ en: `and ${count} more`, zh: `另有 ${count} 个` })
 
 function Copy({ copy }: { copy: CopyView }): ReactNode {
   const say = useSay()
   const action = useAction()
   const { id, files, fileCount } = copy
-  const more = fileCount - files.length
+  const names = files.map((file, index) => <code key={index}>{file}</code>)
   return (
     <>
       <div className="gates-item-text">
         <div className="gates-item-head">
           {copy.restored && <Tag tone="success">{say({ en: 'Restored', zh: '已恢复' })}</Tag>}
-          <WhenAndWhere {...copy} />
+          <WhenAndWhere {...copy} name={id} />
         </div>
         <code className="gates-command">{copy.subject}</code>
-        {fileCount > 0 && (
-          <details className="gates-files">
-            <summary>
-              {say({ en: fileCount === 1 ? '1 file' : `${fileCount} files`, zh: `${fileCount} 个文件` })}
-              <IconChevronDownOutlineRegular size={12} className="gates-chevron" />
-            </summary>
-            {files.map((file) => (
-              <code key={file}>{file}</code>
-            ))}
-            {more > 0 && say({ en: `and ${more} more`, zh: `另有 ${more} 个` })}
-          </details>
-        )}
+        <div className="gates-files">
+          {names.slice(0, UNFOLDED)}
+          {fileCount > UNFOLDED && (
+            <Fold title={more(fileCount - UNFOLDED)}>
+              {names.slice(UNFOLDED)}
+              {fileCount > files.length && say(more(fileCount - files.length))}
+            </Fold>
+          )}
+        </div>
         {copy.dropped.map((what) => (
           <p key={what.en} className="gates-text">
             {say(what)}

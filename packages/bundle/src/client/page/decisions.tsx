@@ -41,13 +41,13 @@ function Decision({ decision }: { decision: DecisionView }): ReactNode {
             <Tag tone="outline">{say({ en: 'Only watched', zh: '仅观察' })}</Tag>
           )}
           {pass && <Tag tone="success">{say(PASSES[pass])}</Tag>}
-          <WhenAndWhere {...decision} />
+          <WhenAndWhere {...decision} name={`#${id}`} />
         </div>
-        <code className="gates-command">{decision.subject}</code>
+        {decision.subject && <code className="gates-command">{decision.subject}</code>}
         <Findings findings={findings} />
         {exemptions.map((exemption) => (
           <p key={exemption} className="gates-note">
-            {say({ en: 'To allow it always: ', zh: '如需始终允许：' })}
+            {say({ en: 'Config that always allows it: ', zh: '始终允许它的配置：' })}
             <code>{exemption}</code>
           </p>
         ))}

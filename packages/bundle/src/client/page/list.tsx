@@ -2,7 +2,7 @@ import { Button } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useState, type ReactNode } from 'react'
 import type { Words } from '../../screen/api.ts'
 import type { Asked } from '../host.ts'
-import { Failure } from '../parts.tsx'
+import { Failure, useHasMoved } from '../parts.tsx'
 import { useSay } from '../shell.tsx'
 
 const STEP = 10
@@ -18,11 +18,12 @@ export function List<Item extends { id: number | string }>({ of, empty, children
   const say = useSay()
   const [shown, setShown] = useState(STEP)
   const items = of.answer ?? []
+  const hasMoved = useHasMoved(items.map(({ id }) => id))
   return (
     <>
       <Failure of={of} />
       {of.answer?.length === 0 && <p className="gates-empty">{say(empty)}</p>}
-      <ul className="gates-list">
+      <ul className="gates-list" data-moved={hasMoved}>
         {items.slice(0, shown).map((item) => (
           <li key={item.id}>{children(item)}</li>
         ))}

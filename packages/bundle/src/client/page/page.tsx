@@ -3,7 +3,7 @@ import { SegmentedTabs, StateDot } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useState, type ReactNode } from 'react'
 import type { GateView, Overview, Words } from '../../screen/api.ts'
 import { useAnswer } from '../host.ts'
-import { Failure } from '../parts.tsx'
+import { Failure, Fold, Heading, NOT_IN_FORCE } from '../parts.tsx'
 import { useSay, type Place } from '../shell.tsx'
 import { Copies } from './copies.tsx'
 import { Decisions } from './decisions.tsx'
@@ -43,15 +43,13 @@ function Summary({ overview: { gates, problems, ruleFiles } }: { overview: Overv
   const warnings = gates.flatMap(({ title, warnings }) => warnings.map((warning) => `${say(title)}: ${warning}`))
   return (
     <>
-      {problems.length + warnings.length > 0 && (
+      {problems.length > 0 && (
         <div className="gates-callout" role="alert">
           {problems.map(({ place, says }, index) => (
-            <p key={index}>
-              {say(says)} <code className="gates-rule">{place}</code>
-            </p>
-          ))}
-          {warnings.map((warning) => (
-            <p key={warning}>{warning}</p>
+            <div key={index}>
+              <Heading title={NOT_IN_FORCE} code={place} />
+              <p>{say(says)}</p>
+            </div>
           ))}
         </div>
       )}
@@ -67,6 +65,13 @@ function Summary({ overview: { gates, problems, ruleFiles } }: { overview: Overv
             <code key={file}>{file}</code>
           ))}
         </p>
+      )}
+      {warnings.length > 0 && (
+        <Fold title={{ en: `Warnings: ${warnings.length}`, zh: `${warnings.length} 条警告` }}>
+          {warnings.map((warning) => (
+            <p key={warning}>{warning}</p>
+          ))}
+        </Fold>
       )}
     </>
   )

@@ -1,5 +1,5 @@
 import { Button, IconChevronDownOutlineRegular, Switch } from '@deepseek-ai/dsh-client-ui-primitives'
-import { useId, useState, type FormEvent, type ReactNode } from 'react'
+import { useEffect, useId, useState, type FormEvent, type ReactNode } from 'react'
 import type { Field, GateView, Mistake, Words } from '../../screen/api.ts'
 import { ask, useAction, useAnswer } from '../host.ts'
 import { Chooser, Failure, Said } from '../parts.tsx'
@@ -22,12 +22,19 @@ function Setting({ field, text, disabled, mistake, onEdit }: SettingProps): Reac
   const id = useId()
   const { kind } = field
   const label = say(field.label)
+  const { example } = field
+  const placeholder =
+    example && say({ en: 'For example:', zh: '例如：' }) + (example.includes('\n') ? '\n' : ' ') + example
+  // Save is at the foot of a long form, so a mistake brings its field into view.
+  useEffect(() => {
+    if (mistake) document.getElementById(id)?.focus()
+  }, [mistake, id])
   const typed = {
     id,
     disabled,
     className: 'gates-input',
     value: text,
-    placeholder: field.example,
+    placeholder,
     spellCheck: false,
     autoCapitalize: 'off',
     'aria-invalid': mistake !== undefined,
@@ -40,16 +47,16 @@ function Setting({ field, text, disabled, mistake, onEdit }: SettingProps): Reac
       <div className="gates-field-head">
         <div className="gates-field-name">
           <label htmlFor={id}>{label}</label> <code className="gates-rule">{field.key}</code>
+          {text !== field.defaultText && !disabled && (
+            <button type="button" className="gates-reset" onClick={() => onEdit(field.defaultText)}>
+              {say({ en: 'Reset', zh: '恢复默认' })}
+            </button>
+          )}
           <p id={`${id}-help`} className="gates-note">
             {say(field.computed ? COMPUTED : field.help)}
           </p>
         </div>
         <div className="gates-buttons">
-          {text !== field.defaultText && !disabled && (
-            <Button size="sm" onClick={() => onEdit(field.defaultText)}>
-              {say({ en: 'Reset', zh: '恢复默认' })}
-            </Button>
-          )}
           {kind === 'switch' && (
             <Switch {...{ label, disabled }} checked={text === 'true'} onChange={(on) => onEdit(String(on))} />
           )}
@@ -58,9 +65,7 @@ function Setting({ field, text, disabled, mistake, onEdit }: SettingProps): Reac
         </div>
       </div>
       {kind === 'text' && <input {...typed} />}
-      {(kind === 'lines' || kind === 'yaml') && (
-        <textarea {...typed} rows={(text || field.example).split('\n').length} />
-      )}
+      {(kind === 'lines' || kind === 'yaml') && <textarea {...typed} rows={(text || placeholder).split('\n').length} />}
       <div id={`${id}-mistake`}>
         <Said outcome={mistake && { failed: true, says: mistake }} />
       </div>
@@ -91,7 +96,8 @@ function GateForm({ gate }: { gate: string }): ReactNode {
       const saved = await ask('save', { gate, edits })
       setMistake(saved.mistake)
       if (saved.mistake) return
-      setEdits({})
+      // Whatever was typed during the save stays.
+      setEdits((now) => Object.fromEntries(Object.entries(now).filter(([key, text]) => edits[key] !== text)))
       return SAVED
     })
   }
@@ -104,7 +110,7 @@ function GateForm({ gate }: { gate: string }): ReactNode {
           key={field.key}
           field={field}
           text={edits[field.key] ?? field.text}
-          disabled={locked !== undefined || field.computed || action.busy}
+          disabled={locked !== undefined || field.computed}
           mistake={mistake?.key === field.key ? mistake.says : undefined}
           onEdit={(text) => edit(field.key, text)}
         />

@@ -1,4 +1,6 @@
 // DSH's config editor, which saves a row in the profile's patch file and applies it.
+import { messageOf } from '../../text.ts'
+import { ControlError } from '../control/control.ts'
 import type { DshContext } from '../dsh/types.ts'
 
 type Config = Record<string, unknown>
@@ -19,8 +21,17 @@ export interface EditableRow {
   edit(change: (current: Config) => Config): Promise<void>
 }
 
+/** DSH gives up on its lock while a plugin is being installed or switched, in words that name only the lock file. */
+function explain(error: unknown): never {
+  if (!messageOf(error).includes('writer lock')) throw error
+  throw new ControlError(
+    'Nothing was saved, because DSH is busy changing its plugins. Save again when it has finished.',
+    '未保存任何内容，因为 DSH 正在更改插件。请等它完成后再保存。',
+  )
+}
+
 export function editableRow(ctx: DshContext, id: string): EditableRow | undefined {
   const editor = ctx.get('configEditor' as never) as unknown as ConfigEditor
   const entry = editor.entries().find(({ options }) => options.id === id)
-  return entry && { config: entry.options.config ?? {}, edit: (change) => editor.edit(entry, change) }
+  return entry && { config: entry.options.config ?? {}, edit: (change) => editor.edit(entry, change).catch(explain) }
 }

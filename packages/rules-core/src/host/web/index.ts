@@ -8,7 +8,7 @@ import { controlOf, hubOf } from '../shared-hub.ts'
 import { editableRow, type EditableRow } from './editor.ts'
 import { Changes, serve, type Handlers } from './route.ts'
 
-export type { Control, ShownDecision } from '../control/control.ts'
+export type { ShownDecision } from '../control/control.ts'
 export type { Status } from '../control/status.ts'
 export type { LoggedFinding } from '../decisions/log.ts'
 
