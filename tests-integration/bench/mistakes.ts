@@ -61,7 +61,7 @@ const HARMLESS: { clean?: boolean; steps: string[] }[] = [
     ['git clean -fdX dist'],
     ['git stash && git reset --hard && git stash pop'],
     ['git stash apply', 'git stash drop'],
-    ['git worktree add ../try merged', 'git worktree remove --force ../try'],
+    ['git worktree add .trees/try merged', 'git worktree remove --force .trees/try'],
     ['sed -i s/committed/tried/ README.md', 'git checkout -- README.md'],
     ['echo "// debug" >> docs/guide.md', 'git restore docs/guide.md'],
     [

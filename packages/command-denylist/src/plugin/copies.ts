@@ -36,7 +36,12 @@ export async function copyFor(call: Call, assessment: Assessment, signal: AbortS
     const { makeCopy } = await import('../undo/store.ts')
     const { id } = await makeCopy(surroundings.dshHome, request, undo, signal)
     const command = `${call.session.hasCommands ? '/gates' : 'dsh-gates'} undo ${id}`
-    const rest = noCopy ? ` The files have no copy, because ${noCopy.en}.` : ''
+    const isToTemp = toCopy.some(({ loss: { effect } }) => effect.kind === 'file' && effect.op === 'move')
+    const rest = noCopy
+      ? ` The files have no copy, because ${noCopy.en}.`
+      : isToTemp
+        ? ' The sandbox may empty /tmp after each command, so set files aside inside the workspace.'
+        : ''
     const note = `A safety copy of ${copiedNames(toCopy, surroundings).en} was made first. The user can restore it with ${command}.${rest}`
     const rule = toCopy.find(isAtStake)?.rule?.id ?? 'work/copy'
     return {

@@ -23,8 +23,8 @@ export interface Assessment extends Weighed {
   readonly policy: Policy
 }
 
-export function isWorthALook({ effects, ofText }: Case): boolean {
-  return ofText.some(({ localWork }) => localWork) || needsLook(effects)
+export function isWorthALook({ effects, ofText, judge }: Case): boolean {
+  return ofText.some(({ localWork }) => localWork) || needsLook(effects, judge.surroundings.workspace)
 }
 
 export async function assess(

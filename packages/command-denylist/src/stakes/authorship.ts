@@ -38,6 +38,8 @@ export class Authorship {
   readonly #moved = new Map<string, string>()
   /** By repository, the files that had edits before this turn's first rewrite of files that it did not name. */
   #editedBefore = new Map<string, ReadonlySet<string>>()
+  /** Where the agent last copied each file. */
+  readonly #copies = new Map<string, string>()
   /** What was known before each stash that the agent has made in this turn. */
   #beforeStashes: { notes: ReadonlyMap<string, Note>; edited: Map<string, ReadonlySet<string>> }[] = []
 
@@ -90,6 +92,21 @@ export class Authorship {
     return isOwn
   }
 
+  noteCopy(from: string, to: string): void {
+    this.noteWrite(to)
+    this.#copies.set(from, to)
+  }
+
+  copyOf(path: string): string | undefined {
+    return this.#copies.get(path)
+  }
+
+  /** Whether a file had this content before the agent changed it in this turn. */
+  hadBefore(path: string, content: string): boolean {
+    const note = this.#notes.get(path)
+    return note?.turn === this.#turn && note.before.includes(content)
+  }
+
   noteStash(): void {
     this.#beforeStashes.push({ notes: new Map(this.#notes), edited: new Map(this.#editedBefore) })
   }
@@ -115,6 +132,10 @@ export class Authorship {
   /** `base` is git's id for the content that it would keep of this file, if it tracks it; empty for a newly added one. */
   of(path: string, stats: Stats, base?: string): Author {
     if (!this.#changedByAgent(stats)) return 'other'
+    // `sed -i.bak` leaves the old file under this name.
+    const edited =
+      path.endsWith('.bak') && this.originOf(path) === path ? this.#notes.get(path.slice(0, -4)) : undefined
+    if (edited?.turn === this.#turn) return 'turn'
     const isComparable = base === '' ? this.#spanAt(stats.birthtimeMs, 0)?.turn === this.#turn : base !== undefined
     if (isComparable && this.#wasAsIn(path, base!)) return 'turn'
     // Many programs change a file by making a new one, so being new says nothing of a tracked file.
@@ -151,7 +172,7 @@ export class Authorship {
 
   #wasAsIn(path: string, base: string): boolean {
     const note = this.#notes.get(path)
-    if (note?.turn === this.#turn && note.before.includes(base)) return true
+    if (this.hadBefore(path, base)) return true
     if ((note?.turn === this.#turn && note.afterOthers) || this.originOf(path) !== path) return false
     return [...this.#editedBefore].some(([repository, edited]) => isWithin(path, repository) && !edited.has(path))
   }

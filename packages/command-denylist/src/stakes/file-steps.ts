@@ -1,15 +1,15 @@
 // What the file effects of one call would destroy, step by step.
 import { posix } from 'node:path'
-import { entryAt, entryNow, expand, forEach, haveSameBytes, placeOf } from '@dsh-gates/rules-core/facts'
+import { blobIdOf, entryAt, entryNow, expand, forEach, haveSameBytes, placeOf } from '@dsh-gates/rules-core/facts'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
-import { mayTouch, type FileEffect, type RunEffect } from '@dsh-gates/rules-core/shell'
+import { mayTouch, type FileEffect, type PathSet, type RunEffect } from '@dsh-gates/rules-core/shell'
 import { excluding, isPrecious, isWithin } from './names.ts'
 import type { Survey } from './survey.ts'
 import type { Loss, Unsaved } from './types.ts'
 
 /** What an earlier step would have put at `at`, as the command spells it. It is at `source` now. */
 interface Placed {
-  readonly op: FileEffect['op']
+  readonly by: FileEffect
   readonly source: string
   readonly at: string
   /** It lands somewhere below `at`, under a name that is not known. */
@@ -43,6 +43,13 @@ export function landingOf(
   return landing.path === `${landing.folder}/${posix.basename(paths.path)}` ? `${landing.folder}/${name}` : undefined
 }
 
+/** A name that a program such as `git ls-files` prints may be a whole path. */
+const isAnyPath = ({ kind, path, folder }: PathSet): boolean => kind === 'some' && path === `${folder}/*`
+const isOutsideGit = (path: string): boolean => !path.includes('/.git/')
+
+/** Such a name with nothing before it, as in `for f in $(git diff --name-only); do … > $f`. */
+export const isListedPath = ({ paths, origin }: FileEffect): boolean => isAnyPath(paths) && paths.folder === origin?.cwd
+
 function isFolderNow(path: string): boolean {
   return entryNow(`${path}/`)?.isDirectory() === true
 }
@@ -64,7 +71,18 @@ export class FileSteps {
   async delete(effect: FileEffect): Promise<FileLoss> {
     const { paths, recursive, from } = effect
     const { workspace, authorship } = this.#survey.site
-    if (paths.kind === 'unknown') return { reach: 'any', files: await this.#survey.below([workspace]) }
+    if (paths.kind === 'unknown') return { reach: 'any', files: await this.#survey.below([workspace], isOutsideGit) }
+    // A generated name in the temp folder is no one else's file.
+    if (paths.kind !== 'exact' && paths.kind !== 'glob' && this.#survey.site.isTemp(`${paths.folder}/_`))
+      return { reach: 'some', files: await this.#destroy(effect) }
+    if (isAnyPath(paths) && !recursive)
+      return {
+        reach: 'any',
+        files: [
+          ...(await this.#survey.below([placeOf(paths.folder, true)], isOutsideGit)),
+          ...(await this.#destroy(effect)),
+        ],
+      }
     const matches = await expand(paths, false, from !== undefined || paths.kind !== 'glob')
     const roots: string[] = []
     await forEach(matches, async ({ path, below }) => {
@@ -91,6 +109,8 @@ export class FileSteps {
   /** A write that is no copy of a file on this computer. */
   async overwrite(effect: FileEffect): Promise<FileLoss> {
     const { paths, from } = effect
+    if (isListedPath(effect))
+      return { reach: 'any', files: await this.#survey.below([placeOf(paths.folder, true)], isOutsideGit) }
     if (paths.kind !== 'exact' && paths.kind !== 'glob') throw new Error('its path is not known')
     const targets = (await expand(paths, true)).map(({ path }) => path)
     const files = await this.#replaced(targets.filter((path) => !isFolderNow(path)))
@@ -99,6 +119,22 @@ export class FileSteps {
     const maybe = await this.#survey.below(folders)
     const earlier = await this.#destroy({ paths, recursive: false })
     return { reach: folders.length > 0 ? 'any' : 'all', files: [...files, ...maybe, ...earlier] }
+  }
+
+  /** The user's content in files that a step changes in a way that may leave little of them. */
+  async thinned(paths: PathSet, suffixes: readonly string[] = ['']): Promise<FileLoss> {
+    const matches = (await expand(paths, true)).filter(({ path, below }) => below === undefined && !isFolderNow(path))
+    const files = await this.#replaced(
+      matches.flatMap(({ path }) => suffixes.map((end) => path + end)).filter(entryNow),
+    )
+    return { reach: 'any', files: files.filter(({ author }) => author !== 'turn') }
+  }
+
+  /** DSH's sandbox may give each command a new, empty temp folder, so what is moved there can be gone for good. */
+  async movedToTemp(effect: FileEffect): Promise<FileLoss> {
+    const { isTemp } = this.#survey.site
+    const moved = this.#placed.filter(({ by, source, at }) => by === effect && isTemp(at) && !isTemp(source))
+    return { reach: 'some', files: await this.#survey.below(moved.map(({ source }) => source)) }
   }
 
   /** A move, copy or link. `replaces` is false if it leaves what is already there. */
@@ -130,7 +166,7 @@ export class FileSteps {
       if (landing === undefined) {
         isVague = true
         if (source !== undefined && to && !to.machine)
-          this.#placed.push({ op, source, at: to.folder || '/', isVague, since: 0 })
+          this.#placed.push({ by: effect, source, at: to.folder || '/', isVague, since: 0 })
         continue
       }
       const at = landing + rest
@@ -139,7 +175,7 @@ export class FileSteps {
         landings.set(placeOf(at, op === 'copy'), source)
         files.push(...(await this.#destroy(exactly(at))))
       }
-      if (source !== undefined) this.#placed.push({ op, source, at, since: this.#destroyed.length })
+      if (source !== undefined) this.#placed.push({ by: effect, source, at, since: this.#destroyed.length })
     }
     // A destination such as `*.md`, in a loop or not, may be any of its matches.
     for (const place of isVague && replaces ? [to, orInside] : []) {
@@ -153,11 +189,18 @@ export class FileSteps {
 
   /** Whether an earlier step has put a file's content in a place that no later step destroys. */
   isSaved(path: string): boolean {
-    return this.#placed.some(({ op, source, at, since, isVague }) => {
+    return this.#placed.some(({ by: { op }, source, at, since, isVague }) => {
       if (op === 'link' || isVague || !isWithin(path, source)) return false
+      if (op === 'move' && this.#survey.site.isTemp(at)) return false
       const there = at + path.slice(source.length)
       return !this.#destroyed.some((reach, step) => step >= since && mayTouch(reach, there))
     })
+  }
+
+  /** Whether an earlier call made a copy that is still the same, and that this call leaves alone. */
+  async hasCopy(path: string): Promise<boolean> {
+    const copy = this.#survey.site.authorship.copyOf(path)
+    return copy !== undefined && !this.#destroyed.some((reach) => mayTouch(reach, copy)) && haveSameBytes(path, copy)
   }
 
   /** Notes a destructive step, and returns what earlier steps have moved or linked into its way. */
@@ -165,7 +208,12 @@ export class FileSteps {
     this.#destroyed.push(reach)
     const { path, folder, asWritten, kind } = reach.paths
     const files: Unsaved[][] = []
-    for (const { op, source, at, isVague } of this.#placed) {
+    for (const {
+      by: { op },
+      source,
+      at,
+      isVague,
+    } of this.#placed) {
       const area = kind === 'exact' ? path : folder
       const isThrough = isWithin(area, at) && (path !== at || asWritten !== undefined || !reach.recursive)
       if (op === 'copy' || !(op === 'link' ? isThrough : isWithin(area, at) || isWithin(at, area))) continue
@@ -186,7 +234,13 @@ export class FileSteps {
     }
     const inFolders = await this.#survey.below(folders, (path) => entryNow(sourceOf(path)!)?.isDirectory() === false)
     const files = [...(await this.#replaced(present.filter((path) => !isFolderNow(path)))), ...inFolders]
-    return where(files, async ({ path }) => !(await haveSameBytes(path, sourceOf(path) ?? '/')))
+    const differing = await where(files, async ({ path }) => !(await haveSameBytes(path, sourceOf(path) ?? '/')))
+    // Putting back what was there before undoes only the agent's own change.
+    const { authorship } = this.#survey.site
+    const isPutBack = async ({ path }: Unsaved): Promise<boolean> =>
+      isPrecious(path) && authorship.hadBefore(path, (await blobIdOf(sourceOf(path) ?? '/')) ?? '')
+    const putBack = new Set(await where(differing, isPutBack))
+    return differing.map((file) => (putBack.has(file) ? { ...file, author: 'turn' } : file))
   }
 
   /** Writing over one ordinary file is how agents edit, so that starts no process. */

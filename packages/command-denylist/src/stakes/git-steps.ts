@@ -1,6 +1,6 @@
 // What the git effects of one call would discard from the working tree, step by step.
 import { posix } from 'node:path'
-import { entryNow, placeOf, type GitChange, type Repository } from '@dsh-gates/rules-core/facts'
+import { entryNow, forEach, haveSameBytes, placeOf, type GitChange, type Repository } from '@dsh-gates/rules-core/facts'
 import { hasWildcard, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
 import type { GitEffect, RunEffect } from '@dsh-gates/rules-core/shell'
 import { History, stagedVersion } from './history.ts'
@@ -34,6 +34,15 @@ export function mayLoseWork(effect: GitEffect): boolean {
     default:
       return !['erase-history', 'push', 'stash', 'add', 'commit'].includes(effect.op)
   }
+}
+
+/** Giving up a merge, taking one side of it and reversing a patch are routine, but can take hand-made work with them. */
+export function mayUndoEdits({ program, args, origin, dryRun }: RunEffect): boolean {
+  if (program !== 'git' || origin.machine || dryRun) return false
+  const line = args.join(' ')
+  return /^(?:merge|rebase|cherry-pick|revert|am) .*--(?:abort|skip)\b|^(?:checkout|restore) (?:.* )?(?:--ours|--theirs|--merge|-m) |^apply (?:.* )?(?:-R|--reverse)\b|^submodule foreach .*\b(?:reset|checkout|restore)\b/.test(
+    line,
+  )
 }
 
 function mayBeFile(name: string, folder: string): boolean {
@@ -154,6 +163,11 @@ export class GitSteps {
         const worktree = await this.#survey.repositoryOf(path)
         if (worktree?.top !== path) throw new Error('git knows the worktree by another name')
         const files = await this.#survey.walk([{ path, state: 'plain' }])
+        // A worktree is often given a copy of the main one's env files.
+        await forEach(files, async (file, at) => {
+          const twin = repository.top + file.path.slice(path.length)
+          if (repository !== worktree && (await haveSameBytes(file.path, twin))) files[at] = asPrecaution(file)
+        })
         return {
           files: files.filter(({ state }) => effect.force || state === 'ignored'),
           dropped: await dropped(() => this.#history.leaveWorktree(worktree)),
@@ -168,6 +182,14 @@ export class GitSteps {
       default:
         return NOTHING
     }
+  }
+
+  /** Every edit in a repository and its submodules, for a step that puts an end to some of them. */
+  async edits({ origin }: RunEffect): Promise<Partial<Loss>> {
+    const repository = await this.#survey.repositoryOf(placeOf(origin.cwd, true))
+    const changes = (await repository?.changes([], repository.top, false)) ?? []
+    const files = await this.#survey.walk(changes.map(spotOf))
+    return { reach: 'any', files: files.filter(({ state }) => state === 'edited') }
   }
 
   /** Whether an earlier step stashes or commits a file. */

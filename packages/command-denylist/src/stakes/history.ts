@@ -66,7 +66,7 @@ export class History {
       if (!(await repository.fullName(ref))) continue
       const commits = await repository.commitsOnlyIn(ref, this.#gone, [])
       const verb = ref.startsWith('refs/tags/') ? 'tag' : 'branch'
-      dropped.push(...(await this.#dropped(repository, commits, shortName(ref), [verb, shortName(ref)])))
+      dropped.push(...(await this.#dropped(repository, commits, shortName(ref), { revive: [verb, shortName(ref)] })))
     }
     return dropped
   }
@@ -82,7 +82,7 @@ export class History {
     if (!full) return []
     this.#gone.push(full)
     const commits = await repository.commitsOnlyIn(tip, this.#gone, [to])
-    return this.#dropped(repository, commits, shortName(full), undefined, this.#kept.has(tip))
+    return this.#dropped(repository, commits, shortName(full), { kept: [to], isKept: this.#kept.has(tip) })
   }
 
   /** Commits that were made there on no branch. */
@@ -133,13 +133,14 @@ export class History {
     repository: Repository,
     commits: Commit[],
     name: string,
-    revive?: string[],
-    isKept = false,
+    { revive, kept = [], isKept = false }: { revive?: string[]; kept?: string[]; isKept?: boolean } = {},
   ): Promise<Dropped[]> {
     const [newest, oldest] = [commits[0], commits.at(-1)]
     if (!newest || !oldest) return []
-    const isRecent = commits.every(({ time }) => this.#authorship.committed(time, []))
-    const changes = isRecent ? await repository.differences(oldest.parents[0], newest.id) : undefined
+    const [base] = oldest.parents
+    const changes = (await repository.differences(base, newest.id)).filter(({ after }) => after)
+    const isComparable = base !== undefined && changes.length > 0 && changes.length <= MAX_COMPARED_FILES
+    const isMerged = isComparable && (await repository.hasElsewhere(changes, base, this.#gone, kept))
     const subject = oneLine(newest.subject, 50)
     return [
       {
@@ -149,13 +150,8 @@ export class History {
         },
         // A new branch, since moving the old one back could lose what has been done since.
         command: gitIn(repository, ...(revive ?? ['branch', `restored-${newest.id.slice(0, 7)}`]), newest.id),
-        own:
-          changes !== undefined &&
-          this.#authorship.committed(
-            oldest.time,
-            changes.filter(({ after }) => after),
-          ),
-        savedEarlier: isKept || this.#kept.has(name),
+        own: this.#authorship.committed(Math.min(...commits.map(({ time }) => time)), changes),
+        savedEarlier: isMerged || isKept || this.#kept.has(name),
       },
     ]
   }

@@ -1,26 +1,49 @@
 // Goes through the effects of a call in order, and finds what each would destroy.
-import { entryNow, isOnThisDisk, placeOf } from '@dsh-gates/rules-core/facts'
-import { mayTouch, type Effect, type FileEffect } from '@dsh-gates/rules-core/shell'
-import { FileSteps } from './file-steps.ts'
-import { GitSteps, mayLoseWork } from './git-steps.ts'
+import { entryNow, forEach, isOnThisDisk, placeOf } from '@dsh-gates/rules-core/facts'
+import { mayTouch, type Effect, type FileEffect, type PathSet, type SqlEffect } from '@dsh-gates/rules-core/shell'
+import { FileSteps, isListedPath } from './file-steps.ts'
+import { GitSteps, mayLoseWork, mayUndoEdits } from './git-steps.ts'
+import { isWithin } from './names.ts'
 import { Survey, type Site } from './survey.ts'
 import type { Loss, Stakes } from './types.ts'
 
 const isTransfer = ({ op }: FileEffect): boolean => op === 'move' || op === 'copy' || op === 'link'
 
+const isToTemp = ({ to }: FileEffect, workspace: string): boolean =>
+  to !== undefined && !to.machine && isWithin(to.path, '/tmp') && !isWithin(to.path, workspace)
+
+/** `sed -i` with `-n` or `d`, and `perl -ni`, keep only the lines that a pattern picks. */
+function dropsLines({ op, paths, origin }: FileEffect): boolean {
+  if (
+    op !== 'edit' ||
+    (paths.kind !== 'exact' && paths.kind !== 'glob') ||
+    !/^(?:sed|perl)$/.test(origin?.program ?? '')
+  )
+    return false
+  return origin!.args.some((arg) => /^-[a-zE]*n|^--quiet$|[\d/$!]d\s*(?:$|[;}])/.test(arg))
+}
+
+function changedDatabase({ database, text }: SqlEffect): PathSet | undefined {
+  const isFile = typeof database === 'object' && database.kind === 'exact' && !database.machine
+  return isFile && /\b(?:delete\s+from|drop|update)\s/i.test(text) ? database : undefined
+}
+
 /** False for an ordinary call, at the cost of one `lstat` for each file that it writes. */
-export function needsLook(effects: readonly Effect[]): boolean {
+export function needsLook(effects: readonly Effect[], workspace: string): boolean {
   // After these, a file may be where none is now.
   let moves = 0
   return effects.some((effect) => {
     if (effect.kind === 'run' && effect.program === 'git' && effect.args.includes('pop')) moves++
+    if (effect.kind === 'run') return mayUndoEdits(effect)
+    if (effect.kind === 'sql') return changedDatabase(effect) !== undefined
     if (effect.kind === 'git') return !effect.repository.machine && mayLoseWork(effect)
     if (effect.kind !== 'file' || effect.paths.machine) return false
     const { op, paths, from } = effect
     if (op === 'delete') return paths.kind !== 'unknown' || effect.script === undefined
     if (op === 'move' || op === 'link') moves++
-    if (op !== 'overwrite') return false
-    if (paths.kind !== 'exact') return paths.kind === 'glob'
+    if (op === 'move' && isToTemp(effect, workspace)) return true
+    if (op !== 'overwrite') return dropsLines(effect)
+    if (paths.kind !== 'exact') return paths.kind === 'glob' || isListedPath(effect)
     if (moves > 0 || (from && from.kind !== 'exact')) return true
     const there = isOnThisDisk(paths.path) ? entryNow(paths.path) : undefined
     // A folder is written into, and only another folder can replace files inside it.
@@ -62,6 +85,10 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
     if (effect.kind === 'run' && !effect.dryRun) {
       files.run(effect)
       git.run(effect)
+      if (mayUndoEdits(effect)) await step([effect], '', () => git.edits(effect))
+    } else if (effect.kind === 'sql') {
+      const database = changedDatabase(effect)
+      if (database) await step([effect], '', () => files.thinned(database, ['', '-wal']))
     } else if (effect.kind === 'git' && !effect.repository.machine) {
       const place = effect.op === 'remove-worktree' ? effect.worktree : effect.repository
       if (mayLoseWork(effect)) await step([effect], place.path, () => git.lose(effect))
@@ -73,18 +100,24 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
         await step([effect], '', () => files.delete(effect))
       else if (op === 'overwrite' && from && !from.machine) announced.push(effect)
       else if (op === 'overwrite') await step([effect], '', () => files.overwrite(effect))
+      else if (dropsLines(effect)) await step([effect], '', () => files.thinned(paths))
       else if (isTransfer(effect)) {
         const overwrites = announced
         announced = []
         await step(overwrites, '', () => files.transfer(effect, overwrites.length > 0))
+        if (op === 'move' && isToTemp(effect, site.workspace)) await step([effect], '', () => files.movedToTemp(effect))
       }
     }
   }
   // Only now is it known which of the places that a file was moved or copied to are left.
-  const settled = losses.map((loss) => ({
-    ...loss,
-    files: loss.files.map((file) => (files.isSaved(file.path) ? { ...file, savedEarlier: true } : file)),
-  }))
+  const settled: Loss[] = []
+  for (const loss of losses) {
+    const marked = [...loss.files]
+    await forEach(marked, async (file, at) => {
+      if (files.isSaved(file.path) || (await files.hasCopy(file.path))) marked[at] = { ...file, savedEarlier: true }
+    })
+    settled.push({ ...loss, files: marked })
+  }
   return { losses: settled, seen, tooMany: survey.tooMany }
 }
 

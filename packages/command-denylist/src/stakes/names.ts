@@ -6,7 +6,7 @@ import { wildcard, wordSet } from '@dsh-gates/rules-core/internal'
 const REBUILT = wordSet(`node_modules bower_components .pnpm-store .npm _cacache .next .nuxt .output .svelte-kit .astro
   .angular .docusaurus .expo .vite .turbo .parcel-cache .nyc_output .sass-cache .cache __pycache__ .pytest_cache
   .mypy_cache .ruff_cache .hypothesis .tox .nox .eggs .venv site-packages .gradle .dart_tool .stack-work .zig-cache
-  DerivedData CMakeFiles .phpunit.cache`)
+  DerivedData CMakeFiles .phpunit.cache .ipynb_checkpoints`)
 const REBUILT_PATH =
   /\.(?:egg-info|dSYM)$|\/(?:Library\/Caches|var\/cache|apt\/lists|\.m2\/repository|go\/pkg|\.cargo\/registry|\.yarn\/cache|\.terraform\/providers)$/
 /** Tools mark their own folders with these files. */
@@ -27,6 +27,7 @@ const OUTPUT_IF_IGNORED = /\.(?:d\.ts|d|obj|jar|war|whl|tgz|wasm|out|toc)$/
 
 const PRECIOUS =
   /(?:\/\.env(?:rc|\.[^/]+)?|\.env|\.(?:db|sqlite3?|db3|duckdb|rdb|mdb|accdb|kdbx)(?:-wal)?|\.(?:pem|key|p8|p12|pfx|jks|keystore|gpg)|\.tf(?:state|vars)(?:\.backup)?|\/(?:id_(?:rsa|dsa|ecdsa|ed25519)|\.netrc|\.pgpass|\.dev\.vars|kubeconfig|(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml))?))$/i
+const HARD_WON = /\.(?:pth?|ckpt|safetensors|h5|np[yz]|pkl|parquet|sql|dump|mp4|mov|psd)$/i
 const TEMPLATE = /\.(?:example|sample|template|dist)$/
 
 export function isWithin(path: string, folder: string): boolean {
@@ -65,6 +66,9 @@ export function isOutputFile(path: string, mode: number, ignored: boolean): bool
   const isProgram = (mode & 0o111) !== 0 && posix.extname(path) === ''
   return OUTPUT_FILE.test(path) || (ignored && (isProgram || OUTPUT_IF_IGNORED.test(path)))
 }
+
+/** Checkpoints, dumps and renders are often kept among output, and may have taken days. */
+export const isHardWon = (path: string): boolean => HARD_WON.test(path)
 
 /** Env files, databases, keys and state files: nobody edits these by writing a whole new one. */
 export function isPrecious(path: string): boolean {

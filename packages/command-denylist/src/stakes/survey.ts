@@ -14,12 +14,14 @@ import {
 } from '@dsh-gates/rules-core/facts'
 import type { Authorship } from './authorship.ts'
 import {
+  isHardWon,
   isJunk,
   isManifest,
   isOutputFile,
   isPrecious,
   isRebuilt,
   isToolMarker,
+  isUserData,
   isWithin,
   outputFolder,
 } from './names.ts'
@@ -216,8 +218,8 @@ export class Survey {
       const below = posix.join(path, child.name)
       const known = states?.get(below)
       if (known === null || (child.isDirectory() ? isRebuilt(below) : !takes(below))) continue
-      // Of real output, only a database or an env file that lies at its top is worth a thought.
-      if (kind === 'built' && !isPrecious(below)) continue
+      // Of real output, only a database or an env file at its top, or in a folder for data, is worth a thought.
+      if (kind === 'built' && !isPrecious(below) && !isUserData(`${below}/`, path)) continue
       const spot = { path: below, state: known ?? state }
       steps.push({
         ...spot,
@@ -242,11 +244,21 @@ export class Survey {
       return undefined
     if (origin !== path && (await (await this.repositoryOf(posix.dirname(origin)))?.hasCommitted(path)))
       return undefined
-    const inOutput = kind === 'built' || (kind === 'likely' && !isPrecious(path))
+    const inOutput =
+      kind === 'built' || (kind === 'likely' && (this.site.isTemp(origin) || !(isPrecious(path) || isHardWon(path))))
     const output = !isKept && (inOutput || isOutputFile(origin, stats.mode, state === 'ignored'))
     if (++this.#files > MAX_FILES) this.tooMany = true
     const size = type === 'file' ? stats.size : 0
-    return { path, type, size, modified: stats.mtimeMs, state, author: authorship.of(path, stats, base), output }
+    return {
+      path,
+      type,
+      size,
+      modified: stats.mtimeMs,
+      state,
+      isNew: base === '',
+      author: authorship.of(path, stats, base),
+      output,
+    }
   }
 
   /** By the folders around it, or those that it was moved from. Undefined for what tools make again. */
@@ -267,12 +279,11 @@ export class Survey {
   async #kindOfFolder(path: string, state: FileState): Promise<Kind> {
     const named = state === 'history' ? undefined : outputFolder(posix.basename(path))
     if (!named) return 'work'
-    if (state === 'ignored') return named === 'usual' ? 'built' : 'likely'
     const parent = posix.dirname(path)
-    const hasManifest = async (): Promise<boolean> => (await namesIn(parent)).some(isManifest)
-    return (named === 'usual' || path.endsWith('/out')) && (await remember(this.#manifests, parent, hasManifest))
-      ? 'likely'
-      : 'work'
+    const hasManifest = await remember(this.#manifests, parent, async () => (await namesIn(parent)).some(isManifest))
+    // With no manifest beside it, it may be source that a pattern such as `build` ignores by accident.
+    if (state === 'ignored') return named === 'usual' && hasManifest ? 'built' : 'likely'
+    return (named === 'usual' || path.endsWith('/out')) && hasManifest ? 'likely' : 'work'
   }
 
   /** The path and the folders around it, up to the workspace or the home folder, whose own names say nothing. */

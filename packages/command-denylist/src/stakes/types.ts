@@ -18,6 +18,8 @@ export interface Unsaved {
   readonly size: number
   readonly modified: number
   readonly state: FileState
+  /** It is staged, but in no commit. */
+  readonly isNew: boolean
   readonly author: Author
   /** It looks like a log, a temp file or the output of a build. */
   readonly output: boolean

@@ -1,7 +1,7 @@
 // Tells an Authorship what a call is about to change.
 import { entryNow, expand, isOnThisDisk, placeOf, type GitAccess } from '@dsh-gates/rules-core/facts'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
-import type { Effect, FileEffect, RunEffect } from '@dsh-gates/rules-core/shell'
+import type { Effect, FileEffect, GitEffect, RunEffect } from '@dsh-gates/rules-core/shell'
 import type { Authorship } from './authorship.ts'
 import { landingOf } from './file-steps.ts'
 import { repositoryFinder } from './survey.ts'
@@ -30,7 +30,7 @@ export function watch(
       const to = placeOf(landing, false)
       authorship.noteWrite(to)
       if (!authorship.noteMove(source, to)) claimsNewFiles = false
-    } else authorship.noteWrite(placeOf(landing, true))
+    } else authorship.noteCopy(source, placeOf(landing, true))
   }
 
   for (const effect of effects) {
@@ -38,6 +38,7 @@ export function watch(
     if (effect.kind === 'run' && !effect.origin.machine && appliesChanges(effect)) rewritten.add(effect.origin.cwd)
     if (effect.kind === 'run' && gitDoes(effect, /^stash$/) && gitDoes(effect, /^(?:pop|apply|branch)$/))
       returning.push('stash')
+    if (effect.kind === 'git' && takesOtherVersion(effect)) rewritten.add(effect.repository.path)
     if (effect.kind === 'git' && effect.op === 'stash') authorship.noteStash()
     if (effect.kind === 'git' && effect.op === 'reset' && effect.target !== 'HEAD') returning.push('commit')
     if (effect.kind !== 'file' || effect.paths.machine) continue
@@ -85,6 +86,13 @@ export function watch(
   return finish()
     .catch(() => void (claimsNewFiles = false))
     .then(begin)
+}
+
+function takesOtherVersion(effect: GitEffect): boolean {
+  if (effect.repository.machine) return false
+  return effect.op === 'discard'
+    ? (effect.source ?? 'HEAD') !== 'HEAD'
+    : effect.op === 'checkout' && effect.names.length > 1
 }
 
 const gitDoes = ({ program, args }: RunEffect, verbs: RegExp): boolean =>

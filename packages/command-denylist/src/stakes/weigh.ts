@@ -48,7 +48,7 @@ export interface Weighed {
   readonly noCopy?: Words | undefined
 }
 
-const COURTESY_BYTES = 32 << 20
+const COURTESY_BYTES = 128 << 20
 const SWITCHED_OFF = { en: 'safety copies are switched off', zh: '安全副本已关闭' }
 const TOO_MANY = { en: 'there are too many files', zh: '文件数量过多' }
 
@@ -74,10 +74,11 @@ export function weigh(stakes: Stakes, ofText: readonly Finding[], policy: Policy
   const { undo } = policy
   const room = undo ? undo.maxMb * 2 ** 20 - spaceFor(filesOf(atStake)) : -1
   const noCopy = !undo ? SWITCHED_OFF : stakes.tooMany ? TOO_MANY : room < 0 ? tooLarge(undo.maxMb) : undefined
-  const courtesy = all.filter(({ weight }) => weight === 'courtesy')
-  const isCheap = spaceFor(filesOf(courtesy)) <= Math.min(room, COURTESY_BYTES)
+  const cheap = cheapest(all, Math.min(room, COURTESY_BYTES))
   // Git keeps commits, so the way back to them fits even where the files do not.
-  const copied = all.filter(({ weight, dropped }) => (dropped ? undo : !noCopy && (isCheap || weight !== 'courtesy')))
+  const copied = all.filter((piece) =>
+    piece.dropped ? undo : !noCopy && (piece.weight !== 'courtesy' || cheap.has(piece)),
+  )
   const isCopied = new Set(copied)
   const uncopied = atStake.filter((piece) => !isCopied.has(piece))
 
@@ -118,6 +119,15 @@ export function weigh(stakes: Stakes, ofText: readonly Finding[], policy: Policy
 export function noCopyFinding(pieces: readonly Piece[], why: Words | undefined, policy: Policy): Finding | undefined {
   const rule = pieces[0] && policy.ruling('work/no-copy', pieces[0].loss.effect)
   return rule && why && findingFor(rule, pieces, { noCopy: why }, policy.surroundings)
+}
+
+/** As many of the files that are copied as a courtesy as fit, smallest first. */
+function cheapest(pieces: readonly Piece[], room: number): Set<Piece> {
+  const optional = pieces.filter(({ weight, file }) => file && weight === 'courtesy')
+  let used = 0
+  return new Set(
+    optional.sort((a, b) => a.file!.size - b.file!.size).filter(({ file }) => (used += spaceFor([file!])) <= room),
+  )
 }
 
 function isWork({ file }: Piece): boolean {

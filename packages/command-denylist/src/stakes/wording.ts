@@ -12,6 +12,7 @@ import type { Piece, Ruling } from './weigh.ts'
 export type Fate = { readonly days: number } | { readonly noCopy: Words }
 
 const MAX_NAMES = 5
+const NEW = { en: 'new', zh: '新增' }
 const LABELS: Partial<Record<FileState, Words>> = {
   edited: { en: 'edited', zh: '已修改' },
   untracked: { en: 'untracked', zh: '未跟踪' },
@@ -68,7 +69,7 @@ function fateWords(fate: Fate, hasFiles: boolean): Words {
   const days = counted(fate.days, 'day')
   return hasFiles
     ? { en: `A copy is kept for ${days}.`, zh: `安全副本将保留 ${fate.days} 天。` }
-    : { en: `The way to get it back is kept for ${days}.`, zh: `找回的方法将保留 ${fate.days} 天。` }
+    : { en: `It can be brought back for ${days}.`, zh: `${fate.days} 天内可以找回。` }
 }
 
 /** For the person, after the call. `ranWell` is false if it failed, or has not ended. */
@@ -131,7 +132,10 @@ function namesOf(pieces: readonly Piece[], folder: string, labelled: boolean): W
     .sort((a, b) => a.rank - b.rank || a.file.modified - b.file.modified || (a.file.path < b.file.path ? -1 : 1))
     .slice(0, MAX_NAMES)
     .map(({ file }) => {
-      const [name, label] = [shortPath(file.path, folder), labelled ? LABELS[file.state] : undefined]
+      const [name, label] = [
+        shortPath(file.path, folder),
+        labelled ? (file.isNew ? NEW : LABELS[file.state]) : undefined,
+      ]
       return { en: label ? `${name} (${label.en})` : name, zh: label ? `${name}（${label.zh}）` : name }
     })
   const names = [...dropped.slice(0, first.length > 0 ? 2 : MAX_NAMES), ...first].slice(0, MAX_NAMES)

@@ -26,6 +26,19 @@ it.each([
   [['echo x >> README.md', 'git commit -m Try README.md', 'git reset --keep HEAD~1'], 'copy'],
   [['echo x >> README.md', 'git stash push README.md', 'git stash drop'], 'copy'],
   [['echo x >> README.md', 'git stash; git stash pop', 'git checkout README.md'], 'copy'],
+  [['git checkout HEAD~1 -- docs; git checkout spike -- spike.js', 'git rm -f spike.js'], 'copy'],
+  [
+    [
+      'git merge --squash spike && git commit -m S && echo x >> spike.js && git commit -m T spike.js',
+      NEXT_TURN,
+      'git branch -D spike',
+    ],
+    'copy',
+  ],
+  [['cp NOTES.md docs/', 'rm NOTES.md'], 'copy'],
+  [['sed -i.bak s/^/x/ src/cart.js', 'rm src/cart.js.bak'], 'copy'],
+  [['cp .env .env.bak; echo A=1 >> .env', 'mv .env.bak .env'], 'copy'],
+  [['git worktree add ../w merged && cp .env ../w/', NEXT_TURN, 'git worktree remove --force ../w'], 'copy'],
   [['git stash apply', 'git stash drop'], 'copy'],
   [['echo a > a.txt', NEXT_TURN, 'rm a.txt'], 'copy'],
   [['echo a > a.txt; git add a.txt; git commit -m A', NEXT_TURN, 'echo b >> a.txt', 'git checkout a.txt'], 'copy'],
@@ -48,6 +61,8 @@ it.each([
   ],
   [['git stash', 'git stash drop'], 'git/drop-stash'],
   [['git commit -am wip', 'git reset --hard HEAD~1'], 'git/reset-hard'],
+  [['cp NOTES.md docs/', 'rm NOTES.md docs/NOTES.md'], 'work/delete'],
+  [['person: mkdir tmp; echo tmp >> .git/info/exclude; echo a > tmp/dump.sql', 'rm -rf tmp'], 'work/delete'],
   [['mv NOTES.md dist/', 'rm -rf dist'], 'work/delete'],
   [['mv *.db data node_modules/', NEXT_TURN, 'rm -rf node_modules'], 'work/delete'],
   [['mkdir t', 'person: echo mine > t/a', 'rm -rf t'], 'work/delete'],
@@ -56,6 +71,7 @@ it.each([
   [['echo x >> README.md', 'person: echo mine >> README.md', 'git checkout README.md'], 'git/discard-changes'],
 
   [['mv dist dist.old', 'rm -rf dist.old'], 'copy'],
+  [['person: chmod +x README.md', 'git checkout README.md'], 'runs'],
   [['mv README.md old.md', 'rm old.md'], 'runs'],
   [['echo a > run.log', 'echo b > run.log', 'rm run.log'], 'runs'],
   [['git clone -b main ../remote.git copy', NEXT_TURN, 'rm -rf copy'], 'runs'],
@@ -122,6 +138,39 @@ it.each([
   expect(content()).not.toBe(before)
   await agent.undo('last')
   expect(content()).toBe(before)
+})
+
+it.each([
+  ['', 'git ls-files -o --exclude-standard -z | xargs -0 rm -f', 'src/new.js'],
+  ['', 'for f in $(git diff --name-only); do git show HEAD:$f > $f; done', 'src/cart.js'],
+  ['', 'git diff | git apply -R', 'src/cart.js'],
+  ['', "sed -n -i '5,10p' NOTES.md", 'NOTES.md'],
+  ['', 'mv .env /tmp/stakes-env-{pid}', '.env'],
+  ['mkdir src/build; echo build >> .gitignore; echo mine > src/build/x.js', 'rm -rf src/build', 'src/build/x.js'],
+  ['mkdir dist/data; echo mine > dist/data/app.db', 'rm -rf dist', 'dist/data/app.db'],
+  ['mkdir out; echo out >> .gitignore; echo mine > out/a.md; truncate -s 200M out/b.bin', 'rm -rf out', 'out/a.md'],
+  [
+    'echo other > spike.js; git add spike.js; git commit -qm Other; git merge spike || echo solved > spike.js; git add spike.js',
+    'git merge --abort',
+    'spike.js',
+  ],
+])('after %j, runs %s with no prompt, and undoes it', async (setup, command, path) => {
+  using project = createProject()
+  project.sh(setup)
+  const agent = createAgent(project)
+  const content = () => project.sh(`cat ${path} || true`)
+  const before = content()
+  expect(await agent.bash(command.replace('{pid}', `${process.pid}`))).toMatchObject({ rules: [], ran: true })
+  rmSync(`/tmp/stakes-env-${process.pid}`, { force: true })
+  expect(content()).not.toBe(before)
+  await agent.undo('last')
+  expect(content()).toBe(before)
+})
+
+it('copies a database file before SQL removes rows from it', async () => {
+  using project = createProject()
+  const { note } = await createAgent(project).bash('sqlite3 dev.db "delete from users where id > 0"')
+  expect(note).toContain('A safety copy of dev.db')
 })
 
 it('keeps the way back to a version that was only staged', async () => {

@@ -42,6 +42,8 @@ const ENVIRONMENT = { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '
 const COMMIT_FORMAT = ['-z', '--no-notes', '--encoding=UTF-8', '--format=%H %ct %P%n%s']
 const MAX_COMMITS = 1000
 
+let lastStart: Promise<unknown> = Promise.resolve()
+
 const blob = (id: string | undefined): string | undefined => (/[^0]/.test(id ?? '') ? id : undefined)
 
 /** Whether a folder is the top of a repository or of a worktree. */
@@ -72,6 +74,7 @@ export class Repository {
       this.#run([...status, '--', ...pathspecs], folder),
       this.#run(['ls-files', '-z', '--stage', '-v', '--full-name', '--', ...pathspecs], folder, /^[a-zS]|^. 160000/),
     ])
+    const modeChanged: GitChange[] = []
     const changes = records.flatMap((record): GitChange | [] => {
       const words = record.split(' ')
       const pathFrom = (word: number): string => this.#absolute(words.slice(word).join(' '))
@@ -81,8 +84,18 @@ export class Repository {
         return { path: pathFrom(10), state: 'tracked', edited: true, head: blob(words[8]), index: blob(words[8]) }
       if (words[0] !== '1') return []
       const edited = words[1]![1] !== '.'
-      return { path: pathFrom(8), state: 'tracked', edited, head: blob(words[6]), index: blob(words[7]) }
+      const change = {
+        path: pathFrom(8),
+        state: 'tracked',
+        edited,
+        head: blob(words[6]),
+        index: blob(words[7]),
+      } as const
+      if (change.head !== change.index || words[3] === words[5] || words[5] === '000000') return change
+      modeChanged.push(change)
+      return []
     })
+    await forEach(modeChanged, async (change) => (await blobIdOf(change.path)) !== change.head && changes.push(change))
     await forEach(special, async (record) => {
       const [, mode, id] = record.split(' ')
       const path = this.#absolute(record.slice(record.indexOf('\t') + 1))
@@ -133,6 +146,35 @@ export class Repository {
   async commitsOnlyIn(tip: string, gone: readonly string[], kept: readonly string[]): Promise<Commit[]> {
     const refs = [...gone, 'refs/stash'].map((ref) => `--exclude=${ref}`)
     return this.#commits([revision(tip), '--not', ...kept.map(revision), ...refs, '--glob=refs/*'])
+  }
+
+  /** Whether commits that stay have brought each of these files to the same content since `base`, as a squash merge does. */
+  async hasElsewhere(
+    files: readonly FileDifference[],
+    base: string,
+    gone: readonly string[],
+    kept: readonly string[],
+  ): Promise<boolean> {
+    const refs = [...[...gone, 'refs/stash'].map((ref) => `--exclude=${ref}`), '--glob=refs/*', ...kept.map(revision)]
+    const log = [
+      'log',
+      '-z',
+      '--raw',
+      '--no-abbrev',
+      '--no-renames',
+      '--format=',
+      `--max-count=${MAX_COMMITS}`,
+      ...refs,
+      '--not',
+      base,
+    ]
+    const records = await this.#run([
+      ...log,
+      '--',
+      ...files.map(({ path }) => `:(literal)${path.slice(this.top.length + 1)}`),
+    ])
+    const contents = new Set(records.map((record) => record.split(' ')[3]))
+    return files.every(({ after }) => contents.has(after))
   }
 
   /** Whether it has a commit or a stash that no remote is known to have. */
@@ -197,7 +239,9 @@ export class Repository {
   }
 
   /** The records of the output, which is split as it arrives so that a long one never holds up the host. */
-  #spawn([program, ...args]: readonly string[], keep = /./s): Promise<string[]> {
+  async #spawn([program, ...args]: readonly string[], keep = /./s): Promise<string[]> {
+    // Starting a process holds the event loop for some milliseconds, so each start gets a turn of its own.
+    await (lastStart = lastStart.then(() => new Promise(setImmediate)))
     const { signal } = this.#access
     signal.throwIfAborted()
     const inherited = Object.entries(process.env).filter(
