@@ -1,10 +1,14 @@
 import type { Effect } from './effects.ts'
-import { contentsOf, isExact, isLiteral, somethingLike, UNKNOWN } from './marks.ts'
+import { contentsOf, hasUnknown, isExact, isLiteral, SOME_NAME, somethingLike, UNKNOWN } from './marks.ts'
+import { isWindowsPath } from './paths.ts'
 import type { Reader } from './reader.ts'
 import { ON_DISK } from './scope.ts'
 
 /** `unchecked` is a temp folder whose name is empty if making it failed, as the command never looked. */
 type FolderState = 'there' | 'unchecked' | 'gone'
+
+/** Such as `job-$$`. */
+const NAME_WITH_NUMBER = new RegExp(`[\\w-]${SOME_NAME}`)
 
 export const isFolderNote = (variable: string): boolean => variable.startsWith(ON_DISK) && variable.endsWith('/')
 
@@ -77,19 +81,29 @@ export class Disk {
     const { isFolder } = reader.start
     const state = this.folder(path)
     if (state !== undefined) return () => state !== 'gone'
-    if (!isFolder || reader.machine || !isExact(path)) return () => undefined
+    if (!isFolder) return () => undefined
+    if (reader.machine || !isExact(path)) {
+      // It cannot be looked for. A name from a listing is there, and a script on disk knows its own folders.
+      const isMadeUp = isLiteral(path.charAt(0)) && (isExact(path) || hasUnknown(path) || NAME_WITH_NUMBER.test(path))
+      return () => (isMadeUp && reader.script === undefined && path !== '/' && path !== '/tmp' ? false : undefined)
+    }
     if (this.#hasRemoved && this.#inDoubt(path).some((folder) => this.folder(folder) === 'gone')) return () => false
     let answer: boolean | undefined
     return () => (answer ??= this.#inDoubt(path).length === 0 || (reader.spend(20), isFolder(path)))
   }
 
-  /** A folder and its parents, up to one that must exist because the command starts in it or below it. */
+  /** A folder and its parents, up to one that must exist as the command starts in it or below it, or Windows keeps it. */
   #inDoubt(path: string): string[] {
     const { cwd, workspace, home } = this.#reader.start
     const folders: string[] = []
     for (let end = path.length; end > 1 && folders.length < 32; end = path.lastIndexOf('/', end - 1)) {
       const folder = path.slice(0, end)
-      if ([cwd, workspace, home].some((known) => `${known}/`.startsWith(`${folder.replace(/\/$/, '')}/`))) break
+      if (
+        [cwd, workspace, home, isWindowsPath(home) ? `${home}/AppData/Local/Temp` : home].some((known) =>
+          `${known}/`.startsWith(`${folder.replace(/\/$/, '')}/`),
+        )
+      )
+        break
       folders.push(folder)
     }
     return folders

@@ -248,7 +248,7 @@ export class Flow {
   #repeat(pass: Step): Endings {
     const all: Endings[] = []
     const givenUp = new Set<string>()
-    for (let patience = 2; ;) {
+    for (let patience = this.#steps() < LIMITS.thoroughSteps ? 2 : 1; ;) {
       const [start, changes] = [this.#scope.now, this.#scope.watch()]
       const endings = this.#pass(pass)
       all.push(endings)

@@ -7,6 +7,8 @@ export const LIMITS = {
   steps: 800_000,
   /** The share of them that one script on disk may take. */
   scriptSteps: 100_000,
+  /** Past this many, fewer of the ways through a script are told apart, and more of it is unknown. */
+  thoroughSteps: 10_000,
   /** Passes of all loops together that are read one by one. Later ones are summarised. */
   exactPasses: 256,
 } as const

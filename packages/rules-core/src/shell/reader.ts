@@ -159,8 +159,10 @@ export class Reader implements Reading {
     this.changeDirectory(top)
   }
 
-  spend(steps: number): void {
+  /** Returns the steps spent so far. */
+  spend(steps: number): number {
     if ((this.#steps += steps) > this.#maxSteps) throw new LimitError(TOO_MUCH)
+    return this.#steps
   }
 
   spendOn(text: string): string {

@@ -1,3 +1,4 @@
+import { LIMITS } from './limits.ts'
 import { anyOf, UNKNOWN } from './marks.ts'
 
 export type Words = readonly string[]
@@ -50,7 +51,8 @@ export class Scope {
   /** Whether the command being read has used a guessed value. */
   guessing = false
   readonly #inherited: (name: string) => string | undefined
-  readonly #spend: (steps: number) => void
+  /** Returns the steps spent so far. */
+  readonly #spend: (steps: number) => number
   #now = FIRST
   #process = 0
   /** Variables set below this process level are on another machine. */
@@ -62,7 +64,7 @@ export class Scope {
 
   constructor(
     inherited: (name: string) => string | undefined,
-    spend: (steps: number) => void,
+    spend: (steps: number) => number,
     saved?: ReadonlyMap<string, Variable>,
   ) {
     this.#inherited = inherited
@@ -145,6 +147,7 @@ export class Scope {
     const { now: start, guessing } = this
     const outer = this.#replay
     const replay: Replay = (this.#replay = { choices: [], at: 0, isLast: false })
+    const spent = this.#spend(0)
     for (let runs = 1; ; runs++) {
       this.guessing = false
       body()
@@ -152,7 +155,9 @@ export class Scope {
       while (choices.length > 0 && ++choices.at(-1)!.taken === choices.at(-1)!.count) choices.pop()
       if (choices.length === 0 || replay.isLast) break
       replay.at = 0
-      replay.isLast = runs === MAX_REPLAYS
+      // Replays inside replays multiply, so each gets less work the more the whole reading has taken.
+      const total = this.#spend(0)
+      replay.isLast = runs === MAX_REPLAYS || total - spent > (total < LIMITS.thoroughSteps ? 2000 : 60)
       this.goTo(start)
     }
     this.#replay = outer

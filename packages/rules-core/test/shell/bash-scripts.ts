@@ -114,7 +114,7 @@ export const script: Text = fc.letrec<
       make`${pick('f', 'g', 'a=z f')} ${words}`,
       make`printf '%s\\n' ${words} ${pick('>', '>>')} ${file}`,
       make`${tie('output')} | xargs ${pick('', '-n1', '-n 2', '-d,', '-I{}')} p {}`,
-      make`printf -v ${name} '%s-' ${words}`,
+      make`printf -v ${name} '%s-' ${some(literal, ' ', 2)} "$${name}"`,
       pick('shift', 'shift 2', 'break', 'continue', 'break 2', 'return', 'return 1', 'exit', 'cd -', 'popd'),
       pick('IFS=,', "IFS=$'\\n'", 'IFS=', 'unset IFS', 'unset a', 'set -e', 'set +e', 'set -u'),
       pick('mkdir -p "$W/made"', 'mkdir "$W/made"', '(( a++ ))', 'let b=3', 'read -r c', 'true', 'false'),

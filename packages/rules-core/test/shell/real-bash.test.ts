@@ -6,8 +6,9 @@ import { join } from 'node:path'
 import * as fc from 'fast-check'
 import { expect, it, onTestFinished } from 'vitest'
 import { isFolder, readScript } from '../../src/facts/index.ts'
-import { isLiteral, SOME_NAME, UNKNOWN } from '../../src/shell/marks.ts'
+import { isLiteral, replaceUnknown, SOME_NAME, UNKNOWN } from '../../src/shell/marks.ts'
 import { read } from '../../src/shell/read.ts'
+import { wildcard } from '../../src/shell/wildcard.ts'
 import { script } from './bash-scripts.ts'
 
 /** Set these for a longer search. */
@@ -15,6 +16,7 @@ const RUNS = { seed: Number(process.env.BASH_SEED ?? 20_270_102), numRuns: Numbe
 /** These stubs go on to the real program, since what it prints or makes decides what runs next. */
 const PASSED_ON = 'bash basename cat cut dirname grep head mkdir sed sort tail tr xargs'.split(' ')
 const [FIELD, RECORD] = ['\x1f', '\x1e']
+const SEPARATED_UNKNOWN = new RegExp(`[${FIELD}\\s]?${UNKNOWN}[${FIELD}\\s]?`)
 
 const locate = (program: string): string =>
   execFileSync('sh', ['-c', `command -v ${program}`], { encoding: 'utf8' }).trim()
@@ -30,15 +32,11 @@ function writeStubs(root: string): void {
   }
 }
 
-/** Whether real text is what the reader gave. Unknown text may be any number of words, or none; a name is not empty. */
+/** Whether real text is what the reader gave. Unknown text may be any number of words, or none. */
 function fits(given: string, real: string): boolean {
   if (isLiteral(given)) return given === real
-  const pattern = given
-    .replace(/\uFDD3[\w-]*\uFDD3/g, UNKNOWN)
-    .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
-    .replace(new RegExp(`[${FIELD}\\s]?(?:${UNKNOWN}${SOME_NAME}?[${FIELD}\\s]?)+`, 'g'), '.*')
-    .replaceAll(SOME_NAME, '.+')
-  return new RegExp(`^${pattern}$`, 's').test(real)
+  const known = replaceUnknown(given.replaceAll(SOME_NAME, UNKNOWN), UNKNOWN).split(SEPARATED_UNKNOWN)
+  return wildcard(known.map((piece) => piece.replace(/[*?[]/g, '?')).join('*'))(real)
 }
 
 it('lists whatever real bash runs, exactly or as unknown', { timeout: 600_000 }, async () => {

@@ -127,7 +127,7 @@ const mktemp: Behaviour = ({ args }, reader) => {
     template ?? `tmp.${SOME_NAME}${reader.flow.frame.loops > 0 ? '' : reader.invocations.length}`,
     reader.pathOf(folder),
   )
-  if (reader.scope.get(SUBSTITUTION)?.[0] === 'unchecked') reader.disk.setFolder(path, 'unchecked')
+  reader.disk.setFolder(path, reader.scope.get(SUBSTITUTION)?.[0] === 'unchecked' ? 'unchecked' : 'there')
   return asLines([path])
 }
 

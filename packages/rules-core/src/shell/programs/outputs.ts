@@ -30,7 +30,9 @@ const eachOperand =
 
 export const NAMES: Family = {
   prints: {
-    pwd: ({ cwd }) => `${cwd}\n`,
+    // If `mktemp` failed, `cd "$tmp"` was `cd ""`, which succeeds and stays where it is.
+    pwd: ({ cwd }, { disk, scope }) =>
+      `${disk.folder(cwd) === 'unchecked' ? (scope.choose([cwd, scope.text('OLDPWD')]) ?? UNKNOWN) : cwd}\n`,
     whoami: (_, reader) => `${reader.scope.text('USER')}\n`,
     dirname: eachOperand((word) => (hasUnknown(word) && !word.includes('/') ? UNKNOWN : parentOf(word))),
     basename: ({ args }) => {

@@ -1,5 +1,5 @@
 // The builtins that change what later commands mean, and how commands end.
-import { ARGUMENTS, INPUT, SUBSTITUTION, type Endings, type Jump } from '../../flow.ts'
+import { ARGUMENTS, INPUT, type Endings, type Jump } from '../../flow.ts'
 import { hasUnknown, isExact, SOME_NAME, standsForMany, UNKNOWN } from '../../marks.ts'
 import { byName, Options, wordSet } from '../../programs/options.ts'
 import { printf } from '../../programs/outputs.ts'
@@ -34,12 +34,9 @@ export function setOptions(args: Words, scope: Scope): number {
 }
 
 const changeDirectory = silent(({ program, args }, reader) => {
-  const { scope, disk } = reader
+  const { scope } = reader
   const [written = scope.text('HOME')] = new Options(args).operands
-  let word = written === '-' ? scope.text('OLDPWD') : written
-  // If `mktemp` failed, this is `cd ""`, which succeeds and stays. `$(cd "$tmp" && pwd)` then names the wrong folder.
-  if (scope.variables.has(SUBSTITUTION) && disk.folder(reader.pathOf(word)) === 'unchecked')
-    word = scope.choose([word, '.']) ?? UNKNOWN
+  const word = written === '-' ? scope.text('OLDPWD') : written
   if (program === 'cd') reader.changeDirectory(word)
   else if (args.length > 0) reader.pushDirectory(word)
   else reader.swapDirectories()
@@ -188,6 +185,7 @@ const OUTCOMES = byName<Outcome>({
   },
   'true : echo printf pwd mktemp touch set unset trap popd sleep dirname basename': (_, __, { flow }) =>
     flow.usually(true),
+  rm: ({ args }, _, { flow }) => (new Options(args).has('-f --force') ? flow.usually(true) : flow.end()),
   false: (_, __, { flow }) => flow.usually(false),
   read: ({ args, input }, _, { flow, scope }) => {
     const options = new Options(args, READ_VALUED)

@@ -92,7 +92,7 @@ function unary(operator: string, value: string, source: string, reader: Reader):
   const names = new Set(source.match(/(?<=\$\{?)[a-z_]\w*/gi))
   const [name = ''] = names
   if (names.size === 1 && hasUnknown(value.slice(-1)) && scope.text(name) === value) scope.set(name, [NOT_EMPTY])
-  if (operator === '-d' || operator === '-e') disk.setFolder(value, 'there')
+  if (operator !== '-n') disk.setFolder(operator === '-d' || operator === '-e' ? value : `${value}/..`, 'there')
   return [...flow.end(true), ...failed]
 }
 

@@ -4,29 +4,21 @@ import { ARGUMENTS, INPUT, negated, possibleOf, SUBSTITUTION, withStatus, type E
 import { LimitError, TOO_DEEP } from '../../limits.ts'
 import { hasUnknown, SOME_NAME, somethingLike, standsForMany, UNKNOWN } from '../../marks.ts'
 import { wordSet } from '../../programs/options.ts'
-import { NO_REDIRECTS, SOURCE_FILE, TRAPS, type Caller, type Evaluator, type Reader } from '../../reader.ts'
+import { SOURCE_FILE, TRAPS, type Caller, type Evaluator, type Reader } from '../../reader.ts'
 import type { Variable, Words } from '../../scope.ts'
 import { capturing, markEmptied, piping } from '../../streams.ts'
-import type { Redirect } from '../../types.ts'
 import { endingsOf, EXITS_ON_ERROR, setOptions } from './builtins.ts'
 import { matches, testArguments, testArithmetic, testExpression } from './conditions.ts'
 import { checkShape } from './nesting.ts'
 import { lookUp } from './parameters.ts'
+import { NO_STREAMS, streamsOf, type Streams } from './redirections.ts'
 import { assign, declare, expandAssignment } from './variables.ts'
 import { Expander } from './words.ts'
 
 type Node = Syntax.Statement['command'] | Syntax.CompoundList
 
-interface Streams {
-  readonly input: string | undefined
-  readonly redirects: readonly Redirect[]
-  /** The file that takes standard output. */
-  readonly stdout: Redirect | undefined
-}
-
 /** Holds what has been printed so far. It is unset where nothing would read it. */
 const OUTPUT = '>'
-const NO_STREAMS: Streams = { input: undefined, redirects: NO_REDIRECTS, stdout: undefined }
 const DECLARATIONS = wordSet('export local declare typeset readonly')
 /** Elsewhere a quoted star may still be a pattern, but to `rm` it is one file with an awkward name. */
 const QUOTED_STAR = /^(?:\.\/)?(?:\\\*|(['"])(?:\.\/)?\*\1)$/
@@ -68,7 +60,7 @@ class Walker {
     if (reader.isOutermost) {
       // In a terminal, `exit` may leave only an inner shell.
       const commands = script.commands.filter(
-        ({ command }) => command.type !== 'Command' || command.name?.text !== 'exit' || command.suffix.length > 0,
+        ({ pos, end }) => end - pos > 8 || !/^exit(?: \d+)?;?$/.test(this.#code.slice(pos, end)),
       )
       const endings = this.#script({ ...script, commands })
       if (reader.staysOpen || reader.hasTraps) this.#finish(endings)
@@ -148,7 +140,9 @@ class Walker {
           at < node.operators.length ? this.#tested(node.commands[at]!) : this.#node(node.commands[at]!),
         )
       case 'Redirected':
-        return flow.each(() => this.#redirected(this.#streams(node.redirects), () => this.#node(node.command)))
+        return flow.each(() =>
+          this.#redirected(streamsOf(node.redirects, this.#expand, reader), () => this.#node(node.command)),
+        )
       case 'If':
         return flow.firstOf([
           ...[node, ...node.elif].map(({ clause, then }) => ({
@@ -335,7 +329,7 @@ class Walker {
     }
     if (this.#expand.hasSplitUnknown) this.#doubtPositions(words)
     this.#expand.hasSplitUnknown = outerSplit
-    const streams = redirections ? this.#streams(redirections) : NO_STREAMS
+    const streams = redirections ? streamsOf(redirections, this.#expand, reader) : NO_STREAMS
     const assignAll = (exported?: true): void => {
       for (const assignment of assignments ?? [])
         assign(expandAssignment(assignment, this.#expand), reader.scope, exported)
@@ -399,32 +393,6 @@ class Walker {
     if (name === 'exec' && words.length === 1) scope.set(INPUT, [streams.input], false)
     // `read` uses up its input, which must not be that of the loop around it.
     return name === 'read' ? this.#shadowing([INPUT], () => run(streams.input)) : run(streams.input)
-  }
-
-  #streams(redirections: readonly Syntax.Redirection[]): Streams {
-    let input: string | undefined
-    let stdout: Redirect | undefined
-    const redirects: Redirect[] = []
-    for (const redirection of redirections) {
-      if (redirection.type === 'HereDoc') {
-        input = this.#expand.heredoc(redirection)
-        continue
-      }
-      const { operator, target, descriptor } = redirection
-      const path = target ? this.#expand.text(target) : ''
-      if (operator === '<<<') input = `${path}\n`
-      else if (operator === '<') {
-        this.#reader.report.files('read', [path])
-        input = this.#reader.contents(path)
-      } else if (operator !== '<&' && path !== '' && !(operator === '>&' && /^(?:\d+|-)$/.test(path))) {
-        const redirect = { path, append: operator.endsWith('>>') || operator === '<>' }
-        redirects.push(redirect)
-        if (descriptor === undefined || (descriptor.type === 'FileDescriptor' && descriptor.value === 1))
-          stdout = redirect
-      } else if (path === '2' && (!descriptor || (descriptor.type === 'FileDescriptor' && descriptor.value === 1)))
-        stdout = { path: '/dev/null', append: true }
-    }
-    return { input, redirects, stdout }
   }
 
   /** Reads a block or a function with its own input and output. */

@@ -201,13 +201,17 @@ class Walker {
       case 'end':
       case 'finally':
         return body()
-      default:
-        // Each block of a `switch` may run or not, and `break` leaves it as it leaves a loop.
-        return flow.sequence(nodes, (node) =>
-          node.type === 'block'
-            ? flow.either([() => flow.forEach(node, [''], () => this.run(node.body, output)), () => flow.end()])
-            : flow.each(() => (this.#value(node), flow.end())),
+      case 'case': {
+        // `break` leaves a `switch` as it leaves a loop.
+        const arms = nodes.flatMap((node) =>
+          node.type === 'block' ? () => flow.forEach(node, [''], () => this.run(node.body, output)) : [],
         )
+        const labels = flow.each(() => (nodes.forEach((node) => this.#value(node)), flow.end()))
+        const hasDefault = nodes.some((node) => node.type === 'text' && node.parts[0] === 'default')
+        return flow.from(labels, () => flow.either(hasDefault ? arms : [...arms, () => flow.end()]))
+      }
+      default:
+        return flow.from(test(statement), keyword === 'switch' ? body : () => flow.either([body, () => flow.end()]))
     }
   }
 
