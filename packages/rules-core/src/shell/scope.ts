@@ -146,8 +146,9 @@ export class Scope {
   replay(body: () => void): void {
     const { now: start, guessing } = this
     const outer = this.#replay
-    const replay: Replay = (this.#replay = { choices: [], at: 0, isLast: false })
     const spent = this.#spend(0)
+    const isLast = outer !== undefined && spent > 3 * LIMITS.thoroughSteps
+    const replay: Replay = (this.#replay = { choices: [], at: 0, isLast })
     for (let runs = 1; ; runs++) {
       this.guessing = false
       body()

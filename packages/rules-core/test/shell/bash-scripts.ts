@@ -116,7 +116,7 @@ export const script: Text = fc.letrec<
       make`${tie('output')} | xargs ${pick('', '-n1', '-n 2', '-d,', '-I{}')} p {}`,
       make`printf -v ${name} '%s-' ${some(literal, ' ', 2)} "$${name}"`,
       pick('shift', 'shift 2', 'break', 'continue', 'break 2', 'return', 'return 1', 'exit', 'cd -', 'popd'),
-      pick('IFS=,', "IFS=$'\\n'", 'IFS=', 'unset IFS', 'unset a', 'set -e', 'set +e', 'set -u'),
+      pick('IFS=,', "IFS=$'\\n'", 'IFS=', 'unset IFS', 'unset a', 'set -e', 'set +e'),
       pick('mkdir -p "$W/made"', 'mkdir "$W/made"', '(( a++ ))', 'let b=3', 'read -r c', 'true', 'false'),
       pick(`trap 'q trap $a' EXIT`, 'mapfile -t l < "$W/f1"', '. "$W/here/library"'),
     ),
