@@ -54,6 +54,7 @@ export class OwnRules {
       if (effect.program === 'git') this.#branch = branchSwitchedTo(effect.origin) ?? this.#branch
       return this.#byPattern(effect, () => [effect.origin])
     }
+    if (effect.kind === 'file' && effect.op === 'read') return []
     if (effect.kind !== 'git' || effect.op !== 'push') return this.#byProtection(effect)
     const { path, machine } = effect.repository
     const top = (): string => repositoryOf(path, this.#surroundings.home) ?? path
@@ -63,6 +64,7 @@ export class OwnRules {
 
   /** One for each rule file with a mistake that the call has reached. */
   unreadFiles(): Finding[] {
+    if (this.#projects.broken.size === 0) return []
     if (this.#projects.broken.size === 0) return []
     return Array.from(this.#projects.broken.values(), ({ problems }) => {
       const { en, zh } = located(problems[0]!)
@@ -121,13 +123,15 @@ export class OwnRules {
   }
 
   #byPattern(effect: Effect, spellings: () => readonly Invocation[]): Finding[] {
+    const projects = this.#projectsOf(effect)
+    if (projects.length === 0 && this.#book.user.patterns.isEmpty) return []
     const { home } = this.#surroundings
     const matches = (rules: UserRules | undefined): UserRule[] => {
       if (!rules || rules.patterns.isEmpty) return []
       return spellings().flatMap((call) => rules.patterns.find(call, home).map(({ value }) => value))
     }
     const found: Finding[] = []
-    for (const { rules, file } of this.#projectsOf(effect)) {
+    for (const { rules, file } of projects) {
       for (const rule of matches(rules)) found.push(patternFinding(rule, effect, this.#fromHome(file)))
     }
     const own = matches(this.#book.user)

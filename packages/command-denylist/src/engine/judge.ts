@@ -48,8 +48,10 @@ export class Judge implements Facts {
     this.#isOneCommand = isOneCommand(effects)
     for (const next of effects) {
       const effect = this.#work > MAX_TARGETS ? TOO_MANY_TARGETS : next
-      const [builtIn, own] = [this.#builtIn(effect), this.#own.findings(effect)]
-      found.push(...(effect.kind === 'run' ? [...own, ...builtIn] : [...builtIn, ...own]))
+      const builtIn = this.#builtIn(effect)
+      const own = this.#own.findings(effect)
+      if (builtIn.length + own.length > 0)
+        found.push(...(effect.kind === 'run' ? [...own, ...builtIn] : [...builtIn, ...own]))
       if (effect === TOO_MANY_TARGETS) break
     }
     const onlyReads = effects.length > 0 && effects.every((one) => one.kind === 'file' && one.op === 'read')
@@ -131,7 +133,9 @@ export class Judge implements Facts {
   }
 
   #builtIn(effect: Effect): Finding[] {
-    const held = this.#objections(effect).flatMap((objection) => {
+    const objections = this.#objections(effect)
+    if (objections.length === 0) return []
+    const held = objections.flatMap((objection) => {
       const setting = this.#own.settingOf(objection.rule, effect)
       return setting ? { objection, setting } : []
     })
@@ -152,10 +156,12 @@ export class Judge implements Facts {
     if (effect.kind === 'run') return this.#commandObjections(effect)
     if (effect.kind === 'file' && effect.op !== 'read') return this.#fileObjections(effect)
     const kind = effect.kind === 'file' ? 'read' : effect.kind
-    return this.#book.rulesAbout[kind].flatMap((rule) => {
+    const found: Objection[] = []
+    for (const rule of this.#book.rulesAbout[kind]) {
       const answer = (rule[kind] as Test<Effect>)(effect, this)
-      return answer ? { rule, detail: answer === true ? '' : answer } : []
-    })
+      if (answer) found.push({ rule, detail: answer === true ? '' : answer })
+    }
+    return found
   }
 
   #commandObjections(effect: RunEffect): Objection[] {
@@ -173,11 +179,12 @@ export class Judge implements Facts {
     const targets = this.targetsOf(effect)
     const known = this.#judged.get(targets)
     if (known) return known
-    const found = this.#book.rulesAbout.target.flatMap((rule) => {
+    const found: Objection[] = []
+    for (const rule of this.#book.rulesAbout.target) {
       // Where a link leads decides, but a rule that guards a path also guards the way there.
       const hit = targets.find((target, at) => (at === 0 || rule.guardsLinks) && rule.target!(target, this))
-      return hit ? { rule, detail: hit.shown } : []
-    })
+      if (hit) found.push({ rule, detail: hit.shown })
+    }
     this.#judged.set(targets, found)
     return found
   }

@@ -1,5 +1,6 @@
 import { basename, dirname, isAbsolute, join } from 'node:path'
 import { isWindowsPath } from '../shell/paths.ts'
+import { entryNow } from './disk.ts'
 
 // An import would also load Node's streams and promises, which takes milliseconds.
 const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
@@ -26,9 +27,13 @@ export function followLinks(path: string): string {
   const missing: string[] = []
   for (let links = 0; isUsable(known);) {
     const folder = dirname(known)
-    if (fs.existsSync(known)) return join(fs.realpathSync.native(known), ...missing.toReversed())
+    const entry = entryNow(known)
+    if (entry && (!entry.isSymbolicLink() || fs.existsSync(known))) {
+      known = fs.realpathSync.native(known)
+      break
+    }
     if (folder === known) break
-    const destination = links < MAX_LINKS ? destinationOf(known) : undefined
+    const destination = entry && links < MAX_LINKS ? destinationOf(known) : undefined
     if (destination === undefined) missing.push(basename(known))
     else links++
     known = destination === undefined ? folder : isAbsolute(destination) ? destination : `${folder}/${destination}`
@@ -38,8 +43,8 @@ export function followLinks(path: string): string {
 
 function destinationOf(path: string): string | undefined {
   try {
-    return fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? fs.readlinkSync(path) : undefined
+    return fs.readlinkSync(path)
   } catch {
-    return undefined // Its folder is a file, or cannot be read.
+    return undefined // It has just been removed.
   }
 }

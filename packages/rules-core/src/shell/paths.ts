@@ -3,10 +3,10 @@ import { hasUnknown } from './marks.ts'
 
 const DRIVE = /^[a-z]:/i
 const GIT_BASH_DRIVE = /^(?:\/mnt|\/cygdrive)?\/([a-z])(?=\/|$)/i
-const UNTIDY = /\/\/|\/\.\.?(?:\/|$)|.\/$/
+const UNTIDY = /\/(?:\/|\.\.?(?:\/|$)|$)/
 
 export function isWindowsPath(path: string): boolean {
-  return DRIVE.test(path) || path.startsWith('\\\\') || path.startsWith('//')
+  return path[1] === ':' ? DRIVE.test(path) : path[0] === path[1] && (path[0] === '/' || path[0] === '\\')
 }
 
 /**
@@ -14,8 +14,7 @@ export function isWindowsPath(path: string): boolean {
  * Where its start cannot be known, the result starts with a mark.
  */
 export function resolvePath(word: string, cwd: string): string {
-  const windows = isWindowsPath(cwd)
-  if (!windows && !DRIVE.test(word) && !word.startsWith('\\\\')) {
+  if (!isWindowsPath(cwd) && (word[0] === '/' || !isWindowsPath(word))) {
     return tidy(word.startsWith('/') || hasUnknown(word.charAt(0)) ? word : `${cwd}/${word}`)
   }
   const path = word
@@ -29,7 +28,7 @@ export function resolvePath(word: string, cwd: string): string {
 }
 
 function tidy(path: string): string {
-  if (!UNTIDY.test(path)) return path
+  if (path === '/' || !UNTIDY.test(path)) return path
   const normal = posix.normalize(path).replace(/(?<=.)\/$/, '')
   // `..` must not cancel an unknown start.
   return hasUnknown(path.charAt(0)) && !hasUnknown(normal.charAt(0)) ? `${path.charAt(0)}/${normal}` : normal
@@ -55,12 +54,13 @@ const SAME_PROGRAM = new Map(
     nodejs: 'node',
     fdfind: 'fd',
     py: 'python',
+    python3: 'python',
   }),
 )
 
 /** `/usr/bin/Git.exe` is `git`, `python3.12` is `python`, and `prisma@latest` is `prisma`. */
 export function programName(word: string): string {
-  if (/^[a-z-]+$/.test(word)) return SAME_PROGRAM.get(word) ?? word
+  if (SAME_PROGRAM.has(word) || /^[a-z-]+$/.test(word)) return SAME_PROGRAM.get(word) ?? word
   const name = baseName(word)
     .toLowerCase()
     .replace(/\.(?:exe|cmd|com)$|(?<=.)@[\w.^~-]{1,40}$/, '')

@@ -179,9 +179,9 @@ export class Passage {
 
   /** The text is about to reach its persistent shell. */
   noteInput(): void {
-    const { shell, session, cwd } = this.call
+    const { shell, session } = this.call
     if (shell?.terminal === undefined) return
-    const state = this.call.terminalAfter
+    const { cwd, terminalAfter: state } = this.call
     // A statement that was stopped once, and let through, is not to be judged again with the next line.
     const wasStopped = this.#approved.size > 0 || this.lifted.length > 0
     session.terminals.set(shell.terminal, { cwd, state: state && wasStopped ? withoutClientLines(state) : state })
