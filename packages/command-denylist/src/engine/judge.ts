@@ -7,7 +7,7 @@ import type { Place } from './places.ts'
 import type { Facts, Finding, Rule, Test } from './rule.ts'
 import type { Rulebook } from './rulebook.ts'
 import type { Reach } from './secrets.ts'
-import { targetsOf, type Target } from './target.ts'
+import { targetsOf, type Links, type Target } from './target.ts'
 import { allowLine, findingOf } from './wording.ts'
 
 /** A move of one file counts three: its source, and two places where it may land. */
@@ -27,8 +27,7 @@ export class Judge implements Facts {
   readonly #book: Rulebook
   readonly #own: OwnRules
   readonly #places: readonly Place[]
-  /** Links that the call has made so far, and where they point. */
-  readonly #links = new Map<string, string>()
+  readonly #links: Links = { made: new Map(), followed: new Map() }
   /** A loop changes the same file many times. */
   readonly #targets = new Map<string, Target[]>()
   readonly #judged = new Map<Target[], readonly Objection[]>()
@@ -89,7 +88,7 @@ export class Judge implements Facts {
       script,
       emptiesInput,
       to?.path,
-      this.#links.size,
+      this.#links.made.size,
       paths.kind,
       paths.machine,
       paths.asWritten,
@@ -104,7 +103,7 @@ export class Judge implements Facts {
   }
 
   zoneOf(effect: FileEffect): Target['zone'] {
-    return targetsOf(effect, this.#places, new Map())[0]!.zone
+    return targetsOf(effect, this.#places)[0]!.zone
   }
 
   isScratch(paths: PathSet): boolean {
@@ -174,7 +173,7 @@ export class Judge implements Facts {
 
   #fileObjections(effect: FileEffect): readonly Objection[] {
     const { op, paths, to } = effect
-    if (op === 'link' && to && this.#links.size < MAX_LINKS) this.#links.set(to.path, paths.path)
+    if (op === 'link' && to && this.#links.made.size < MAX_LINKS) this.#links.made.set(to.path, paths.path)
     if (op === 'copy' || op === 'link') return []
     const targets = this.targetsOf(effect)
     const known = this.#judged.get(targets)

@@ -104,8 +104,15 @@ export class Target {
   }
 }
 
-/** `links` are those that the command itself has made, from the link's path to where it points. */
-export function targetsOf(effect: FileEffect, places: readonly Place[], links: ReadonlyMap<string, string>): Target[] {
+/** The links that one call goes through. */
+export interface Links {
+  /** Those that the command itself has made so far, from the link's path to where it points. */
+  readonly made: Map<string, string>
+  /** Where paths have been found to lead on the disk. */
+  readonly followed: Map<string, string>
+}
+
+export function targetsOf(effect: FileEffect, places: readonly Place[], links?: Links): Target[] {
   const { kind, machine, path } = effect.paths
   // A container's own working folder is its workspace.
   if (machine && path.startsWith('./') && (kind === 'some' || !EVERYTHING.test(path.slice(2)))) return []
@@ -113,14 +120,17 @@ export function targetsOf(effect: FileEffect, places: readonly Place[], links: R
   return (real === path ? [path] : [real, path]).map((spelling) => new Target(effect, spelling, places))
 }
 
-function throughLinks({ op, paths }: FileEffect, links: ReadonlyMap<string, string>): string {
+function throughLinks({ op, paths }: FileEffect, links: Links | undefined): string {
   const full = paths.asWritten ?? paths.path
   // Deleting or moving a link leaves what it points to, unless a slash follows it.
   const keepsLast = (op === 'delete' || op === 'move') && !/\/\.{0,2}$/.test(full)
   const cut = keepsLast ? Math.max(full.lastIndexOf('/'), 0) : full.length
   let folder = full.slice(0, cut)
-  for (const [link, destination] of links) {
+  for (const [link, destination] of links?.made ?? []) {
     if (`${folder}/`.startsWith(`${link}/`)) folder = destination + folder.slice(link.length)
   }
-  return resolvePath((folder && isOnThisDisk(folder) ? followLinks(folder) : folder) + full.slice(cut), paths.path)
+  return resolvePath(
+    (folder && isOnThisDisk(folder) ? followLinks(folder, links?.followed) : folder) + full.slice(cut),
+    paths.path,
+  )
 }

@@ -21,24 +21,31 @@ export function isOnThisDisk(path: string): boolean {
 /**
  * Where an absolute path leads. It need not exist: a link to a missing file is followed too, as a write would follow it.
  * `..` is applied after the link before it. A path of another system comes back as it is.
+ * `answers` keeps what was found, for a caller that asks about many paths at one moment.
  */
-export function followLinks(path: string): string {
-  let known = path
+export function followLinks(path: string, answers?: Map<string, string>): string {
+  let at = path
+  let real: string | undefined
   const missing: string[] = []
-  for (let links = 0; isUsable(known);) {
-    const folder = dirname(known)
-    const entry = entryNow(known)
-    if (entry && (!entry.isSymbolicLink() || fs.existsSync(known))) {
-      known = fs.realpathSync.native(known)
+  for (let links = 0; isUsable(at);) {
+    real = answers?.get(at)
+    if (real !== undefined) break
+    const entry = entryNow(at)
+    if (entry && (!entry.isSymbolicLink() || fs.existsSync(at))) {
+      real = fs.realpathSync.native(at)
+      answers?.set(at, real)
       break
     }
-    if (folder === known) break
-    const destination = entry && links < MAX_LINKS ? destinationOf(known) : undefined
-    if (destination === undefined) missing.push(basename(known))
+    const folder = dirname(at)
+    if (folder === at) break
+    const destination = entry && links < MAX_LINKS ? destinationOf(at) : undefined
+    if (destination === undefined) missing.push(basename(at))
     else links++
-    known = destination === undefined ? folder : isAbsolute(destination) ? destination : `${folder}/${destination}`
+    at = destination === undefined ? folder : isAbsolute(destination) ? destination : `${folder}/${destination}`
   }
-  return missing.length > 0 ? join(known, ...missing.toReversed()) : known
+  const answer = missing.length > 0 ? join(real ?? at, ...missing.toReversed()) : (real ?? at)
+  answers?.set(path, answer)
+  return answer
 }
 
 function destinationOf(path: string): string | undefined {

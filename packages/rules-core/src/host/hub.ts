@@ -58,6 +58,8 @@ export class Hub {
   clearToStart: Promise<unknown> | undefined
   gates: readonly Mounted[] = []
   readonly root: DshContext
+  /** `root.get`, for lookups in every call. Cordis builds a stack trace each time that a context's method is read. */
+  readonly service: DshContext['get']
   readonly started: string = new Date().toISOString()
   readonly log: DecisionLog
   readonly passes: Passes = new Passes()
@@ -78,6 +80,7 @@ export class Hub {
 
   constructor(root: DshContext, features: readonly Feature[], log: DecisionLog) {
     this.root = root
+    this.service = root.get.bind(root)
     this.log = log
     this.#features = new Map(features.map((feature) => [feature, undefined]))
   }

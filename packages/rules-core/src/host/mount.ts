@@ -46,7 +46,7 @@ function hostFor(base: Pick<Mounted, 'name' | 'warnings' | 'lasting'>, hub: Hub 
   return {
     home: homedir(),
     dshHome: dshHome(),
-    realPath: followLinks,
+    realPath: (path) => followLinks(path),
     configPaths: () => (hub ? configPaths(hub.root) : []),
     warn: (message) => hub?.warn(base, message),
     keep<T>(create: () => T, name?: string): T {

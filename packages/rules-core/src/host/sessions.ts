@@ -48,12 +48,12 @@ export class LiveSession implements Session {
   }
 
   get agent(): Agent | undefined {
-    return this.#hub.root.get('agents')?.get(this.id)
+    return this.#hub.service('agents')?.get(this.id)
   }
 
   get parent(): LiveSession | undefined {
     const id = this.depth > 0 ? this.raw?.header.parentSession : undefined
-    const live = id === undefined ? undefined : this.#hub.root.get('agents')?.get(id)
+    const live = id === undefined ? undefined : this.#hub.service('agents')?.get(id)
     // Remembered, so that a parent which has closed still bounds its children.
     const above = live ?? (id === undefined || this.#parent ? undefined : rootAgentOf(this.#hub.root, this.id))
     if (above) this.#parent = sessionOf(this.#hub, above.session)
@@ -69,12 +69,12 @@ export class LiveSession implements Session {
   }
 
   get standingMode(): Mode | undefined {
-    const policy = this.#hub.root.get('sandboxPolicy')
+    const policy = this.#hub.service('sandboxPolicy')
     return (this.raw && policy?.overrideOf(this.raw)) ?? policy?.defaultMode
   }
 
   get canAsk(): boolean {
-    const approval = this.#hub.root.get('approval')
+    const approval = this.#hub.service('approval')
     if (!approval || !this.raw || this.depth > 0 || hasNoAnswerer(this.#hub.root)) return false
     return (approval.overrideOf(this.raw) ?? approval.config?.policy ?? 'ask') !== 'never'
   }
@@ -86,7 +86,7 @@ export class LiveSession implements Session {
   get programsOnly(): boolean {
     const { agent } = this
     // Only the older releases offer direct calls beside programs.
-    const mode = agent && this.#hub.root.get('tools')?.modeFor?.(agent)
+    const mode = agent && this.#hub.service('tools')?.modeFor?.(agent)
     return mode !== 'both' && mode !== 'native'
   }
 
@@ -116,7 +116,7 @@ export class LiveSession implements Session {
   }
 
   get cwd(): string {
-    const current = this.raw && this.#hub.root.get('workingDirectory')?.get(this.raw)
+    const current = this.raw && this.#hub.service('workingDirectory')?.get(this.raw)
     if (current === undefined) return this.workspace
     // When the folder that a session moved to is gone, DSH goes back to the one that it began in.
     const first = this.raw?.header.cwd ?? process.cwd()
@@ -138,8 +138,8 @@ export class LiveSession implements Session {
   }
 
   #policy(mode?: Mode): Policy | undefined {
-    return this.#hub.root
-      .get('sandboxPolicy')
+    return this.#hub
+      .service('sandboxPolicy')
       ?.resolve({ ...(this.raw && { session: this.raw }), ...(mode && { mode }) })
   }
 }

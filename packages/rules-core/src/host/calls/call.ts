@@ -58,7 +58,7 @@ export class ToolCall implements Call {
 
   get definition(): Definition | undefined {
     const { definition, name, agent } = this.#exec
-    return (this.#definition ??= stockDefinition(definition ?? this.#hub.root.get('tools')?.get(name, agent)))
+    return (this.#definition ??= stockDefinition(definition ?? this.#hub.service('tools')?.get(name, agent)))
   }
 
   get cwd(): string {
@@ -120,7 +120,7 @@ export class ToolCall implements Call {
   }
 
   get unconfined(): boolean {
-    if (this.program) return this.#hub.root.get('ptcRuntime')?.sandboxMode === undefined
+    if (this.program) return this.#hub.service('ptcRuntime')?.sandboxMode === undefined
     if (this.tool === 'cordis_run') return true
     const isOneShotShell = this.shell && this.shell.terminal === undefined && DSH_SHELLS.has(this.tool)
     return (isOneShotShell || this.writes.length > 0) && this.definition !== undefined && !this.escalatable
@@ -171,7 +171,7 @@ export class ToolCall implements Call {
   #readProgram(): Call['program'] {
     const { code, script } = this.args
     if (this.tool === 'run_code' && typeof code === 'string') {
-      const runtime = this.#hub.root.get('ptcRuntime') ?? this.#hub.root.get('codeRuntime')
+      const runtime = this.#hub.service('ptcRuntime') ?? this.#hub.service('codeRuntime')
       return { source: code, language: runtime?.language ?? 'typescript' }
     }
     const isWorkflow = typeof script === 'string' && (this.tool === 'workflow' || this.role === 'delegate')

@@ -34,7 +34,7 @@ const SEAMS: Record<Seam, string> = { sandbox: 'sandbox policy service', subagen
 const NEVER_ABORTED = new AbortController().signal
 
 export function missingSeams(hub: Hub, { gate }: Mounted): string[] {
-  const wanted = (seam: Seam): boolean => seam !== 'subagents' || hub.root.get('subagents') !== undefined
+  const wanted = (seam: Seam): boolean => seam !== 'subagents' || hub.service('subagents') !== undefined
   const missing = (gate.needs ?? []).filter((seam) => !hub.seams.has(seam) && wanted(seam)).map((seam) => SEAMS[seam])
   return hub.seams.has('guard') ? missing : [...missing, 'tool guard']
 }

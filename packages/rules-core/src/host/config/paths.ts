@@ -3,7 +3,6 @@ import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
-import { entryNow } from '../../facts/disk.ts'
 import { followLinks } from '../../facts/links.ts'
 import { asRecord, type DshContext } from '../dsh/types.ts'
 import { DSH_CONFIG_NAMES, PATCH_FILE } from './names.ts'
@@ -45,14 +44,12 @@ export function profileNames(home: string): string[] {
 
 /** Patch files are listed beside their folder, since each may be a link into a dotfiles repository. */
 export function configPaths(root: DshContext): string[] {
-  const home = followLinks(dshHome())
+  const home = dshHome()
   const inProfiles = profileNames(home).flatMap((name) => [
     `profiles/${name}/${PATCH_FILE}`,
     `profiles/${name}/package.json`,
   ])
-  // Every write asks for these, and the names in the home folder are seldom links.
-  const inHome = DSH_CONFIG_NAMES.map((name) => join(home, name)).map((path) =>
-    entryNow(path)?.isSymbolicLink() ? followLinks(path) : path,
-  )
-  return [...inHome, ...[...inProfiles.map((path) => join(home, path)), ...overlays(root)].map(followLinks)]
+  const inHome = [...DSH_CONFIG_NAMES, ...inProfiles].map((path) => join(home, path))
+  const answers = new Map<string, string>()
+  return [...inHome, ...overlays(root)].map((path) => followLinks(path, answers))
 }
