@@ -1,5 +1,5 @@
 import type Schema from '@deepseek-ai/schemastery'
-import type { Words } from './text.ts'
+import { inBoth, messageOf, type Words } from './text.ts'
 
 export type ConfigPath = readonly (string | number)[]
 
@@ -13,11 +13,17 @@ export class ConfigError extends Error {
   constructor(path: ConfigPath, problem: string | Words) {
     const key = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`)).join('')
     const lead = key && `${key.replace(/^\./, '')}: `
-    const { en, zh } = typeof problem === 'string' ? { en: problem, zh: problem } : problem
+    const { en, zh } = typeof problem === 'string' ? inBoth(problem) : problem
     super(lead + en)
     this.path = path
     this.display = { en: lead + en, zh: lead + zh }
   }
+}
+
+/** What any error says about config. There is no `instanceof`, as each gate has its own copy of the class. */
+export function mistakeIn(error: unknown): Pick<ConfigError, 'path' | 'display'> {
+  const { path = [], display = inBoth(messageOf(error)) } = error as Partial<ConfigError>
+  return { path, display }
 }
 
 /** Applies a schemastery schema and its defaults. Unlike schemastery alone, it rejects unknown keys and empty items. */

@@ -1,4 +1,4 @@
-import type { Words } from './text.ts'
+import { inBoth, type Words } from './text.ts'
 
 /** DSH's sandbox modes, narrowest first. */
 export const MODES = ['read-only', 'workspace-write', 'danger-full-access'] as const
@@ -11,9 +11,9 @@ const NAMES: Record<Mode, Words> = {
   'danger-full-access': { en: 'Full access', zh: '完全权限' },
 }
 
-/** What DSH's mode selector calls a mode. */
-export function modeName(mode: Mode): Words {
-  return NAMES[mode]
+/** What DSH's mode selector calls a mode. Text that names no mode comes back as it is. */
+export function modeName(mode: string): Words {
+  return isMode(mode) ? NAMES[mode] : inBoth(mode)
 }
 
 export function isMode(value: unknown): value is Mode {

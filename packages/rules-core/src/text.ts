@@ -6,6 +6,28 @@ export interface Words {
 
 export type Language = keyof Words
 
+/** Text that has no translation, such as a path or another program's message. */
+export const inBoth = (text: string): Words => ({ en: text, zh: text })
+
+/** A failure that a person can read in their own language. Another copy of this package knows it only by `words`. */
+export class WordedError extends Error {
+  readonly words: Words
+
+  constructor(words: Words) {
+    super(words.en)
+    this.words = words
+  }
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`
+}
+
+/** The text as one word for bash. */
+export function shellQuoted(text: string): string {
+  return `'${text.replaceAll("'", `'\\''`)}'`
+}
+
 /** One line of at most about `limit` characters that cannot move a cursor, hide itself or reorder its neighbours. */
 export function oneLine(text: string, limit = 2000): string {
   const short = text.length > limit ? `${text.slice(0, limit - 1)}…` : text

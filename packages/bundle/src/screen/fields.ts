@@ -1,6 +1,7 @@
 // A gate's schema as form fields, and edited fields back as config.
 import type Schema from '@deepseek-ai/schemastery'
 import { oneLine } from '@dsh-gates/rules-core'
+import { inBoth } from '@dsh-gates/rules-core/internal'
 import { CORE_SCHEMA, dump, load } from 'js-yaml'
 import type { Field, Mistake, Words } from './api.ts'
 import { choiceLabel, LABELS } from './labels.ts'
@@ -58,8 +59,8 @@ export function fieldsOf(gate: string, schema: Schema, config: Config): Field[] 
     return {
       key,
       kind,
-      label: label ?? { en: key, zh: key },
-      help: help ?? { en: description, zh: description },
+      label: label ?? inBoth(key),
+      help: help ?? inBoth(description),
       example: example ?? '',
       text: computed ? '' : textOf(kind, value ?? fallback),
       defaultText: textOf(kind, fallback),

@@ -1,4 +1,5 @@
 // The words of the settings form. The fields come from the schemas, and a test fails for a key that has none here.
+import { modeName } from '@dsh-gates/rules-core'
 import type { Words } from './api.ts'
 
 interface Label {
@@ -170,12 +171,9 @@ export const LABELS: Readonly<Record<string, Readonly<Record<string, Label>>>> =
   },
 }
 
-/** The modes have the names that DSH's own selector gives them. */
+/** The choices that are not sandbox modes. */
 const CHOICES: Readonly<Record<string, Words>> = {
   '': { en: 'Automatic', zh: '自动' },
-  'read-only': { en: 'Read Only', zh: '仅可查看' },
-  'workspace-write': { en: 'Workspace Write', zh: '工作区内修改' },
-  'danger-full-access': { en: 'Full access', zh: '完全权限' },
   inspect: { en: 'Ask if it reaches out', zh: '越界时询问' },
   ask: { en: 'Ask', zh: '询问' },
   deny: { en: 'Refuse', zh: '拒绝' },
@@ -188,4 +186,4 @@ const CHOICES: Readonly<Record<string, Words>> = {
   failure: { en: 'It failed in any way', zh: '任何失败' },
 }
 
-export const choiceLabel = (value: string): Words => CHOICES[value] ?? { en: value, zh: value }
+export const choiceLabel = (value: string): Words => CHOICES[value] ?? modeName(value)

@@ -1,4 +1,5 @@
 // The gates' titles, from the locale files that DSH's own Plugins page reads.
+import { inBoth } from '@dsh-gates/rules-core/internal'
 import escalationEn from '../../../bash-escalation-gate/locale/en.json' with { type: 'json' }
 import escalationZh from '../../../bash-escalation-gate/locale/zh.json' with { type: 'json' }
 import denylistEn from '../../../command-denylist/locale/en.json' with { type: 'json' }
@@ -17,7 +18,7 @@ const TITLES = new Map([
   ['delegate-policy', { en: delegationEn.meta.title, zh: delegationZh.meta.title }],
 ])
 
-export const titleOf = (gate: string): Words => TITLES.get(gate) ?? { en: gate, zh: gate }
+export const titleOf = (gate: string): Words => TITLES.get(gate) ?? inBoth(gate)
 
 /** Where a gate goes in a list: ours first, then those of other packages. */
 export const rankOf = (gate: string): number => (TITLES.has(gate) ? [...TITLES.keys()].indexOf(gate) : TITLES.size)

@@ -4,6 +4,7 @@ import type { Copy } from '@dsh-gates/command-denylist/undo/index'
 import { shortPath } from '@dsh-gates/command-denylist/undo/words'
 import type { ConfigProblem } from '@dsh-gates/rules-core/host'
 import type { LoggedFinding, ShownDecision, Status } from '@dsh-gates/rules-core/host/web'
+import { inBoth } from '@dsh-gates/rules-core/internal'
 import type { CopyView, DecisionView, FindingView, Notice, Overview, Scope } from './api.ts'
 import { rankOf, titleOf } from './titles.ts'
 
@@ -21,7 +22,7 @@ export function findingView({ gate, rule, reason, display, exemption }: LoggedFi
   // An id with a pack, such as git/clean, explains itself.
   return {
     rule: rule.includes('/') ? rule : `${gate}: ${rule}`,
-    says: display ?? { en: reason, zh: reason },
+    says: display ?? inBoth(reason),
     exemption,
   }
 }

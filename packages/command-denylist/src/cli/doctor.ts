@@ -14,6 +14,7 @@ import {
   type RunDsh,
   type StartedGate,
 } from '@dsh-gates/rules-core/host/config'
+import { counted } from '@dsh-gates/rules-core/internal'
 import { createDenylist } from '../denylist.ts'
 import type { Command, RowValidators } from './main.ts'
 import { validatorsOf } from './validate.ts'
@@ -55,7 +56,7 @@ export const run: Command = async (args, distribution) => {
     console.log(['', oneLine(title), ...lines.map((line) => `  ${oneLine(line)}`)].join('\n'))
   }
   const count = new Set(sections.flatMap(({ problems }) => problems)).size
-  console.log(`\n${count === 0 ? 'No problems' : count === 1 ? '1 problem' : `${count} problems`} found.`)
+  console.log(`\n${count === 0 ? 'No problems' : counted(count, 'problem')} found.`)
   return count === 0 ? 0 : 1
 }
 

@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs'
 import { createInterface } from 'node:readline'
 import { parseArgs } from 'node:util'
 import { maskCredentials, oneLine } from '@dsh-gates/rules-core'
+import { counted } from '@dsh-gates/rules-core/internal'
 
 /** The fields that every version of the audit file has, and that the summary needs. */
 const FIELDS = ['time', 'gate', 'rule', 'action', 'subject'] as const
@@ -95,7 +96,7 @@ export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({ args, options: { json: { type: 'boolean' } }, allowPositionals: true })
   if (positionals.length === 0) throw new Error('give an audit file, as in: dsh-gates log ~/.dsh/gates.jsonl')
   const { decisions, rules } = await summarise(positionals)
-  const heading = `${decisions} ${decisions === 1 ? 'decision' : 'decisions'}`
+  const heading = counted(decisions, 'decision')
   console.log(
     values.json
       ? JSON.stringify({ decisions, rules: rules.map(toJson) })

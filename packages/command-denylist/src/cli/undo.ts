@@ -1,9 +1,9 @@
 import { parseArgs } from 'node:util'
 import { followLinks } from '@dsh-gates/rules-core/facts'
-import { resolvePath } from '@dsh-gates/rules-core/internal'
+import { resolvePath, WordedError } from '@dsh-gates/rules-core/internal'
 import { surroundingsOf } from '../engine/context.ts'
 import { undo } from '../undo/command.ts'
-import { listCopies, UndoError, type Copy } from '../undo/index.ts'
+import { listCopies, type Copy } from '../undo/index.ts'
 
 /** `dsh-gates undo [<id> | last]`. */
 export async function run(args: string[]): Promise<number> {
@@ -30,7 +30,7 @@ export async function run(args: string[]): Promise<number> {
     console.log(lines.map(({ en }) => en).join('\n'))
     return 0
   } catch (error) {
-    if (!(error instanceof UndoError)) throw error
+    if (!(error instanceof WordedError)) throw error
     console.error(`dsh-gates: ${error.message}`)
     return 1
   }

@@ -1,5 +1,6 @@
 // Finds entries that look right and could never match, and says why.
 import { ConfigError, type ConfigPath, type Words } from '@dsh-gates/rules-core'
+import { shellQuoted } from '@dsh-gates/rules-core/internal'
 import { read } from '@dsh-gates/rules-core/shell'
 import { PatternIndex, wordsOf } from './patterns.ts'
 
@@ -114,7 +115,7 @@ function exampleOf(word: string): string {
     .flatMap((part) => part?.split('|')[0] ?? [])
     .join('=')
     .replace(/[*?]/g, 'x')
-  return /\s|^$|:\/\//.test(text) ? `'${text.replaceAll("'", "'\\''")}'` : text
+  return /\s|^$|:\/\//.test(text) ? shellQuoted(text) : text
 }
 
 export function checkPattern(pattern: string, path: ConfigPath): string {

@@ -1,5 +1,5 @@
 import { maskCredentials, type Stop } from '@dsh-gates/rules-core'
-import { isLiteral } from '@dsh-gates/rules-core/internal'
+import { inBoth, isLiteral } from '@dsh-gates/rules-core/internal'
 import type { Effect, Invocation } from '@dsh-gates/rules-core/shell'
 import { patternMistake } from '../config/entry-checks.ts'
 import { Exemptions } from '../config/exemptions.ts'
@@ -72,7 +72,7 @@ export function condensed(found: readonly Stop[]): Stop[] {
     if (stops.length <= MAX_OF_A_KIND) return stops
     const { exemption: _, ...last } = stops[MAX_OF_A_KIND - 1]!
     const more = stops.length - MAX_OF_A_KIND
-    const { en, zh } = last.display ?? { en: last.reason, zh: last.reason }
+    const { en, zh } = last.display ?? inBoth(last.reason)
     const display = { en: `${en} (and ${more} more like it)`, zh: `${zh}（另有 ${more} 处同类操作）` }
     return [
       ...stops.slice(0, MAX_OF_A_KIND - 1),

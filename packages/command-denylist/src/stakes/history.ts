@@ -7,13 +7,14 @@ import {
   type GitChange,
   type Repository,
 } from '@dsh-gates/rules-core/facts'
-import { counted, shortPath } from '../undo/words.ts'
+import { counted, shellQuoted } from '@dsh-gates/rules-core/internal'
+import { shortPath } from '../undo/words.ts'
 import type { Authorship } from './authorship.ts'
 import type { Dropped } from './types.ts'
 
 const MAX_COMPARED_FILES = 200
 const MAX_REFS = 50
-const quoted = (word: string): string => (/^[\w./:@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)
+const quoted = (word: string): string => (/^[\w./:@+-]+$/.test(word) ? word : shellQuoted(word))
 const gitIn = ({ top }: Repository, ...words: string[]): string => ['git', '-C', top, ...words].map(quoted).join(' ')
 const shortName = (ref: string): string => ref.replace(/^refs\/(?:heads|tags)\//, '')
 

@@ -1,9 +1,10 @@
 // `/gates undo` and `dsh-gates undo`.
 import { homedir } from 'node:os'
 import { oneLine, type Words } from '@dsh-gates/rules-core'
+import { inBoth, WordedError } from '@dsh-gates/rules-core/internal'
 import { restoreCopy } from './restore.ts'
 import { listCopies, type Copy } from './store.ts'
-import { inBoth, listed, shortPath, UndoError } from './words.ts'
+import { listed, shortPath } from './words.ts'
 
 export interface UndoPlace {
   readonly dshHome: string
@@ -15,12 +16,12 @@ export interface UndoPlace {
   readonly limit: number
 }
 
-/** With no argument it lists the copies. With an id or `last` it restores one, or throws an UndoError. */
+/** With no argument it lists the copies. With an id or `last` it restores one, or throws a WordedError. */
 export async function undo(argument: string, place: UndoPlace): Promise<readonly Words[]> {
   if (argument === '') return list(await listCopies(place.dshHome), place)
   const id = argument === 'last' ? (await listCopies(place.dshHome)).find((copy) => place.isHere(copy))?.id : argument
   if (id !== undefined) return (await restoreCopy(place.dshHome, id)).lines
-  throw new UndoError({
+  throw new WordedError({
     en: `There is no copy for this workspace. ${place.command} lists all copies.`,
     zh: `此工作区没有副本。${place.command} 可列出全部副本。`,
   })

@@ -1,3 +1,2 @@
 export { restoreCopy, type Restored } from './restore.ts'
 export { listCopies, type Copy } from './store.ts'
-export { UndoError } from './words.ts'

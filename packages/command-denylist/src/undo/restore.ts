@@ -3,8 +3,9 @@ import { chmod, mkdir, readlink, rename, rm, symlink, utimes, writeFile } from '
 import { dirname, join } from 'node:path'
 import { oneLine, type Words } from '@dsh-gates/rules-core'
 import { entryAt, forEach, haveSameBytes } from '@dsh-gates/rules-core/facts'
+import { counted, inBoth, WordedError } from '@dsh-gates/rules-core/internal'
 import { makeCopy, openCopy, save, type CopiedFile, type Copy } from './store.ts'
-import { causeOf, counted, inBoth, listedPaths, UndoError } from './words.ts'
+import { causeOf, listedPaths } from './words.ts'
 
 export interface Restored {
   readonly copy: Copy
@@ -16,20 +17,20 @@ export interface Restored {
   readonly lines: readonly Words[]
 }
 
-/** Puts a copy's files back, after it has copied whatever they would replace. Throws an UndoError. */
+/** Puts a copy's files back, after it has copied whatever they would replace. Throws a WordedError. */
 export async function restoreCopy(dshHome: string, id: string): Promise<Restored> {
   try {
     const found = await openCopy(dshHome, id)
     if (found) return await restore(dshHome, found.copy, found.folder)
   } catch (error) {
-    if (error instanceof UndoError) throw error
+    if (error instanceof WordedError) throw error
     const cause = causeOf(error)
-    throw new UndoError({
+    throw new WordedError({
       en: `The copy could not be restored in full: ${cause.en}. The copy is still kept.`,
       zh: `无法完整恢复此副本：${cause.zh}。副本仍然保留。`,
     })
   }
-  throw new UndoError({
+  throw new WordedError({
     en: `There is no copy "${oneLine(id, 40)}". It may have expired.`,
     zh: `没有名为“${oneLine(id, 40)}”的副本，它可能已过期。`,
   })
@@ -92,8 +93,8 @@ async function putBack({ path, mode, modified, link }: CopiedFile, source: strin
   }
 }
 
-function inTheWay(path: string): UndoError {
-  return new UndoError({
+function inTheWay(path: string): WordedError {
+  return new WordedError({
     en: `Nothing was restored, because something of another kind is now at ${oneLine(path)}. Move it away, and undo again.`,
     zh: `未恢复任何内容，因为 ${oneLine(path)} 现在是另一种类型的文件。请先将其移走，再重新撤销。`,
   })

@@ -5,8 +5,8 @@ import { chmod, lstat, mkdir, open, readFile, readlink, rename, rm, writeFile } 
 import { dirname, join, resolve } from 'node:path'
 import type { Words } from '@dsh-gates/rules-core'
 import { entryAt, followLinks, forEach, namesIn, piecesOf } from '@dsh-gates/rules-core/facts'
+import { WordedError } from '@dsh-gates/rules-core/internal'
 import { spaceFor, tooLarge, type UndoLimits } from './limits.ts'
-import { UndoError } from './words.ts'
 
 export interface CopiedFile {
   /** Absolute, with the links in its folders followed. */
@@ -83,7 +83,7 @@ export async function makeCopy(
   const others = (await labelsIn(store)).filter(({ expires }) => expires > Date.now())
   // The agent's own files never push the user's work out.
   const taken = request.own ? totalOf(others.filter(({ own }) => !own)) : 0
-  if (bytes + taken > maxMb * 2 ** 20) throw new UndoError(tooLarge(maxMb))
+  if (bytes + taken > maxMb * 2 ** 20) throw new WordedError(tooLarge(maxMb))
 
   let id: string
   do id = randomBytes(3).toString('hex')
@@ -224,7 +224,7 @@ export async function openCopy(dshHome: string, id: string): Promise<{ copy: Cop
 async function read(folder: string): Promise<Copy> {
   const copy = JSON.parse(await readFile(join(folder, 'copy.json'), 'utf8')) as Copy
   if (copy.version !== 1) {
-    throw new UndoError({
+    throw new WordedError({
       en: 'A newer version of dsh-gates made this copy. Upgrade dsh-gates to restore it.',
       zh: '此副本由更新版本的 dsh-gates 创建。请先升级 dsh-gates 再恢复。',
     })

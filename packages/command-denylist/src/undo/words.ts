@@ -1,27 +1,12 @@
 // Wording that the prompts, the list of copies and the result of an undo share.
 import { oneLine, type Words } from '@dsh-gates/rules-core'
-
-/** A failure that a person can read in their own language. */
-export class UndoError extends Error {
-  readonly words: Words
-
-  constructor(words: Words) {
-    super(words.en)
-    this.words = words
-  }
-}
-
-export const inBoth = (text: string): Words => ({ en: text, zh: text })
+import { inBoth, WordedError } from '@dsh-gates/rules-core/internal'
 
 export function causeOf(error: unknown): Words {
-  if (error instanceof UndoError) return error.words
+  if (error instanceof WordedError) return error.words
   const { code, message } = error as NodeJS.ErrnoException
   if (code === 'ENOSPC' || code === 'EDQUOT') return { en: 'the disk is full', zh: '磁盘已满' }
   return inBoth(oneLine(message, 200))
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`
 }
 
 /** "a, b and 14 more". `total` counts those that are not among `items` too. */

@@ -1,7 +1,8 @@
-// Parts of the shell reader that this project's own gates share. They can change in any release.
+// What this project's own gates share. It can change in any release.
 export { hasUnknown, isLiteral, PROCESSES, showMarks } from '../shell/marks.ts'
 export { Options, wordSet } from '../shell/programs/options.ts'
 export { programName, resolvePath } from '../shell/paths.ts'
 export { childrenOf, parseProgram, stringOf, type SyntaxNode } from '../shell/languages/inline/syntax.ts'
 export { NEW_TERMINAL, readInput, withoutClientLines, type Terminal } from '../shell/terminal.ts'
 export { hasWildcard, wildcard } from '../shell/wildcard.ts'
+export { counted, inBoth, shellQuoted, WordedError } from '../text.ts'

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto'
 import { resolve } from 'node:path'
 import type { Terminal } from '../../internal/index.ts'
 import { fileEffect, type Effect, type Reading } from '../../shell/index.ts'
+import { shellQuoted } from '../../text.ts'
 import { fileAccesses, type FileAccess } from '../dsh/file-tools.ts'
 import { parameterOf, roleOf, stockDefinition, withoutEscalation } from '../dsh/tools.ts'
 import { asRecord, type Definition, type Execution, type Json } from '../dsh/types.ts'
@@ -154,7 +155,9 @@ export class ToolCall implements Call {
       const command = args.submit === false ? args.text : `${args.text}\n`
       return { dialect: NATIVE_SHELL, command, terminal: field(args.sessionId), typed: true }
     }
-    const command = Array.isArray(args.command) ? args.command.map(quote).join(' ') : text(args.command)
+    const command = Array.isArray(args.command)
+      ? args.command.map(String).map(shellQuoted).join(' ')
+      : text(args.command)
     if (command === undefined) return undefined
     // An editor's `command` is a verb from a list, and one that the tool does not declare goes unread.
     const { properties = {} } = this.definition?.parameters ?? {}
@@ -177,10 +180,6 @@ export class ToolCall implements Call {
     const isWorkflow = typeof script === 'string' && (this.tool === 'workflow' || this.role === 'delegate')
     return isWorkflow ? { source: script, language: 'javascript' } : undefined
   }
-}
-
-function quote(word: unknown): string {
-  return `'${String(word).replaceAll("'", `'\\''`)}'`
 }
 
 export function digest(value: unknown): string {

@@ -101,7 +101,7 @@ function install(ctx: DshContext, hub: Hub): void {
     const answer = put?.answer ?? (await show(request))
     passage.rejected = answer === 'rejected' || answer === 'unavailable'
     const mounted = hub.gates.find(({ gate, enforce }) => enforce && ('confine' in gate || 'escalationCap' in gate))
-    const { en, zh } = isMode(mode) ? modeName(mode) : { en: mode, zh: mode }
+    const { en, zh } = modeName(mode)
     const display = { en: `It asked for ${en}: ${justification}`, zh: `它请求“${zh}”：${justification}` }
     // After a no, a pass leads to this prompt again.
     const canRetry = answer !== 'allowed-once' && isMode(mode) && passage.call.escalatable && wasForeseen

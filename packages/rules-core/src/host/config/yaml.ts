@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
 import type * as JsYaml from 'js-yaml'
-import type { ConfigError, ConfigPath } from '../../config.ts'
+import { mistakeIn, type ConfigPath } from '../../config.ts'
 import { messageOf, type Words } from '../../text.ts'
 import { problemAt, type ConfigProblem, type FilePosition } from './problem.ts'
 
@@ -115,7 +115,6 @@ export function isComputed(value: unknown): value is { __jsExpr: string } {
 
 /** The problem that `error` names, at its key below `base`. */
 export function problemOf(error: unknown, yaml: YamlFile, base: ConfigPath = [], gate?: string): ConfigProblem {
-  // Each gate has its own copy of the ConfigError class.
-  const { path = [], display = { en: messageOf(error), zh: messageOf(error) } } = error as Partial<ConfigError>
+  const { path, display } = mistakeIn(error)
   return problemAt(yaml.positionOf([...base, ...path]), display, gate)
 }

@@ -1,9 +1,9 @@
 // `/gates`: turns what was typed into a call of the control.
-import { messageOf, oneLine } from '../../text.ts'
+import { messageOf, oneLine, WordedError } from '../../text.ts'
 import type { Agent } from '../dsh/types.ts'
 import type { Feature } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
-import { Control, ControlError } from './control.ts'
+import { Control } from './control.ts'
 import { takePending } from './notices.ts'
 import { Wording } from './wording.ts'
 
@@ -46,7 +46,7 @@ async function run(control: Control, wording: Wording, session: LiveSession, inp
     case 'help':
       return help
     default:
-      throw new ControlError(['Usage:', ...help].join('\n'), ['用法：', ...help].join('\n'))
+      throw new WordedError({ en: ['Usage:', ...help].join('\n'), zh: ['用法：', ...help].join('\n') })
   }
 }
 
@@ -65,7 +65,7 @@ export const command: Feature = {
         try {
           return { kind: 'success', text: (await run(control, wording, session, rawInput)).join('\n') }
         } catch (error) {
-          const { words } = error as Partial<ControlError>
+          const { words } = error as Partial<WordedError>
           return { kind: 'error', text: words ? wording.say(words) : messageOf(error) }
         }
       },

@@ -1,6 +1,6 @@
 // What a person can see and do. `/gates` and the bundle's page are both views of this.
 import type Schema from '@deepseek-ai/schemastery'
-import { oneLine, type Words } from '../../text.ts'
+import { oneLine, WordedError, type Words } from '../../text.ts'
 import { NATIVE_SHELL, ToolCall } from '../calls/call.ts'
 import { gather, judge, lookAt } from '../calls/judge.ts'
 import type { Decision, LoggedFinding } from '../decisions/log.ts'
@@ -10,16 +10,6 @@ import type { Hub } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
 import { grantedWords, requestToRepeat } from './pass-words.ts'
 import { statusOf, type Status } from './status.ts'
-
-/** Something that the person asked for cannot be done. */
-export class ControlError extends Error {
-  readonly words: Words
-
-  constructor(en: string, zh: string) {
-    super(en)
-    this.words = { en, zh }
-  }
-}
 
 export interface ShownDecision extends Omit<Decision, 'retry'> {
   readonly passable: boolean
@@ -87,21 +77,24 @@ export class Control {
   allow(id: number, scope: Scope, sessionId?: string): Words {
     const decision = this.#hub.log.get(id)
     if (!decision || (sessionId !== undefined && decision.root !== this.#rootOf(sessionId))) {
-      throw new ControlError(
-        `This session has no decision #${id}. /gates log lists those that it has.`,
-        `本会话没有 #${id} 这条记录。/gates log 会列出已有的记录。`,
-      )
+      throw new WordedError({
+        en: `This session has no decision #${id}. /gates log lists those that it has.`,
+        zh: `本会话没有 #${id} 这条记录。/gates log 会列出已有的记录。`,
+      })
     }
     const { retry, action, enforced, findings } = decision
     if (!retry && enforced && action === 'refused') {
       const gates = [...new Set(findings.map(({ gate }) => gate))].join(', ')
-      throw new ControlError(
-        `No pass for #${id}: only a change to the config of ${gates} lifts it.`,
-        `无法放行 #${id}：只有修改 ${gates} 的配置才能解除。`,
-      )
+      throw new WordedError({
+        en: `No pass for #${id}: only a change to the config of ${gates} lifts it.`,
+        zh: `无法放行 #${id}：只有修改 ${gates} 的配置才能解除。`,
+      })
     }
     if (!retry || (action === 'approved' && scope === 'once')) {
-      throw new ControlError(`No pass for #${id}: it stopped no call.`, `无法放行 #${id}：它没有拦下任何调用。`)
+      throw new WordedError({
+        en: `No pass for #${id}: it stopped no call.`,
+        zh: `无法放行 #${id}：它没有拦下任何调用。`,
+      })
     }
     // A prompt offers the id of the question's first time, and the person may just have said yes to its second.
     const hasRun = scope === 'session' && this.#wasApprovedSince({ ...decision, retry })
@@ -121,10 +114,10 @@ export class Control {
       session?.lastStop ?? this.decisions(sessionId).find((one) => one.passable && one.action !== 'approved')?.id
     if (typeof last === 'number') return last
     if (!session || !last || last === 'none') {
-      throw new ControlError(
-        'No call has been stopped or has failed just now in a way that a pass can help. For an earlier one, find it in /gates log and type /gates allow <id>.',
-        '刚才没有可以放行的调用。若要放行更早的调用，请在 /gates log 中找到它，再输入 /gates allow <id>。',
-      )
+      throw new WordedError({
+        en: 'No call has been stopped or has failed just now in a way that a pass can help. For an earlier one, find it in /gates log and type /gates allow <id>.',
+        zh: '刚才没有可以放行的调用。若要放行更早的调用，请在 /gates log 中找到它，再输入 /gates allow <id>。',
+      })
     }
     const { id } = this.#hub.recordAll([], 'failed', { session, ...last })
     return (session.lastStop = id)
@@ -132,10 +125,10 @@ export class Control {
 
   withdraw(id: number, sessionId?: string): Words {
     if (!this.passes(sessionId).some((pass) => pass.id === id)) {
-      throw new ControlError(
-        `There is no open pass #${id}. It was used, or has run out.`,
-        `#${id} 没有有效的放行：已用过或已过期。`,
-      )
+      throw new WordedError({
+        en: `There is no open pass #${id}. It was used, or has run out.`,
+        zh: `#${id} 没有有效的放行：已用过或已过期。`,
+      })
     }
     this.#hub.passes.withdraw(id)
     this.#hub.changed()

@@ -1,5 +1,5 @@
 // The text of `/gates`. The web folds it to its first hundred characters, so the answer comes first.
-import { oneLine, type Language, type Words } from '../../text.ts'
+import { counted, oneLine, type Language, type Words } from '../../text.ts'
 import { located } from '../config/problem.ts'
 import type { Deed } from '../decisions/log.ts'
 import { forLog } from '../decisions/mask.ts'
@@ -45,8 +45,6 @@ const COMMANDS: Pick<GateCommand, 'usage' | 'about'>[] = [
 ]
 
 const LOG_DECISIONS = 12
-
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
 
 function show(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(show).join(', ')}]`

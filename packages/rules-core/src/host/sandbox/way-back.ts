@@ -17,7 +17,7 @@ export function forAutoReview({ en, zh }: Words): Words {
 
 /** What happened, and why. */
 export function breachWords(deed: 'narrowed' | 'refused', wanted: unknown, { mode, display, reason }: Breach): Words {
-  const [from, to] = [isMode(wanted) ? modeName(wanted) : { en: String(wanted), zh: String(wanted) }, modeName(mode)]
+  const [from, to] = [modeName(String(wanted)), modeName(mode)]
   const what =
     deed === 'narrowed'
       ? { en: `This session was changed from ${from.en} to ${to.en}.`, zh: `本会话已从“${from.zh}”改为“${to.zh}”。` }

@@ -1,6 +1,5 @@
 // DSH's config editor, which saves a row in the profile's patch file and applies it.
-import { messageOf } from '../../text.ts'
-import { ControlError } from '../control/control.ts'
+import { messageOf, WordedError } from '../../text.ts'
 import type { DshContext } from '../dsh/types.ts'
 
 type Config = Record<string, unknown>
@@ -24,10 +23,10 @@ export interface EditableRow {
 /** DSH gives up on its lock while a plugin is being installed or switched, in words that name only the lock file. */
 function explain(error: unknown): never {
   if (!messageOf(error).includes('writer lock')) throw error
-  throw new ControlError(
-    'Nothing was saved, because DSH is busy changing its plugins. Save again when it has finished.',
-    '未保存任何内容，因为 DSH 正在更改插件。请等它完成后再保存。',
-  )
+  throw new WordedError({
+    en: 'Nothing was saved, because DSH is busy changing its plugins. Save again when it has finished.',
+    zh: '未保存任何内容，因为 DSH 正在更改插件。请等它完成后再保存。',
+  })
 }
 
 export function editableRow(ctx: DshContext, id: string): EditableRow | undefined {

@@ -1,6 +1,6 @@
 // DSH's authenticated route for a client module. DSH checks the cookie and the origin before a request gets here.
 import { randomUUID } from 'node:crypto'
-import { messageOf, type Words } from '../../text.ts'
+import { messageOf, type WordedError, type Words } from '../../text.ts'
 import type { DshContext } from '../dsh/types.ts'
 
 export type Handlers = Readonly<Record<string, (request: never, signal: AbortSignal) => unknown>>
@@ -19,7 +19,7 @@ interface Connection {
 function wordsOf(error: unknown): Words {
   const message = messageOf(error)
   return (
-    (error as { words?: Words } | undefined)?.words ?? { en: `That failed: ${message}`, zh: `操作失败：${message}` }
+    (error as Partial<WordedError> | undefined)?.words ?? { en: `That failed: ${message}`, zh: `操作失败：${message}` }
   )
 }
 

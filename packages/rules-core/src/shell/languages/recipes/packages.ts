@@ -1,4 +1,5 @@
 // The scripts of a package.json, as npm, pnpm, yarn, bun and their helpers run them.
+import { shellQuoted } from '../../../text.ts'
 import { UNKNOWN } from '../../marks.ts'
 import { baseName, isWindowsPath, parentOf, resolvePath } from '../../paths.ts'
 import { Options, wordSet } from '../../programs/options.ts'
@@ -39,7 +40,7 @@ function runScript(
   for (const step of hooks ? [`pre${name}`, name, `post${name}`] : [name]) {
     const code = scripts[step]
     if (typeof code !== 'string') continue
-    const words = step === name ? args.map((arg) => (isCmd ? `"${arg}"` : `'${arg.replaceAll("'", `'\\''`)}'`)) : []
+    const words = step === name ? args.map((arg) => (isCmd ? `"${arg}"` : shellQuoted(arg))) : []
     reader.inFile(file, () =>
       reader.unlessRecursive(`${file} ${step}`, () => {
         reader.changeDirectory(parentOf(file))
