@@ -1,7 +1,9 @@
 // The safety copy of one call: making it, and saying so afterwards.
 import { maskCredentials, oneLine, type Stop } from '@dsh-gates/rules-core'
+import { entryNow } from '@dsh-gates/rules-core/facts'
 import type { Advice, Call, Outcome } from '@dsh-gates/rules-core/host'
 import type { Assessment } from '../stakes/assess.ts'
+import { committedFiles } from '../stakes/history.ts'
 import { noCopyFinding, type Piece } from '../stakes/weigh.ts'
 import { copiedNames, copiedWords } from '../stakes/wording.ts'
 import { causeOf } from '../undo/words.ts'
@@ -13,6 +15,12 @@ export interface CopyAttempt {
 }
 
 const isAtStake = ({ weight }: Piece): boolean => weight !== 'courtesy'
+
+const isUnsure = ({ file, loss: { reach, effect } }: Piece): boolean =>
+  file !== undefined && reach !== 'all' && effect.kind === 'file' && effect.op === 'delete'
+
+/** More than this would hold up the host, so then all are taken to be gone. */
+const MAX_CHECKED = 2000
 
 export async function copyFor(call: Call, assessment: Assessment, signal: AbortSignal): Promise<CopyAttempt> {
   const { toCopy, noCopy, policy } = assessment
@@ -27,26 +35,24 @@ export async function copyFor(call: Call, assessment: Assessment, signal: AbortS
     subject: oneLine(maskCredentials(call.shell?.command ?? call.tool), 300),
     own,
     paths: paths(toCopy),
-    unsure: paths(
-      toCopy.filter(({ loss: { reach, effect } }) => reach !== 'all' && 'op' in effect && effect.op === 'delete'),
-    ),
+    unsure: paths(toCopy.filter(isUnsure)),
+    tentative: toCopy.every(isUnsure),
+    afterwards: committedFiles([...new Set(toCopy.filter(isAtStake).map(({ loss }) => loss))]),
     commands: toCopy.flatMap(({ dropped }) => (dropped ? { what: dropped.what, command: dropped.command } : [])),
   }
   try {
-    const { makeCopy } = await import('../undo/store.ts')
+    const { confirm, makeCopy } = await import('../undo/store.ts')
     const { id } = await makeCopy(surroundings.dshHome, request, undo, signal)
     const command = `${call.session.hasCommands ? '/gates' : 'dsh-gates'} undo ${id}`
-    const isToTemp = toCopy.some(({ loss: { effect } }) => effect.kind === 'file' && effect.op === 'move')
-    const rest = noCopy
-      ? ` The files have no copy, because ${noCopy.en}.`
-      : isToTemp
-        ? ' The sandbox may empty /tmp after each command, so set files aside inside the workspace.'
-        : ''
-    const note = `A safety copy of ${copiedNames(toCopy, surroundings).en} was made first. The user can restore it with ${command}.${rest}`
     const rule = toCopy.find(isAtStake)?.rule?.id ?? 'work/copy'
     return {
       advice({ failed, denied, rejected }) {
-        const display = copiedWords(toCopy, undo.days, !(failed || denied || rejected || call.background), surroundings)
+        const canCheck = !call.background && !call.shell?.typed && toCopy.length <= MAX_CHECKED
+        const lost = toCopy.filter((piece) => !(canCheck && isUnsure(piece) && entryNow(piece.file!.path)))
+        if (lost.length === 0) return undefined
+        if (request.tentative) confirm(surroundings.dshHome, id)
+        const note = `${noteOn(lost, assessment)} The user can restore it with ${command}.${caveatOf(assessment)}`
+        const display = copiedWords(lost, undo.days, !(failed || denied || rejected || call.background), surroundings)
         return { note, copy: { id, own, rule, reason: note, display } }
       },
     }
@@ -61,4 +67,17 @@ export async function copyFor(call: Call, assessment: Assessment, signal: AbortS
     )
     return { stop, advice: () => (needed.length > 0 ? warning(why.en) : undefined) }
   }
+}
+
+function noteOn(pieces: readonly Piece[], { policy }: Assessment): string {
+  const names = copiedNames(pieces, policy.surroundings).en
+  return pieces.some(({ file }) => file)
+    ? `A safety copy of ${names} was made first.`
+    : `A safety record of ${names} was made first.`
+}
+
+function caveatOf({ toCopy, uncopied, noCopy, policy }: Assessment): string {
+  if (noCopy) return ` There is no copy of ${copiedNames(uncopied, policy.surroundings).en}, because ${noCopy.en}.`
+  const isToTemp = toCopy.some(({ loss: { effect } }) => effect.kind === 'file' && effect.op === 'move')
+  return isToTemp ? ' The sandbox may empty /tmp after each command, so set files aside inside the workspace.' : ''
 }

@@ -56,5 +56,7 @@ export async function assess(
     isInWorkspace: (path) => isWithin(path, workspace),
   }
   const stakes = await look(effects, { ...access, workspace, home, authorship, isTemp })
+  // With thousands of files, both the end of the look and the weighing take some milliseconds.
+  await new Promise(setImmediate)
   return { ...weigh(stakes, ofText, policy), policy }
 }

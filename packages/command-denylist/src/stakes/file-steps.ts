@@ -19,7 +19,7 @@ interface Placed {
 }
 
 type Reach = Pick<FileEffect, 'paths' | 'recursive'>
-export type FileLoss = Pick<Loss, 'files' | 'reach'>
+export type FileLoss = Pick<Loss, 'files' | 'reach' | 'inGit'>
 
 /** Above this size, asking git is quicker than reading the file. */
 const MAX_HASHED_BYTES = 4 << 20
@@ -96,14 +96,21 @@ export class FileSteps {
     const isLeftOut = excluding(effect.except ?? [], placeOf(paths.folder, true))
     const takes = (path: string): boolean =>
       (globs.length === 0 || globs.some((glob) => mayTouch(glob, path))) && !isLeftOut(path)
+    const known = this.#survey.inGit.length
     let files = await this.#survey.below(roots, takes)
+    // A repository that goes itself can give nothing back.
+    const inGit = this.#survey.inGit.slice(known).filter(({ top, path }) => top !== path)
     if (from?.kind === 'exact' && !from.machine) {
       // A mirror deletes only what its source lacks.
       const mirror = placeOf(paths.kind === 'exact' ? paths.path : paths.folder, true)
       files = await where(files, async ({ path }) => !(await entryAt(from.path + path.slice(mirror.length))))
     }
     const isSure = (paths.kind === 'exact' || paths.kind === 'glob') && !from?.machine
-    return { reach: isSure ? 'all' : 'some', files: [...files, ...(await this.#destroy(effect))] }
+    return {
+      reach: isSure ? 'all' : 'some',
+      inGit: isSure && globs.length === 0 ? inGit : [],
+      files: [...files, ...(await this.#destroy(effect))],
+    }
   }
 
   /** A write that is no copy of a file on this computer. */

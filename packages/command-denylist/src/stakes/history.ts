@@ -8,14 +8,17 @@ import {
   type Repository,
 } from '@dsh-gates/rules-core/facts'
 import { counted, shellQuoted } from '@dsh-gates/rules-core/internal'
+import type { Revival } from '../undo/store.ts'
 import { shortPath } from '../undo/words.ts'
 import type { Authorship } from './authorship.ts'
-import type { Dropped } from './types.ts'
+import type { Dropped, Loss } from './types.ts'
 
 const MAX_COMPARED_FILES = 200
+const MAX_NAMED_PATHS = 20
 const MAX_REFS = 50
 const quoted = (word: string): string => (/^[\w./:@+-]+$/.test(word) ? word : shellQuoted(word))
-const gitIn = ({ top }: Repository, ...words: string[]): string => ['git', '-C', top, ...words].map(quoted).join(' ')
+const gitIn = ({ top }: Pick<Repository, 'top'>, ...words: string[]): string =>
+  ['git', '-C', top, ...words].map(quoted).join(' ')
 const shortName = (ref: string): string => ref.replace(/^refs\/(?:heads|tags)\//, '')
 
 export class History {
@@ -143,14 +146,15 @@ export class History {
     const isComparable = base !== undefined && changes.length > 0 && changes.length <= MAX_COMPARED_FILES
     const isMerged = isComparable && (await repository.hasElsewhere(changes, base, this.#gone, kept))
     const subject = oneLine(newest.subject, 50)
+    // The old name may be in use again, and moving it back could lose what has been done since.
+    const underNewName = gitIn(repository, 'branch', `restored-${newest.id.slice(0, 7)}`, newest.id)
     return [
       {
         what: {
           en: `${counted(commits.length, 'commit')} on ${oneLine(name, 60)} ("${subject}")`,
           zh: ` ${oneLine(name, 60)} 上的 ${commits.length} 个提交（“${subject}”）`,
         },
-        // A new branch, since moving the old one back could lose what has been done since.
-        command: gitIn(repository, ...(revive ?? ['branch', `restored-${newest.id.slice(0, 7)}`]), newest.id),
+        command: revive ? `${gitIn(repository, ...revive, newest.id)} || ${underNewName}` : underNewName,
         own: this.#authorship.committed(Math.min(...commits.map(({ time }) => time)), changes),
         savedEarlier: isMerged || isKept || this.#kept.has(name),
       },
@@ -183,4 +187,20 @@ export function stagedVersion(
     own,
     savedEarlier,
   }
+}
+
+/** The commands that bring back the committed files which went with some unsaved ones, and touch no file that is there. */
+export function committedFiles(losses: readonly Loss[]): Revival[] {
+  const byRepository = Map.groupBy(
+    losses.flatMap(({ inGit = [] }) => inGit),
+    ({ top }) => top,
+  )
+  return [...byRepository].map(([top, places]) => {
+    const paths = places.length > MAX_NAMED_PATHS ? [] : places.map(({ path }) => path.slice(top.length + 1))
+    const missing = gitIn({ top }, '--literal-pathspecs', 'ls-files', '--deleted', '-z', '--', ...paths)
+    return {
+      what: { en: 'any committed files that went too', zh: '同时被删除的已提交文件' },
+      command: `${missing} | ${gitIn({ top }, 'checkout-index', '-z', '--stdin')}`,
+    }
+  })
 }

@@ -76,6 +76,7 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
       files: withGit,
       dropped,
       reach,
+      inGit: found?.inGit,
       scratch: first.kind === 'git' && site.isTemp(place),
     })
   }

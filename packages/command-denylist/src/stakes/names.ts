@@ -58,7 +58,7 @@ export const isJunk = (path: string, ignored: boolean): boolean => JUNK.test(pat
 
 /** `usual` is output even where git does not ignore it, if a project's manifest lies beside it. */
 export function outputFolder(name: string): 'usual' | 'if-ignored' | undefined {
-  if (BUILT.has(name) || /^cmake-build-/.test(name)) return 'usual'
+  if (BUILT.has(name) || name.startsWith('cmake-build-')) return 'usual'
   return OFTEN_BUILT.has(name) ? 'if-ignored' : undefined
 }
 

@@ -40,7 +40,7 @@ export interface Site extends GitAccess {
   readonly workspace: string
   readonly home: string
   readonly authorship: Authorship
-  isTemp(path: string): boolean
+  readonly isTemp: (path: string) => boolean
 }
 
 /** A path to look at, and what is known of it from above. */
@@ -68,6 +68,8 @@ export class Survey {
   readonly site: Site
   blindSpots = 0
   tooMany = false
+  /** The paths looked at so far that are, or hold, committed files. */
+  readonly inGit: { top: string; path: string }[] = []
   readonly #access: GitAccess
   readonly #deadline = Date.now() + DISK_SECONDS * 1000
   /** Every path that the call names, so that one question to git serves all its steps. */
@@ -146,6 +148,7 @@ export class Survey {
     const inside = changes.filter(({ path }) => upFrom(path).some((folder) => isRoot.has(folder)))
     const within = roots.flatMap((path): Spot | [] => {
       const around = upFrom(path).find((folder) => states.has(folder))
+      if (around === undefined) this.inGit.push({ top: repository.top, path })
       return around === undefined || around === path ? [] : { path, state: states.get(around)! }
     })
     return this.walk([...inside.map(spotOf), ...within], { takes, states })
@@ -253,7 +256,7 @@ export class Survey {
       path,
       type,
       size,
-      modified: stats.mtimeMs,
+
       state,
       isNew: base === '',
       author: authorship.of(path, stats, base),

@@ -16,7 +16,6 @@ export interface Unsaved {
   readonly path: string
   readonly type: 'file' | 'link' | 'folder'
   readonly size: number
-  readonly modified: number
   readonly state: FileState
   /** It is staged, but in no commit. */
   readonly isNew: boolean
@@ -40,6 +39,8 @@ export interface Loss {
   readonly dropped: readonly Dropped[]
   /** `some`: only some of the files would go. `any`: its path is not known, and they are merely nearby. */
   readonly reach: 'all' | 'some' | 'any'
+  /** Folders that it deletes and in which git keeps files, which a copy leaves to git. */
+  readonly inGit?: readonly { readonly top: string; readonly path: string }[] | undefined
   /** It is in a temp folder. */
   readonly scratch: boolean
 }

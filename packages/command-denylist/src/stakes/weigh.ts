@@ -74,21 +74,26 @@ export function weigh(stakes: Stakes, ofText: readonly Finding[], policy: Policy
   const { undo } = policy
   const room = undo ? undo.maxMb * 2 ** 20 - spaceFor(filesOf(atStake)) : -1
   const noCopy = !undo ? SWITCHED_OFF : stakes.tooMany ? TOO_MANY : room < 0 ? tooLarge(undo.maxMb) : undefined
-  const cheap = cheapest(all, Math.min(room, COURTESY_BYTES))
+  const fitting = room >= 0 ? atStake : undo ? smallest(atStake, undo.maxMb * 2 ** 20) : []
+  const courtesy = all.filter(({ weight }) => weight === 'courtesy')
+  const files = stakes.tooMany ? [] : [...fitting, ...smallest(courtesy, Math.min(room, COURTESY_BYTES))]
   // Git keeps commits, so the way back to them fits even where the files do not.
-  const copied = all.filter((piece) =>
-    piece.dropped ? undo : !noCopy && (piece.weight !== 'courtesy' || cheap.has(piece)),
-  )
+  const copied = [...all.filter(({ dropped }) => dropped && undo), ...files.filter(({ file }) => file)]
   const isCopied = new Set(copied)
   const uncopied = atStake.filter((piece) => !isCopied.has(piece))
 
-  const fateOf = (pieces: readonly Piece[]): Fate =>
-    undo && pieces.every((piece) => isCopied.has(piece)) ? { days: undo.days } : { noCopy: noCopy! }
+  function fateOf(pieces: readonly Piece[]): Fate {
+    const left = pieces.filter((piece) => !isCopied.has(piece))
+    if (undo && left.length === 0) return { days: undo.days }
+    return { noCopy: noCopy!, ...(left.length < pieces.length && { only: left }) }
+  }
   const asked: Piece[][] = []
   const unasked: Piece[] = []
   const namedEffects = new Set<Effect>()
   // The agent's own files are named too, so that the finding reads the same in the next turn, when a pass is used.
-  for (const pieces of Map.groupBy(atStake, ({ rule }) => `${rule?.id} ${rule?.action}`).values()) {
+  for (const pieces of Map.groupBy(atStake, ({ rule }) =>
+    rule?.action === 'deny' ? `!${rule.id}` : rule?.id,
+  ).values()) {
     const { rule } = pieces[0]!
     if (rule && pieces.some(({ weight }) => weight === 'ask')) {
       asked.push(pieces)
@@ -121,13 +126,13 @@ export function noCopyFinding(pieces: readonly Piece[], why: Words | undefined, 
   return rule && why && findingFor(rule, pieces, { noCopy: why }, policy.surroundings)
 }
 
-/** As many of the files that are copied as a courtesy as fit, smallest first. */
-function cheapest(pieces: readonly Piece[], room: number): Set<Piece> {
-  const optional = pieces.filter(({ weight, file }) => file && weight === 'courtesy')
-  let used = 0
-  return new Set(
-    optional.sort((a, b) => a.file!.size - b.file!.size).filter(({ file }) => (used += spaceFor([file!])) <= room),
-  )
+/** As many of the files as fit, smallest first. */
+function smallest(pieces: readonly Piece[], room: number): Piece[] {
+  let used = spaceFor([])
+  return pieces
+    .filter(({ file }) => file)
+    .sort((a, b) => a.file!.size - b.file!.size)
+    .filter(({ file }) => (used += spaceFor([file!]) - spaceFor([])) <= room)
 }
 
 function isWork({ file }: Piece): boolean {
@@ -136,12 +141,15 @@ function isWork({ file }: Piece): boolean {
 
 function piecesOf(loss: Loss, textRule: string | undefined, policy: Policy): Piece[] {
   const { effect, reach, scratch } = loss
-  const ruleFor = (path?: string): Ruling | undefined =>
-    policy.ruling(textRule ?? ruleId(effect, path === undefined || policy.isInWorkspace(path)), effect)
+  const [inside, outside] = [true, false].map((isInside) => textRule ?? ruleId(effect, isInside)) as [string, string]
+  const rule = policy.ruling(inside, effect)
+  const ruleFor = (path: string): Ruling | undefined =>
+    policy.isInWorkspace(path) ? rule : policy.ruling(outside, effect)
   const isSingle = effect.kind === 'file' && effect.paths.kind === 'exact' && loss.files.length === 1
   const isOwn = ({ author, path }: Unsaved): boolean =>
     author === 'turn' || (author === 'session' && isSingle && isNamedBy(loss, path))
-  const others = loss.files.filter((file) => hasContent(file) && !file.output && !file.savedEarlier && !isOwn(file))
+  const isOthers = (file: Unsaved): boolean => hasContent(file) && !file.output && !file.savedEarlier && !isOwn(file)
+  const replacesOne = isOverwrite(loss) && loss.files.filter(isOthers).length === 1
 
   function weightOf(file: Unsaved): Weight {
     if (scratch || reach === 'any' || file.output || file.savedEarlier || !hasContent(file)) return 'courtesy'
@@ -154,7 +162,7 @@ function piecesOf(loss: Loss, textRule: string | undefined, policy: Policy): Pie
       !isUserData(file.path, policy.surroundings.workspace)
     )
       return 'copy'
-    return file.state === 'unanswered' || (isOverwrite(loss) && others.length === 1) ? 'copy' : 'ask'
+    return file.state === 'unanswered' || replacesOne ? 'copy' : 'ask'
   }
 
   return [
@@ -163,7 +171,7 @@ function piecesOf(loss: Loss, textRule: string | undefined, policy: Policy): Pie
       .map((file) => ({ loss, file, weight: weightOf(file), own: isOwn(file), rule: ruleFor(file.path) })),
     ...loss.dropped.map((dropped): Piece => {
       const weight = scratch || dropped.savedEarlier ? 'courtesy' : dropped.own ? 'copy' : 'ask'
-      return { loss, dropped, weight, own: dropped.own, rule: ruleFor() }
+      return { loss, dropped, weight, own: dropped.own, rule }
     }),
   ]
 }

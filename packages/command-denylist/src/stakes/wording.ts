@@ -10,7 +10,7 @@ import { isPrecious, isWithin } from './names.ts'
 import type { FileState, Unsaved } from './types.ts'
 import type { Piece, Ruling } from './weigh.ts'
 
-export type Fate = { readonly days: number } | { readonly noCopy: Words }
+export type Fate = { readonly days: number } | { readonly noCopy: Words; readonly only?: readonly Piece[] }
 
 const MAX_NAMES = 5
 const NEW = { en: 'new', zh: '新增' }
@@ -40,7 +40,7 @@ export function findingFor(
     ? { en: 'would', zh: '会' }
     : { en: 'may', zh: '可能会' }
   const place = shortPath(folder, surroundings.home, '~')
-  const end = fate ? fateWords(fate, files.length > 0) : { en: '', zh: '' }
+  const end = fate ? fateWords(fate, files.length > 0, folder) : { en: '', zh: '' }
 
   const origins = [...new Set(pieces.map(({ loss }) => loss.effect.origin))]
   const line = effect.origin && commandLine(effect.origin)
@@ -48,7 +48,9 @@ export function findingFor(
   const subject = line && origins.length === 1 ? `\`${line}\`${script ? ` in ${script}` : ''}` : 'This call'
   // A prompt shows the command, but not what a script does.
   const step =
-    script && line ? { en: ` Command in ${script}: ${line}`, zh: `${script} 中的命令：${line}` } : { en: '', zh: '' }
+    script && line && !line.includes(script)
+      ? { en: ` Command in ${script}: ${line}`, zh: `${script} 中的命令：${line}` }
+      : { en: '', zh: '' }
   const isOneEffect = pieces.every(({ loss }) => loss.effect === effect)
   return {
     action: rule.action,
@@ -64,7 +66,14 @@ export function findingFor(
   }
 }
 
-function fateWords(fate: Fate, hasFiles: boolean): Words {
+function fateWords(fate: Fate, hasFiles: boolean, folder = '/'): Words {
+  if ('noCopy' in fate && fate.only) {
+    const names = namesOf(fate.only, folder, false)
+    return {
+      en: `This cannot be undone for ${names.en}, because ${fate.noCopy.en}. The rest is copied.`,
+      zh: `其中 ${names.zh} 无法恢复，因为${fate.noCopy.zh}。其余内容会创建安全副本。`,
+    }
+  }
   if ('noCopy' in fate)
     return { en: `This cannot be undone, because ${fate.noCopy.en}.`, zh: `此操作无法撤销，因为${fate.noCopy.zh}。` }
   const days = counted(fate.days, 'day')
@@ -117,26 +126,27 @@ function folderOf(pieces: readonly Piece[], { workspace }: Surroundings): string
   return folder
 }
 
-/** Commits first, then what a person would miss most. The oldest comes first, as that is the user's and not the agent's. */
+/** What a person would miss most comes first. Neither a save nor a new turn changes it, since a yes holds only for the same words. */
+function rankOf({ state, path, author }: Unsaved): number {
+  if (state === 'history') return 0
+  if (state === 'edited') return 2
+  return author !== 'other' ? 4 : isPrecious(path) ? 1 : 3
+}
+
 function namesOf(pieces: readonly Piece[], folder: string, labelled: boolean): Words {
   const dropped = pieces.flatMap((piece) => piece.dropped?.what ?? []).map(({ en, zh }) => ({ en, zh: zh.trim() }))
-  const ranked = new Map<string, { file: Unsaved; rank: number }>()
+  const ranked = new Map<string, { path: string; file: Unsaved; rank: number }>()
   for (const { file, weight } of pieces) {
     // A repository's history is named once, as its `.git`.
     const path = file?.state === 'history' ? /^.*?\/\.git(?=\/)/s.exec(file.path)?.[0] : file?.path
-    if (!file || path === undefined || file.type === 'folder') continue
-    const rank =
-      weight === 'courtesy' ? 3 : file.state === 'history' || isPrecious(path) ? 0 : file.state === 'edited' ? 1 : 2
-    ranked.set(path, { file: { ...file, path, ...(file.state === 'history' && { modified: 0 }) }, rank })
+    if (file && path !== undefined && file.type !== 'folder')
+      ranked.set(path, { path, file, rank: weight === 'courtesy' ? 5 : rankOf(file) })
   }
   const first = [...ranked.values()]
-    .sort((a, b) => a.rank - b.rank || a.file.modified - b.file.modified || (a.file.path < b.file.path ? -1 : 1))
+    .sort((a, b) => a.rank - b.rank || (a.path < b.path ? -1 : 1))
     .slice(0, MAX_NAMES)
-    .map(({ file }) => {
-      const [name, label] = [
-        shortPath(file.path, folder),
-        labelled ? (file.isNew ? NEW : LABELS[file.state]) : undefined,
-      ]
+    .map(({ path, file }) => {
+      const [name, label] = [shortPath(path, folder), labelled ? (file.isNew ? NEW : LABELS[file.state]) : undefined]
       return { en: label ? `${name} (${label.en})` : name, zh: label ? `${name}（${label.zh}）` : name }
     })
   const names = [...dropped.slice(0, first.length > 0 ? 2 : MAX_NAMES), ...first].slice(0, MAX_NAMES)

@@ -1,6 +1,7 @@
 // `/gates undo` and `dsh-gates undo`.
 import { homedir } from 'node:os'
 import { oneLine, type Words } from '@dsh-gates/rules-core'
+import { entryNow } from '@dsh-gates/rules-core/facts'
 import { inBoth, WordedError } from '@dsh-gates/rules-core/internal'
 import { restoreCopy } from './restore.ts'
 import { listCopies, type Copy } from './store.ts'
@@ -19,12 +20,20 @@ export interface UndoPlace {
 /** With no argument it lists the copies. With an id or `last` it restores one, or throws a WordedError. */
 export async function undo(argument: string, place: UndoPlace): Promise<readonly Words[]> {
   if (argument === '') return list(await listCopies(place.dshHome), place)
-  const id = argument === 'last' ? (await listCopies(place.dshHome)).find((copy) => place.isHere(copy))?.id : argument
+  const id =
+    argument === 'last'
+      ? (await listCopies(place.dshHome)).find((copy) => place.isHere(copy) && isPending(copy))?.id
+      : argument
   if (id !== undefined) return (await restoreCopy(place.dshHome, id)).lines
   throw new WordedError({
-    en: `There is no copy for this workspace. ${place.command} lists all copies.`,
-    zh: `此工作区没有副本。${place.command} 可列出全部副本。`,
+    en: `There is no copy for this workspace that is still to be restored. ${place.command} lists all copies.`,
+    zh: `此工作区没有待恢复的副本。${place.command} 可列出全部副本。`,
   })
+}
+
+/** It has not been restored, and was not made for a delete that took none of its files. */
+function isPending({ restored, files, commands }: Copy): boolean {
+  return restored === undefined && (commands.length > 0 || files.some(({ unsure, path }) => !unsure || !entryNow(path)))
 }
 
 function list(copies: readonly Copy[], place: UndoPlace): Words[] {

@@ -1,2 +1,2 @@
-export { restoreCopy, type Restored } from './restore.ts'
+export { restoreCopy } from './restore.ts'
 export { listCopies, type Copy } from './store.ts'

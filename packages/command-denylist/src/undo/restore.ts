@@ -112,7 +112,7 @@ function linesFor(copy: Copy, paths: readonly string[], replaced: Copy | undefin
       zh: `被替换的 ${replaced.files.length} 个文件已保存为副本 ${replaced.id}。`,
     })
   }
-  for (const { what, command } of copy.commands)
+  for (const { what, command } of [...copy.commands, ...(copy.afterwards ?? [])])
     lines.push(
       { en: `To bring back ${what.en}, run:`, zh: `要找回${what.zh}，请运行：` },
       inBoth(`  ${oneLine(command, 9000)}`),

@@ -1,6 +1,7 @@
 // Safety copies, as plain files. A copy is built under a temporary name and then renamed, and it is renamed again before
 // it is removed. So it is whole or absent at every moment, and hosts share the store without a lock.
 import { randomBytes } from 'node:crypto'
+import { readdirSync, renameSync } from 'node:fs'
 import { chmod, lstat, mkdir, open, readFile, readlink, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
 import type { Words } from '@dsh-gates/rules-core'
@@ -44,13 +45,17 @@ export interface Copy {
   /** The folders around the files, and the empty ones among them. */
   readonly folders: readonly { readonly path: string; readonly mode: number }[]
   readonly commands: readonly Revival[]
+  /** How to get back the committed files that were deleted along with `files`. */
+  readonly afterwards?: readonly Revival[]
 }
 
-export interface CopyRequest extends Pick<Copy, 'workspace' | 'subject' | 'own' | 'commands'> {
+export interface CopyRequest extends Pick<Copy, 'workspace' | 'subject' | 'own' | 'commands' | 'afterwards'> {
   /** Files, links and folders. A folder's contents are copied only if they are listed too. */
   readonly paths: readonly string[]
   /** Those among them that the command may or may not delete. */
   readonly unsure?: readonly string[]
+  /** It may turn out to hold nothing that was lost, so it ranks with the agent's own files until `confirm`. */
+  readonly tentative?: boolean
 }
 
 /** What a copy's folder name says, so that making room needs to open no copy. */
@@ -73,7 +78,7 @@ const totalOf = (labels: readonly Label[]): number => labels.reduce((sum, { byte
 /** Throws if the copy cannot be made, and then leaves the store as it was. */
 export async function makeCopy(
   dshHome: string,
-  { paths, unsure, ...request }: CopyRequest,
+  { paths, unsure, tentative = false, ...request }: CopyRequest,
   { days, maxMb }: UndoLimits,
   signal?: AbortSignal,
 ): Promise<Copy> {
@@ -82,7 +87,8 @@ export async function makeCopy(
   const bytes = spaceFor(files)
   const others = (await labelsIn(store)).filter(({ expires }) => expires > Date.now())
   // The agent's own files never push the user's work out.
-  const taken = request.own ? totalOf(others.filter(({ own }) => !own)) : 0
+  const isMinor = request.own || tentative
+  const taken = isMinor ? totalOf(others.filter(({ own }) => !own)) : 0
   if (bytes + taken > maxMb * 2 ** 20) throw new WordedError(tooLarge(maxMb))
 
   let id: string
@@ -102,7 +108,7 @@ export async function makeCopy(
     })
     await writeFile(join(partial, 'copy.json'), JSON.stringify(copy), { mode: 0o600, flush: true })
     await flush(partial)
-    await rename(partial, join(store, `${expires}-${id}-${bytes}-${request.own ? 'own' : 'work'}`))
+    await rename(partial, join(store, `${expires}-${id}-${bytes}-${isMinor ? 'own' : 'work'}`))
   } catch (error) {
     await rm(partial, { recursive: true, force: true }).catch(() => {})
     throw error
@@ -110,6 +116,17 @@ export async function makeCopy(
   await flush(store)
   await tidy(dshHome, maxMb, id)
   return copy
+}
+
+/** Ranks a tentative copy as the user's work. It is done at once, so that an undo right after it finds the copy. */
+export function confirm(dshHome: string, id: string): void {
+  const store = storeIn(dshHome)
+  try {
+    const name = readdirSync(store).find((other) => LABEL.exec(other)?.[2] === id)
+    if (name) renameSync(join(store, name), join(store, name.replace(/own$/, 'work')))
+  } catch {
+    // The copy is still whole. It is only the first to make room.
+  }
 }
 
 async function describe(

@@ -102,12 +102,13 @@ it('waits for nothing in an ordinary call', async () => {
   expect(await listCopies(project.dshHome)).toEqual([])
 })
 
-it('words a refusal the same in the next turn, so that a pass for it holds', async () => {
+it('words a refusal the same in the next turn and after a save, so that a yes or a pass for it holds', async () => {
   using project = createProject()
   const agent = createAgent(project)
   await agent.write('src/mine.js', 'a')
   const { findings } = await agent.bash('rm -rf src')
   agent.nextTurn()
+  await agent.person('echo saved >> src/new.js')
   expect((await agent.bash('rm -rf src')).findings).toEqual(findings)
 })
 
@@ -171,6 +172,37 @@ it('copies a database file before SQL removes rows from it', async () => {
   using project = createProject()
   const { note } = await createAgent(project).bash('sqlite3 dev.db "delete from users where id > 0"')
   expect(note).toContain('A safety copy of dev.db')
+})
+
+it('gives the command for the committed files of a deleted folder, and for a branch whose name is taken', async () => {
+  using project = createProject()
+  const agent = createAgent(project)
+  const before = project.sh('git status --short; git rev-parse spike')
+  await agent.bash('rm -rf src; git branch -D spike; git branch spike', 'yes')
+  for (const line of await agent.undo('last')) if (line.startsWith('  ')) project.sh(line)
+  expect(project.sh("git status --short; git rev-parse --branches='restored-*'")).toBe(before)
+})
+
+it('goes further back with each `undo last`, and past a delete that took nothing', async () => {
+  using project = createProject()
+  project.sh('truncate -s 400K data/video.raw')
+  const agent = createAgent(project, { undo: { maxMb: 1 } })
+  for (const command of ['rm NOTES.md', 'rm .env']) await agent.bash(command, 'yes')
+  for (let times = 0; times < 4; times++)
+    expect(await agent.bash('find data -mtime +300 -delete')).toMatchObject({ ran: true, note: undefined })
+  expect([await agent.undo('last'), await agent.undo('last')]).toEqual([['Restored .env.'], ['Restored NOTES.md.']])
+})
+
+it('copies what fits, and names what does not', async () => {
+  using project = createProject()
+  project.sh('truncate -s 2G data/video.raw')
+  const agent = createAgent(project)
+  const { findings, note } = await agent.bash('rm -rf data', 'yes')
+  expect(findings[0]!.display!.en).toMatch(
+    /This cannot be undone for data\/video.raw, because .*\. The rest is copied\.$/,
+  )
+  expect(note).toContain('There is no copy of data/video.raw')
+  expect(await agent.undo('last')).toEqual(['Restored data/uploads/photo.jpg.'])
 })
 
 it('keeps the way back to a version that was only staged', async () => {

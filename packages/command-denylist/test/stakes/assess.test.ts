@@ -17,7 +17,7 @@ function shared(setup = '', options = {}) {
 async function judged(command: string, project: Project, context = {}) {
   const { findings, atStake } = await denylist.assess(command, { ...project.context, ...context })
   const files = atStake.map((path) => relative(project.cwd, path).replace(/\.git\/.*/, '.git'))
-  return [...findings.map(({ rule }) => rule), ...new Set(files.toSorted())].join(' ')
+  return [...findings.map(({ rule }) => rule), ...new Set(files.toSorted((a, b) => (a < b ? -1 : 1)))].join(' ')
 }
 
 describe('in a project with uncommitted work', () => {

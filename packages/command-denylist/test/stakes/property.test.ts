@@ -81,6 +81,8 @@ const step = fc.oneof(
     'git stash drop',
     'git stash clear',
     'git add -A',
+    'git merge --squash spike',
+    'rm -f $(git ls-files -o --exclude-standard | head -2)',
     'git commit -am wip',
     'mkdir old',
   ),
@@ -104,8 +106,7 @@ async function undone(agent: ReturnType<typeof createAgent>): Promise<string> {
     for (;;) {
       const lines = await agent.undo(id).catch((error: Error) => error.message)
       if (typeof lines !== 'string') {
-        for (const line of lines.filter((one) => one.startsWith('  git')))
-          project.sh(`${line} || git branch again-${id} \${_}`)
+        for (const line of lines.filter((one) => one.startsWith('  git'))) project.sh(line)
         break
       }
       const [, inTheWay] = /now at (.*)\. Move it away/.exec(lines) ?? expect.fail(lines)

@@ -15,7 +15,7 @@ const store = () => join(dshHome(), 'gates/undo')
 const modeOf = (path: string) => fs.lstatSync(path).mode & 0o7777
 const ids = async () => (await listCopies(dshHome())).map(({ id }) => id)
 
-function write(path: string, content: string | Buffer, mode = 0o644) {
+function write(path: string, content: string | Uint8Array, mode = 0o644) {
   fs.mkdirSync(join(at(path), '..'), { recursive: true })
   fs.writeFileSync(at(path), content, { mode })
 }
