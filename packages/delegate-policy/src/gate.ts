@@ -1,5 +1,6 @@
 import { isWider, namePattern, type Stop } from '@dsh-gates/rules-core'
 import type { Call, Gate, Host, Launch, Session, Slot, Tool } from '@dsh-gates/rules-core/host'
+import { cached } from '@dsh-gates/rules-core/internal'
 import * as findings from './findings.ts'
 import { Ledger, type Claim } from './ledger.ts'
 
@@ -25,8 +26,7 @@ export function createGate(config: DelegateConfig, host: Host): Gate {
   const isDenied = namePattern(config.tools.deny ?? [])
 
   function ledgerOf({ root }: Session): Ledger {
-    const ledger = ledgers.get(root) ?? new Ledger(config)
-    ledgers.set(root, ledger)
+    const ledger = cached(ledgers, root, () => new Ledger(config))
     ledger.limits = config
     return ledger
   }

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { isWider, modeName, type Mode, type Words } from '@dsh-gates/rules-core'
 import type { Cap, Host, Session } from '@dsh-gates/rules-core/host'
+import { cached } from '@dsh-gates/rules-core/internal'
 import { capsFor, type Caps } from './caps.ts'
 import { FolderPattern, MAX_SEARCHED, type Entry, type Inside } from './workspaces.ts'
 
@@ -79,10 +80,7 @@ export class Ceiling {
 
   #placementOf(session: Session): Placement {
     const folders = this.#patterns.size > 0 ? [session.workspace, ...session.extraFolders] : []
-    const key = folders.join('\0')
-    const placement = this.#placements.get(key) ?? this.#place(folders)
-    this.#placements.set(key, placement)
-    return placement
+    return cached(this.#placements, folders.join('\0'), () => this.#place(folders))
   }
 
   #place(folders: readonly string[]): Placement {

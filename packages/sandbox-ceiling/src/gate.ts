@@ -1,5 +1,6 @@
 import { ask, deny, isMode, isWider, modeName, narrowest, type Mode, type Stop } from '@dsh-gates/rules-core'
 import type { Call, Gate, Host, Session } from '@dsh-gates/rules-core/host'
+import { cached } from '@dsh-gates/rules-core/internal'
 import { Ceiling, type CapsConfig } from './ceiling.ts'
 import { isWithin } from './paths.ts'
 import { inspectProgram } from './programs.ts'
@@ -13,7 +14,7 @@ const isUnder = (folders: readonly string[]) => (path: string) => folders.some((
 /** A call may be judged twice, and what is costly to find out about it does not change in between. */
 function once<T>(find: (call: Call) => T): (call: Call) => T {
   const found = new WeakMap<Call, T>()
-  return (call) => (found.has(call) ? found : found.set(call, find(call))).get(call) as T
+  return (call) => cached(found, call, () => find(call))
 }
 
 const UNKNOWN_MODE = deny('unknown-mode', 'Its sandbox_permissions names no known mode. Run it without that field.', {

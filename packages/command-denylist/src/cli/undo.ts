@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util'
 import { followLinks } from '@dsh-gates/rules-core/facts'
-import { resolvePath, WordedError } from '@dsh-gates/rules-core/internal'
-import { surroundingsOf } from '../engine/context.ts'
+import { dshHome } from '@dsh-gates/rules-core/host/config'
+import { isWithin, resolvePath, WordedError } from '@dsh-gates/rules-core/internal'
 import { undo } from '../undo/command.ts'
 import { listCopies, type Copy } from '../undo/index.ts'
 
@@ -10,14 +10,12 @@ export async function run(args: string[]): Promise<number> {
   const options = { json: { type: 'boolean' }, 'dsh-home': { type: 'string' } } as const
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true })
   if (positionals.length > (values.json ? 0 : 1)) throw new Error('give one id or "last" to restore, or --json to list')
-  const { dshHome, home, cwd } = surroundingsOf({
-    dshHome: values['dsh-home'] ?? (process.env.DSH_HOME?.trim() || undefined),
-  })
-  const store = dshHome.replace(`${cwd}/~`, () => home)
+  const cwd = resolvePath('.', process.cwd())
+  const store = dshHome(values['dsh-home'])
   const copies = await listCopies(store)
   if (values.json) return (console.log(JSON.stringify(copies)), 0)
 
-  const holdsUs = ({ workspace }: Copy): boolean => `${cwd}/`.startsWith(`${resolvePath(followLinks(workspace), cwd)}/`)
+  const holdsUs = ({ workspace }: Copy): boolean => isWithin(cwd, resolvePath(followLinks(workspace), cwd))
   // Away from every workspace, `last` can only mean the newest of all.
   const isHere = copies.some(holdsUs) ? holdsUs : () => true
   try {

@@ -1,7 +1,7 @@
 // Applies what people wrote, in the gate's config and in their projects' files, to the effects of one call.
 import { ask, type Words } from '@dsh-gates/rules-core'
 import { located } from '@dsh-gates/rules-core/host/config'
-import { resolvePath } from '@dsh-gates/rules-core/internal'
+import { isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
 import { fileEffect, type Effect, type FileEffect, type Invocation } from '@dsh-gates/rules-core/shell'
 import type { Surroundings } from '../engine/context.ts'
 import type { Finding, Rule } from '../engine/rule.ts'
@@ -9,7 +9,7 @@ import { ALWAYS_ON, type Rulebook } from '../engine/rulebook.ts'
 import type { Target } from '../engine/target.ts'
 import { commandLine, printable } from '../engine/text.ts'
 import { allowLine, findingOf } from '../engine/wording.ts'
-import { distinct, isInside, ProjectsInReach, repositoryOf, type Project, type ProjectFiles } from './project-files.ts'
+import { distinct, ProjectsInReach, repositoryOf, type Project, type ProjectFiles } from './project-files.ts'
 import { changesOf, Listings, reachedBy, type Change } from './protected-reach.ts'
 import { branchOnDisk, branchSwitchedTo, pushSpellings } from './pushes.ts'
 import type { UserRule } from './schema.ts'
@@ -169,7 +169,7 @@ export class OwnRules {
       }
       for (const { rules, folder, file } of this.#projectsAround(targets)) {
         // A clone in a temp folder brings its rule file along, but holds nothing worth keeping.
-        if (targets[0]?.zone !== 'temp' || isInside(workspace, folder) || !isInside(folder, targets[0].path))
+        if (targets[0]?.zone !== 'temp' || isWithin(workspace, folder) || !isWithin(folder, targets[0].path))
           check(rules, folder, file)
       }
       if (!disabled.has(PROTECTED)) check(user, workspace)
@@ -179,7 +179,7 @@ export class OwnRules {
 
   #fromHome(file: string): string {
     const { home } = this.#surroundings
-    return printable(isInside(file, home) ? `~${file.slice(home.length)}` : file, 200)
+    return printable(isWithin(file, home) ? `~${file.slice(home.length)}` : file, 200)
   }
 }
 

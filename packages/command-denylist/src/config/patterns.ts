@@ -1,4 +1,4 @@
-import { hasWildcard, programName, wildcard } from '@dsh-gates/rules-core/internal'
+import { cached, hasWildcard, programName, wildcard } from '@dsh-gates/rules-core/internal'
 import type { Effect, Invocation } from '@dsh-gates/rules-core/shell'
 import { pushSpellings } from './pushes.ts'
 
@@ -240,8 +240,6 @@ export class PatternIndex<T> {
   }
 
   #patternsOf(program: string): ProgramPatterns<T> {
-    let patterns = this.#byProgram.get(program)
-    if (!patterns) this.#byProgram.set(program, (patterns = new ProgramPatterns(this.#sources.get(program)!)))
-    return patterns
+    return cached(this.#byProgram, program, () => new ProgramPatterns(this.#sources.get(program)!))
   }
 }

@@ -1,8 +1,8 @@
 // Finds the rule files that teams commit, and keeps them as fresh as the disk.
 import { posix } from 'node:path'
-import { followLinks, isOnThisDisk } from '@dsh-gates/rules-core/facts'
+import { exists, followLinks, stampOf } from '@dsh-gates/rules-core/facts'
 import { problemAt, type ConfigProblem } from '@dsh-gates/rules-core/host/config'
-import { resolvePath } from '@dsh-gates/rules-core/internal'
+import { isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
 import type { Surroundings } from '../engine/context.ts'
 import { readRuleFile } from './rule-file.ts'
 import { RULE_FILES } from './schema.ts'
@@ -27,10 +27,7 @@ export interface Project {
 
 const NONE: readonly Project[] = []
 
-const exists = (path: string): boolean => isOnThisDisk(path) && fs.existsSync(path)
 const realPath = (path: string): string => resolvePath(followLinks(path), path)
-export const isInside = (path: string, folder: string): boolean =>
-  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/' || folder.endsWith('/'))
 
 /** The top of the repository around `folder`. The home folder does not count, even if dotfiles are kept in git. */
 export function repositoryOf(folder: string, home: string): string | undefined {
@@ -69,7 +66,7 @@ export class ProjectFiles {
   /** The files that a call from here starts with, and those below the workspace that earlier calls have met. */
   describe(surroundings: Surroundings): { projects: Project[]; problems: ConfigProblem[] } {
     const lineage = this.lineageOf(surroundings)
-    const below = [...this.#loaded.values()].map(({ folder }) => folder).filter((path) => isInside(path, lineage[0]!))
+    const below = [...this.#loaded.values()].map(({ folder }) => folder).filter((path) => isWithin(path, lineage[0]!))
     const reach = new ProjectsInReach(this, surroundings)
     const projects = distinct([reach.everywhere, ...below.map((folder) => this.inFolder(folder))].flat())
     const unread = [...lineage.map((folder) => `${folder}/.dsh`), surroundings.dshHome].flatMap(lookalikesIn)
@@ -90,7 +87,7 @@ export class ProjectFiles {
     const stats = fs.existsSync(path) && fs.statSync(path, { throwIfNoEntry: false })
     if (!stats) return void this.#loaded.delete(path)
     const known = this.#loaded.get(path)
-    const stamp = `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`
+    const stamp = stampOf(stats)
     if (known?.stamp === stamp) return known
     const real = realPath(folder)
     const file = `${real}/${name}`
@@ -144,7 +141,7 @@ export class ProjectsInReach {
     const { workspace, home } = this.#surroundings
     const parent = posix.dirname(folder)
     // Inside the workspace, a repository within a repository answers to both.
-    const isInWorkspace = isInside(folder, workspace) || isInside(folder, this.#workspace)
+    const isInWorkspace = isWithin(folder, workspace) || isWithin(folder, this.#workspace)
     const isTooHigh = parent === folder || (folder === home && !isInWorkspace)
     const above = isTooHigh ? undefined : !isInWorkspace && exists(`${folder}/.git`) ? NONE : this.#from(parent)
     const found = above && this.#add(above, folder)

@@ -1,12 +1,12 @@
 // Whether an effect would change something protected: by its text, and where that cannot tell, by the names on the disk.
 import type { Dirent } from 'node:fs'
 import { posix } from 'node:path'
-import { isOnThisDisk } from '@dsh-gates/rules-core/facts'
-import { resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
+import { exists, isOnThisDisk } from '@dsh-gates/rules-core/facts'
+import { isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
 import { fileEffect, mayTouch } from '@dsh-gates/rules-core/shell'
 import type { Effect, FileEffect, GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Target } from '../engine/target.ts'
-import { isInside, repositoryOf } from './project-files.ts'
+import { repositoryOf } from './project-files.ts'
 import { Budget, type Guard, type ProtectedPaths } from './protect.ts'
 
 const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
@@ -74,7 +74,7 @@ function pathspecsOf(effect: GitEffect): readonly string[] | undefined {
       return effect.ignored || effect.pathspecs.some((one) => one !== ':/') ? effect.pathspecs : undefined
     case 'checkout': {
       const path = resolvePath(effect.names[0] ?? '', effect.repository.path)
-      const startsWithFile = /^[.:]|^\*./.test(effect.names[0] ?? '') || (isOnThisDisk(path) && fs.existsSync(path))
+      const startsWithFile = /^[.:]|^\*./.test(effect.names[0] ?? '') || exists(path)
       const files = effect.names.slice(startsWithFile ? 0 : 1)
       return files.length > 0 ? files : undefined
     }
@@ -89,7 +89,7 @@ function sparedBy(patterns: readonly string[], folder: string): (path: string) =
     const glob = pattern.replace(/\/(?:\*\*?)?$/, '').replace(/^\*\*\//, '')
     return wildcard(`${glob.includes('/') ? posix.join('/', glob) : `*/${glob}`}/*`)
   })
-  return (path) => isInside(path, folder) && tests.some((test) => test(`${path.slice(folder.length)}/`))
+  return (path) => isWithin(path, folder) && tests.some((test) => test(`${path.slice(folder.length)}/`))
 }
 
 /** The disk as one call sees it. It lists each folder once, and stops listing after `MAX_NAMES` names. */
@@ -166,5 +166,5 @@ export function reachedBy(change: Change, target: Target, guarded: ProtectedPath
 function isInSource({ from }: FileEffect, inner: string): boolean {
   if (!from || from.machine || (from.kind !== 'exact' && from.kind !== 'glob')) return true
   const source = (from.kind === 'exact' ? from.path : from.folder) + inner
-  return isOnThisDisk(source) && fs.existsSync(source)
+  return exists(source)
 }

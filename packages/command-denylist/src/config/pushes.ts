@@ -1,5 +1,5 @@
 // A pattern such as `git push * main` is about the branch that would change, however the command spells it.
-import { isOnThisDisk } from '@dsh-gates/rules-core/facts'
+import { exists } from '@dsh-gates/rules-core/facts'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
 import type { Effect, GitEffect, Invocation } from '@dsh-gates/rules-core/shell'
 
@@ -34,7 +34,7 @@ export function branchSwitchedTo({ program, args, cwd }: Invocation): string | u
   const makesBranch = args.slice(verb).some((arg) => /^-[bBcC]$|^--create$/.test(arg))
   if (name === undefined || makesBranch || args[verb] === 'switch') return name
   const path = resolvePath(name, cwd)
-  return more.length > 0 || (isOnThisDisk(path) && fs.existsSync(path)) ? undefined : name
+  return more.length > 0 || exists(path) ? undefined : name
 }
 
 /** The branch that the repository whose top is `top` is on now. */
@@ -47,6 +47,6 @@ export function branchOnDisk({ gitDir }: GitEffect, top: string): string | undef
 }
 
 function smallFile(path: string): string {
-  const stats = isOnThisDisk(path) && fs.existsSync(path) && fs.statSync(path)
+  const stats = exists(path) && fs.statSync(path)
   return stats && stats.isFile() && stats.size < 4096 ? fs.readFileSync(path, 'utf8') : ''
 }

@@ -74,11 +74,6 @@ export class Judge implements Facts {
     return worstFirst([this.finding({ ...rule, would }, undefined, '')])
   }
 
-  /** Whether the config's `allow` covers it. */
-  isExempt(effect: Effect): boolean {
-    return this.#book.exemptions.covers(effect, this.surroundings)
-  }
-
   /** Where a change lands: first where links lead, then the path as written if that differs. */
   targetsOf(effect: FileEffect): Target[] {
     const { op, recursive, script, paths, emptiesInput, to } = effect

@@ -1,5 +1,5 @@
 import { maskCredentials, type Stop } from '@dsh-gates/rules-core'
-import { inBoth, isLiteral } from '@dsh-gates/rules-core/internal'
+import { cached, inBoth, isLiteral } from '@dsh-gates/rules-core/internal'
 import type { Effect, Invocation } from '@dsh-gates/rules-core/shell'
 import { patternMistake } from '../config/entry-checks.ts'
 import { Exemptions } from '../config/exemptions.ts'
@@ -26,7 +26,7 @@ export function findingOf(
 ): Finding {
   const { id, action, would, instead, localWork } = rule
   const origin = effect?.kind === 'unreadable' ? undefined : effect?.origin
-  const line = origin && (lines.get(origin) ?? lines.set(origin, commandLine(origin)).get(origin))
+  const line = origin && cached(lines, origin, () => commandLine(origin))
   const script = effect?.script && printable(effect.script)
   const fill = (text: string, name: string): string =>
     text.replace(/\{(?:path|cause)\}/, () => printable(maskCredentials(name)))

@@ -1,6 +1,7 @@
 import type { Stop } from '@dsh-gates/rules-core'
 import { placeOf, type GitAccess } from '@dsh-gates/rules-core/facts'
 import type { Call, Gate, GateCommand, Host, Session } from '@dsh-gates/rules-core/host'
+import { cached } from '@dsh-gates/rules-core/internal'
 import { read } from '@dsh-gates/rules-core/shell'
 import { awaitsGit, confirmedByGit } from '../config/ask-git.ts'
 import type { DenylistConfig } from '../config/schema.ts'
@@ -37,8 +38,7 @@ export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
   let nextTidying = 0
 
   function treeOf({ root }: Session): Tree {
-    if (!trees.has(root)) trees.set(root, { authorship: new Authorship(), delegated: false })
-    return trees.get(root)!
+    return cached(trees, root, () => ({ authorship: new Authorship(), delegated: false }))
   }
 
   function contextOf({ cwd, session, shell }: Call): Context {

@@ -1,13 +1,12 @@
 // Joins the verdict on a call's text with a look at what is really there.
 import { placeOf, type GitAccess } from '@dsh-gates/rules-core/facts'
+import { cached, isWithin } from '@dsh-gates/rules-core/internal'
 import { fileEffect, type Effect } from '@dsh-gates/rules-core/shell'
 import type { Judge } from '../engine/judge.ts'
 import type { Finding, Rule } from '../engine/rule.ts'
 import type { UndoLimits } from '../undo/limits.ts'
 import type { Authorship } from './authorship.ts'
 import { look, needsLook } from './look.ts'
-import { isWithin } from './names.ts'
-import { remember } from './survey.ts'
 import { weigh, type Policy, type Ruling, type Weighed } from './weigh.ts'
 
 /** A call whose text has been judged. */
@@ -39,8 +38,8 @@ export async function assess(
     !isWithin(path, workspace) && judge.zoneOf(fileEffect('delete', path, '/')) === 'temp'
   const rulings = new Map<Effect, Map<string, Ruling | undefined>>()
   function ruling(id: string, effect: Effect): Ruling | undefined {
-    return remember(
-      remember(rulings, effect, () => new Map()),
+    return cached(
+      cached(rulings, effect, () => new Map()),
       id,
       () => {
         const rule = rules.find((one) => one.id === id)!

@@ -2,7 +2,7 @@
 // changed while one of the agent's calls ran, and a file is noted just before the agent first changes it.
 import type { Stats } from 'node:fs'
 import { blobIdsNow, entryNow } from '@dsh-gates/rules-core/facts'
-import { isWithin } from './names.ts'
+import { isWithin } from '@dsh-gates/rules-core/internal'
 import type { Author } from './types.ts'
 
 /** A time during which at least one call ran. */

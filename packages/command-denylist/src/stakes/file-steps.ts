@@ -1,9 +1,9 @@
 // What the file effects of one call would destroy, step by step.
 import { posix } from 'node:path'
 import { blobIdOf, entryAt, entryNow, expand, forEach, haveSameBytes, placeOf } from '@dsh-gates/rules-core/facts'
-import { resolvePath } from '@dsh-gates/rules-core/internal'
+import { isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type FileEffect, type PathSet, type RunEffect } from '@dsh-gates/rules-core/shell'
-import { excluding, isPrecious, isWithin } from './names.ts'
+import { excluding, isPrecious } from './names.ts'
 import type { Survey } from './survey.ts'
 import type { Loss, Unsaved } from './types.ts'
 

@@ -1,10 +1,10 @@
 // What the git effects of one call would discard from the working tree, step by step.
 import { posix } from 'node:path'
 import { entryNow, forEach, haveSameBytes, placeOf, type GitChange, type Repository } from '@dsh-gates/rules-core/facts'
-import { hasWildcard, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
+import { hasWildcard, isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
 import type { GitEffect, RunEffect } from '@dsh-gates/rules-core/shell'
 import { History, stagedVersion } from './history.ts'
-import { excluding, isWithin } from './names.ts'
+import { excluding } from './names.ts'
 import { spotOf, type Spot, type Survey, type Sweep } from './survey.ts'
 import type { Dropped, Loss, Unsaved } from './types.ts'
 

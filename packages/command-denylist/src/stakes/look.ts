@@ -1,9 +1,9 @@
 // Goes through the effects of a call in order, and finds what each would destroy.
 import { entryNow, forEach, isOnThisDisk, placeOf } from '@dsh-gates/rules-core/facts'
+import { isWithin } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type Effect, type FileEffect, type PathSet, type SqlEffect } from '@dsh-gates/rules-core/shell'
 import { FileSteps, isListedPath } from './file-steps.ts'
 import { GitSteps, mayLoseWork, mayUndoEdits } from './git-steps.ts'
-import { isWithin } from './names.ts'
 import { Survey, type Site } from './survey.ts'
 import type { Loss, Stakes } from './types.ts'
 

@@ -1,6 +1,6 @@
 // What a name says about a file that git does not keep.
 import { posix } from 'node:path'
-import { wildcard, wordSet } from '@dsh-gates/rules-core/internal'
+import { isWithin, wildcard, wordSet } from '@dsh-gates/rules-core/internal'
 
 /** Only tools write in these folders, so nothing in them is looked at. */
 const REBUILT = wordSet(`node_modules bower_components .pnpm-store .npm _cacache .next .nuxt .output .svelte-kit .astro
@@ -29,10 +29,6 @@ const PRECIOUS =
   /(?:\/\.env(?:rc|\.[^/]+)?|\.env|\.(?:db|sqlite3?|db3|duckdb|rdb|mdb|accdb|kdbx)(?:-wal)?|\.(?:pem|key|p8|p12|pfx|jks|keystore|gpg)|\.tf(?:state|vars)(?:\.backup)?|\/(?:id_(?:rsa|dsa|ecdsa|ed25519)|\.netrc|\.pgpass|\.dev\.vars|kubeconfig|(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml))?))$/i
 const HARD_WON = /\.(?:pth?|ckpt|safetensors|h5|np[yz]|pkl|parquet|sql|dump|mp4|mov|psd)$/i
 const TEMPLATE = /\.(?:example|sample|template|dist)$/
-
-export function isWithin(path: string, folder: string): boolean {
-  return path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/' || folder === '/')
-}
 
 /** Whether a path below `top` is left out by one of these patterns, as rsync and `git clean` take them. */
 export function excluding(patterns: readonly string[], top: string): (path: string) => boolean {

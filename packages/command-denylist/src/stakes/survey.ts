@@ -12,6 +12,7 @@ import {
   type GitAccess,
   type GitChange,
 } from '@dsh-gates/rules-core/facts'
+import { cached, isWithin } from '@dsh-gates/rules-core/internal'
 import type { Authorship } from './authorship.ts'
 import {
   isHardWon,
@@ -22,7 +23,6 @@ import {
   isRebuilt,
   isToolMarker,
   isUserData,
-  isWithin,
   outputFolder,
 } from './names.ts'
 import type { FileState, Unsaved } from './types.ts'
@@ -111,7 +111,7 @@ export class Survey {
     for (const root of roots.filter((path) => !this.#ancestry(path).some(isRebuilt))) {
       const inGit = root.includes('/.git/') || root.endsWith('/.git')
       const repository = inGit ? undefined : await this.attempt(() => this.repositoryOf(posix.dirname(root)))
-      remember(groups, repository, () => []).push(root)
+      cached(groups, repository, () => []).push(root)
     }
     const found: Unsaved[][] = []
     for (const [repository, paths] of groups) {
@@ -283,7 +283,7 @@ export class Survey {
     const named = state === 'history' ? undefined : outputFolder(posix.basename(path))
     if (!named) return 'work'
     const parent = posix.dirname(path)
-    const hasManifest = await remember(this.#manifests, parent, async () => (await namesIn(parent)).some(isManifest))
+    const hasManifest = await cached(this.#manifests, parent, async () => (await namesIn(parent)).some(isManifest))
     // With no manifest beside it, it may be source that a pattern such as `build` ignores by accident.
     if (state === 'ignored') return named === 'usual' && hasManifest ? 'built' : 'likely'
     return (named === 'usual' || path.endsWith('/out')) && hasManifest ? 'likely' : 'work'
@@ -300,7 +300,7 @@ export class Survey {
 export function repositoryFinder(access: GitAccess): (folder: string) => Promise<Repository | undefined> {
   const known = new Map<string, Promise<Repository | undefined>>()
   const find = (folder: string): Promise<Repository | undefined> =>
-    remember(known, folder, async () => {
+    cached(known, folder, async () => {
       if (await isRepository(folder)) return new Repository(folder, access)
       const parent = posix.dirname(folder)
       return parent === folder || parent === '.' ? undefined : find(parent)
@@ -321,9 +321,4 @@ function upFrom(path: string): string[] {
   const paths: string[] = []
   for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) paths.push(path.slice(0, end))
   return paths
-}
-
-export function remember<Key, Value>(known: Map<Key, Value>, key: Key, find: () => Value): Value {
-  if (!known.has(key)) known.set(key, find())
-  return known.get(key)!
 }

@@ -1,12 +1,12 @@
 // Says what is at stake, and what was copied.
 import { posix } from 'node:path'
 import type { Words } from '@dsh-gates/rules-core'
-import { counted } from '@dsh-gates/rules-core/internal'
+import { counted, isWithin } from '@dsh-gates/rules-core/internal'
 import type { Surroundings } from '../engine/context.ts'
 import type { Finding } from '../engine/rule.ts'
 import { commandLine, printable } from '../engine/text.ts'
 import { listed, shortPath } from '../undo/words.ts'
-import { isPrecious, isWithin } from './names.ts'
+import { isPrecious } from './names.ts'
 import type { FileState, Unsaved } from './types.ts'
 import type { Piece, Ruling } from './weigh.ts'
 

@@ -27,6 +27,11 @@ export function entryNow(path: string): Stats | undefined {
   }
 }
 
+/** Differs once a file has been changed or replaced. */
+export function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
+  return `${ino} ${size} ${mtimeMs} ${ctimeMs}`
+}
+
 /** Empty if there is no such folder. */
 export async function childrenOf(folder: string): Promise<Dirent[]> {
   return fs.promises.readdir(folder, { withFileTypes: true }).catch((error: NodeJS.ErrnoException) => {

@@ -8,8 +8,9 @@ export {
   haveSameBytes,
   namesIn,
   piecesOf,
+  stampOf,
 } from './disk.ts'
 export { isRepository, Repository, type Commit, type FileDifference, type GitAccess, type GitChange } from './git.ts'
 export { expand, placeOf, type Match } from './glob.ts'
-export { followLinks, isOnThisDisk } from './links.ts'
+export { exists, followLinks, isOnThisDisk } from './links.ts'
 export { isFolder, readScript } from './scripts.ts'

@@ -18,6 +18,11 @@ export function isOnThisDisk(path: string): boolean {
   return isUsable(path) && !/^\/(?:\/|dev\/(?!shm\/)|proc\/)/.test(path)
 }
 
+/** Links are followed. It is false for what is not on this disk, which is never looked at. */
+export function exists(path: string): boolean {
+  return isOnThisDisk(path) && fs.existsSync(path)
+}
+
 /**
  * Where an absolute path leads. It need not exist: a link to a missing file is followed too, as a write would follow it.
  * `..` is applied after the link before it. A path of another system comes back as it is.

@@ -1,4 +1,5 @@
 import { LIMITS } from '../shell/limits.ts'
+import { stampOf } from './disk.ts'
 import { isOnThisDisk } from './links.ts'
 
 // An import would also load Node's streams and promises, which takes milliseconds.
@@ -22,7 +23,7 @@ export function readScript(path: string): string | undefined {
   try {
     const stats = fs.statSync(path, { throwIfNoEntry: false })
     if (!stats?.isFile() || stats.size > MAX_SCRIPT_BYTES) return undefined
-    const stamp = `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`
+    const stamp = stampOf(stats)
     const known = kept.get(path)
     if (known?.stamp === stamp) return known.text
     const bytes = fs.readFileSync(path)

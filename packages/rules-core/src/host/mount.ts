@@ -1,6 +1,7 @@
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
 import Schema from '@deepseek-ai/schemastery'
+import { cached } from '../cached.ts'
 import { readConfig } from '../config.ts'
 import { followLinks } from '../facts/links.ts'
 import { configPaths, dshHome, expandHome } from './config/paths.ts'
@@ -49,11 +50,7 @@ function hostFor(base: Pick<Mounted, 'name' | 'warnings' | 'lasting'>, hub: Hub 
     realPath: (path) => followLinks(path),
     configPaths: () => (hub ? configPaths(hub.root) : []),
     warn: (message) => hub?.warn(base, message),
-    keep<T>(create: () => T, name?: string): T {
-      const key = name ?? unnamed++
-      if (!values.has(key)) values.set(key, create())
-      return values.get(key) as T
-    },
+    keep: <T>(create: () => T, name?: string): T => cached(values, name ?? unnamed++, create) as T,
     async sandboxed(argv, workspaceRoot) {
       const sandbox = hub?.root.get('sandbox')
       if (!sandbox) throw new Error('this DSH has no sandbox')

@@ -1,7 +1,8 @@
 // What this project's own gates share. It can change in any release.
+export { cached } from '../cached.ts'
 export { hasUnknown, isLiteral, PROCESSES, showMarks } from '../shell/marks.ts'
 export { Options, wordSet } from '../shell/programs/options.ts'
-export { programName, resolvePath } from '../shell/paths.ts'
+export { isWithin, programName, resolvePath } from '../shell/paths.ts'
 export { childrenOf, parseProgram, stringOf, type SyntaxNode } from '../shell/languages/inline/syntax.ts'
 export { NEW_TERMINAL, readInput, withoutClientLines, type Terminal } from '../shell/terminal.ts'
 export { hasWildcard, wildcard } from '../shell/wildcard.ts'

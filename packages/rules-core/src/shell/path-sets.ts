@@ -1,6 +1,6 @@
 import type { FileEffect, FileOperation, PathSet } from './effects.ts'
 import { hasUnknown, isLiteral, NOT_EMPTY, replaceUnknown, SOME_NAME, UNKNOWN } from './marks.ts'
-import { isWindowsPath, resolvePath } from './paths.ts'
+import { isWindowsPath, isWithin, resolvePath } from './paths.ts'
 import type { Machine } from './types.ts'
 import { hasWildcard, wildcard } from './wildcard.ts'
 
@@ -25,8 +25,6 @@ export function onRemote(): Whereabouts {
 export function asGlob(text: string): string {
   return isLiteral(text) ? text : replaceUnknown(text, SOME_NAME).replace(new RegExp(`\\*?${SOME_NAME}+\\*?`, 'g'), '*')
 }
-
-const isWithin = (path: string, folder: string): boolean => path === folder || path.startsWith(`${folder}/`)
 
 /** `plain` is a folder whose name holds no wildcards, whatever characters it has. */
 function describe(marked: string, plain: string): PathSet {

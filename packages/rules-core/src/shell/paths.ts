@@ -34,6 +34,13 @@ function tidy(path: string): string {
   return hasUnknown(path.charAt(0)) && !hasUnknown(normal.charAt(0)) ? `${path.charAt(0)}/${normal}` : normal
 }
 
+/** Whether a path is the folder, or lies below it. Both are as `resolvePath` spells them. */
+export function isWithin(path: string, folder: string): boolean {
+  return (
+    path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/' || folder.endsWith('/'))
+  )
+}
+
 export function baseName(path: string): string {
   return posix.basename(path.replaceAll('\\', '/'))
 }

@@ -11,8 +11,8 @@ export function expandHome(path: string): string {
   return path.replace(/^~(?=$|[/\\])/, () => homedir())
 }
 
-export function dshHome(): string {
-  return resolve(expandHome(process.env.DSH_HOME?.trim() ? process.env.DSH_HOME : '~/.dsh'))
+export function dshHome(setting: string | undefined = process.env.DSH_HOME): string {
+  return resolve(expandHome(setting?.trim() ? setting : '~/.dsh'))
 }
 
 const commandLine = parseArgs({ options: { patch: { type: 'string', multiple: true } }, strict: false }).values

@@ -1,4 +1,5 @@
 // What DSH's tools are: told by their shape where their names can be configured.
+import { cached } from '../../cached.ts'
 import { asRecord, type Agent, type Definition, type Json, type Tools } from './types.ts'
 import type { Tool } from '../gate.ts'
 
@@ -11,6 +12,8 @@ export function parameterOf(definition: Definition | undefined, name: string): {
   return definition?.parameters.properties?.[name]
 }
 
+/** What the output schema of a tool that starts subagents holds, in one release or another. */
+const STARTS_CHILDREN = /"(?:subagentId|agentsStarted)":|"const":"activation"/
 const roles = new WeakMap<Definition, Tool['role']>()
 
 export function roleOf(name: string, definition: Definition | undefined): Tool['role'] {
@@ -19,13 +22,9 @@ export function roleOf(name: string, definition: Definition | undefined): Tool['
   // Newer releases have no `report`: a child messages its parent, and the parameter has another name.
   if (name === 'send_message') return definition && !parameterOf(definition, 'subagent_id') ? 'report' : 'delegate'
   if (!definition) return undefined
-  if (!roles.has(definition)) {
-    const startsChildren = /"(?:subagentId|agentsStarted)":|"const":"activation"/.test(
-      JSON.stringify(definition.output?.schema ?? {}),
-    )
-    roles.set(definition, startsChildren ? 'delegate' : undefined)
-  }
-  return roles.get(definition)
+  return cached(roles, definition, () =>
+    STARTS_CHILDREN.test(JSON.stringify(definition.output?.schema ?? {})) ? 'delegate' : undefined,
+  )
 }
 
 export function withoutEscalation<T>(fields: T): T | Json {

@@ -1,4 +1,5 @@
 // One launch on its way past the gates: judged, given a slot or made to wait, and judged again.
+import { cached } from '../../cached.ts'
 import { worstFirst, type Stop } from '../../verdict.ts'
 import { failure } from '../calls/judge.ts'
 import { isDshFull } from '../dsh/subagents.ts'
@@ -56,9 +57,9 @@ const told = new WeakMap<object, Set<string>>()
 
 /** DSH shows no cause for a child that fails or is late. Where there is no chat, the model's reply has to do. */
 function tellOnce(hub: Hub, { root }: LiveSession, { display }: Cause, when?: 'at-once'): void {
-  const seen = told.get(root.spoke ?? root) ?? new Set()
+  const seen = cached(told, root.spoke ?? root, () => new Set())
   if (!display || !root.hasCommands || seen.has(display.en)) return
-  told.set(root.spoke ?? root, seen.add(display.en))
+  seen.add(display.en)
   hub.tellPerson(root, display, when)
 }
 

@@ -1,4 +1,5 @@
 // Each model step of a subagent. This is also where a child shows up that DSH or a person has woken.
+import { cached } from '../../cached.ts'
 import { messageOf } from '../../text.ts'
 import { worstFirst } from '../../verdict.ts'
 import { isTypedByPerson } from '../dsh/subagents.ts'
@@ -13,8 +14,7 @@ type StepDecision = { kind: string; messages?: { content: Block[]; source: { kin
 export function watchSteps(ctx: DshContext, hub: Hub, running: Running): void {
   /** Aborted once a person writes to that subagent, since a person never waits for a slot. */
   const patience = new WeakMap<Agent, AbortController>()
-  const patienceOf = (agent: Agent): AbortController =>
-    patience.get(agent) ?? patience.set(agent, new AbortController()).get(agent)!
+  const patienceOf = (agent: Agent): AbortController => cached(patience, agent, () => new AbortController())
 
   function takeSlot(agent: Agent, how: { forced: true } | { signal: AbortSignal }): Promise<void> {
     const session = sessionOf(hub, agent.session)

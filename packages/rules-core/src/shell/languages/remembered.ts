@@ -1,3 +1,5 @@
+import { cached } from '../../cached.ts'
+
 const MAX_KEPT = 32
 
 /** `parse`, which is not run again for a text that it has seen lately. */
@@ -5,6 +7,6 @@ export function remembered<T>(parse: (text: string) => T): (text: string) => T {
   const kept = new Map<string, T>()
   return (text) => {
     if (kept.size > MAX_KEPT) kept.clear()
-    return (kept.has(text) ? kept : kept.set(text, parse(text))).get(text) as T
+    return cached(kept, text, () => parse(text))
   }
 }
