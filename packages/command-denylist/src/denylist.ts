@@ -15,7 +15,7 @@ import type { Finding } from './engine/rule.ts'
 import { rulebookOf } from './engine/rulebook.ts'
 import { printable } from './engine/text.ts'
 import { condensed } from './engine/wording.ts'
-import { assess, isWorthALook, type Case } from './stakes/assess.ts'
+import { assess, isWorthALook, type JudgedCall } from './stakes/assess.ts'
 import { Authorship } from './stakes/authorship.ts'
 import type { UndoLimits } from './undo/limits.ts'
 
@@ -103,7 +103,7 @@ export function createDenylist(config?: DenylistOptions): Denylist {
 /** For the plugin, which goes on from the judgement of the text with what it knows of the session. */
 export function openDenylist(config?: DenylistOptions): {
   denylist: Denylist
-  caseOf: (context: Context | undefined, effectsIn: (start: StartingPoint) => readonly Effect[]) => Case
+  judgeText: (context: Context | undefined, effectsIn: (start: StartingPoint) => readonly Effect[]) => JudgedCall
 } {
   const isEmpty = config === undefined || JSON.stringify(config) === '{}'
   const settings = isEmpty ? NO_CONFIG : readConfig(schemas().denylist, config)
@@ -139,7 +139,7 @@ export function openDenylist(config?: DenylistOptions): {
     }
   }
 
-  function caseOf(context: Context | undefined, effectsIn: (start: StartingPoint) => readonly Effect[]): Case {
+  function judgeText(context: Context | undefined, effectsIn: (start: StartingPoint) => readonly Effect[]): JudgedCall {
     const { judge, start } = prepare(context)
     const effects = effectsIn(start)
     return { effects, ofText: judge.findings(effects), judge, rules: book.rules, undo: settings.undo }
@@ -147,7 +147,7 @@ export function openDenylist(config?: DenylistOptions): {
 
   function judged(context: Context | undefined, effectsIn: (start: StartingPoint) => readonly Effect[]): Judgement {
     try {
-      return judgementOf(caseOf(context, effectsIn).ofText)
+      return judgementOf(judgeText(context, effectsIn).ofText)
     } catch (error) {
       return failure(error)
     }
@@ -162,7 +162,7 @@ export function openDenylist(config?: DenylistOptions): {
       if (!reading) return ofText
       try {
         const text = await confirmedByGit(
-          caseOf(context, () => reading.effects),
+          judgeText(context, () => reading.effects),
           { signal },
         )
         const confirmed = judgementOf(text.ofText)
@@ -214,7 +214,7 @@ export function openDenylist(config?: DenylistOptions): {
       }
     },
   }
-  return { denylist, caseOf }
+  return { denylist, judgeText }
 }
 
 /** Only a context that names its workspace and has no `env` can be known to mean what it did before. */

@@ -2,17 +2,17 @@
 import { Repository, type GitAccess, type GitChange } from '@dsh-gates/rules-core/facts'
 import type { Effect, GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Finding } from '../engine/rule.ts'
-import type { Case } from '../stakes/assess.ts'
+import type { JudgedCall } from '../stakes/assess.ts'
 import { repositoryOf } from './project-files.ts'
 
 const TIME_LIMIT_MS = 10_000
 
-export function awaitsGit({ ofText }: Case): boolean {
+export function awaitsGit({ ofText }: JudgedCall): boolean {
   return ofText.some(({ protects }) => protects)
 }
 
 /** Without the `protect` findings of git commands that would change no protected file. Any doubt keeps a finding. */
-export async function confirmedByGit(judged: Case, access: GitAccess): Promise<Case> {
+export async function confirmedByGit(judged: JudgedCall, access: GitAccess): Promise<JudgedCall> {
   const { ofText: findings, effects, judge } = judged
   const { home } = judge.surroundings
   const inTime = { ...access, signal: AbortSignal.any([access.signal, AbortSignal.timeout(TIME_LIMIT_MS)]) }

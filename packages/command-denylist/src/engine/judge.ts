@@ -4,7 +4,7 @@ import { OwnRules, type Setting } from '../config/own-rules.ts'
 import type { ProjectFiles } from '../config/project-files.ts'
 import type { Surroundings } from './context.ts'
 import type { Place } from './places.ts'
-import type { Facts, Finding, Rule, Test } from './rule.ts'
+import type { Check, Finding, Rule, Test } from './rule.ts'
 import type { Rulebook } from './rulebook.ts'
 import type { Reach } from './secrets.ts'
 import { targetsOf, type Links, type Target } from './target.ts'
@@ -22,7 +22,7 @@ const TOO_MANY_TARGETS: Effect = {
 }
 
 /** Applies the rules to the effects of one call. */
-export class Judge implements Facts {
+export class Judge implements Check {
   readonly surroundings: Surroundings
   readonly #book: Rulebook
   readonly #own: OwnRules

@@ -18,7 +18,7 @@ import type { Reach } from './secrets.ts'
 import type { Target } from './target.ts'
 
 /** What a rule may ask about the check that it is part of. */
-export interface Facts {
+export interface Check {
   readonly surroundings: Surroundings
   /** Whether the paths lie in a temp folder, where nothing is worth keeping. */
   isScratch(paths: PathSet): boolean
@@ -30,7 +30,7 @@ export interface Facts {
 }
 
 /** Whether the rule objects. Text is an objection too, and fills the gap in `would`. */
-export type Test<Kind extends Effect> = (effect: Kind, facts: Facts) => boolean | string | undefined
+export type Test<Kind extends Effect> = (effect: Kind, check: Check) => boolean | string | undefined
 
 /** A rule has a test for each kind of effect that it is about. */
 export interface Rule {
@@ -48,9 +48,9 @@ export interface Rule {
   /** Patterns of programs that run, as users write them. */
   readonly commands?: readonly string[]
   /** Narrows `commands`. */
-  readonly when?: (call: Invocation, facts: Facts, effect: RunEffect) => boolean
+  readonly when?: (call: Invocation, check: Check, effect: RunEffect) => boolean
   /** For files that change, whichever program changes them. */
-  readonly target?: (target: Target, facts: Facts) => boolean
+  readonly target?: (target: Target, check: Check) => boolean
   /** `target` also sees the path as written, and not only where its links lead. */
   readonly guardsLinks?: true
   readonly read?: Test<FileEffect>

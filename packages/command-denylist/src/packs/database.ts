@@ -1,13 +1,13 @@
 import { isLiteral, Options } from '@dsh-gates/rules-core/internal'
 import type { SqlEffect } from '@dsh-gates/rules-core/shell'
-import type { Facts, Pack } from '../engine/rule.ts'
+import type { Check, Pack } from '../engine/rule.ts'
 import { changesEveryRow, dropsData } from '../engine/sql.ts'
 
 const MONGO_WIPE = /\.(?:dropDatabase|drop)\s*\(|\.(?:deleteMany|remove)\s*\(\s*(?:\{\s*\}\s*)?[,)]|\bdropDatabase\s*:/
 
 /** A seed or test script on disk rebuilds its own tables as a matter of course. */
-function isKept({ database, inProgram, script }: SqlEffect, facts: Facts): boolean {
-  return !(inProgram && script !== undefined) && database !== 'memory' && !(database && facts.isScratch(database))
+function isKept({ database, inProgram, script }: SqlEffect, check: Check): boolean {
+  return !(inProgram && script !== undefined) && database !== 'memory' && !(database && check.isScratch(database))
 }
 
 export const database: Pack = {
@@ -21,7 +21,7 @@ export const database: Pack = {
       instead:
         'Take a dump into a new file, as with `pg_dump name > "dump-$(date +%s).sql"`, and have the user confirm',
       commands: ['dropdb|pg_dropcluster', 'mysqladmin|mariadb-admin * drop', 'pg_restore -c|--clean'],
-      sql: (effect, facts) => dropsData(effect.text) && isKept(effect, facts),
+      sql: (effect, check) => dropsData(effect.text) && isKept(effect, check),
       match: ["psql -c 'DROP TABLE users'", "echo 'truncate orders;' | mysql shop", 'dropdb shop'],
       notMatch: [
         'psql -c "SELECT \'drop table x\'"',
@@ -34,7 +34,7 @@ export const database: Pack = {
       action: 'ask',
       would: { en: 'delete or update every row of a table', zh: '删除或更新表中的每一行' },
       instead: 'Add a WHERE clause that picks only the rows that you mean',
-      sql: (effect, facts) => changesEveryRow(effect.text) && isKept(effect, facts),
+      sql: (effect, check) => changesEveryRow(effect.text) && isKept(effect, check),
       match: ["psql -c 'DELETE FROM users'", "sqlite3 app.db 'UPDATE users SET admin = 1 WHERE 1=1'"],
       notMatch: ["psql -c 'DELETE FROM users WHERE id = 7'", "psql -c 'EXPLAIN DELETE FROM users'"],
     },

@@ -185,12 +185,12 @@ export const fs: Pack = {
       },
       instead: 'Copy it, as with `cp -r ~/Documents /tmp/`, or rename it where it is',
       // By its name, a folder or many files. One download or log may go.
-      target: (target, facts) =>
+      target: (target, check) =>
         target.kind === 'move' &&
         !target.uncertain &&
         isForeign(target) &&
         !/\/[^/*]+\.\w+$/.test(target.path) &&
-        facts.landingOf(target.effect)?.zone === 'temp',
+        check.landingOf(target.effect)?.zone === 'temp',
       match: ['mv ~/Documents /tmp/'],
       notMatch: ['mv ~/Downloads/data.zip /tmp/', 'mv build /tmp/build'],
     },

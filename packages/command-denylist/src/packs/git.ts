@@ -1,6 +1,6 @@
 import { hasWildcard } from '@dsh-gates/rules-core/internal'
 import type { GitEffect } from '@dsh-gates/rules-core/shell'
-import type { Facts, Pack } from '../engine/rule.ts'
+import type { Check, Pack } from '../engine/rule.ts'
 
 /** What a file is called and a branch is not. Git itself asks the index. */
 const FILE_LIKE =
@@ -12,9 +12,9 @@ const REF_LIKE =
 
 /** A clone in a temp folder may be deleted outright, so it may be reset too. */
 const inKeptRepository =
-  (test: (effect: GitEffect, facts: Facts) => boolean) =>
-  (effect: GitEffect, facts: Facts): boolean =>
-    test(effect, facts) && !facts.isScratch(effect.repository)
+  (test: (effect: GitEffect, check: Check) => boolean) =>
+  (effect: GitEffect, check: Check): boolean =>
+    test(effect, check) && !check.isScratch(effect.repository)
 
 function discardsChanges(effect: GitEffect): boolean {
   if (effect.op === 'checkout')
@@ -88,9 +88,9 @@ export const git: Pack = {
       },
       instead: 'Leave it, or go without force, as in `git branch -d name`, so that git checks first',
       localWork: true,
-      git: inKeptRepository((effect, facts) =>
+      git: inKeptRepository((effect, check) =>
         effect.op === 'remove-worktree'
-          ? effect.force && !facts.isScratch(effect.worktree)
+          ? effect.force && !check.isScratch(effect.worktree)
           : effect.op === 'delete-refs' &&
             effect.force &&
             effect.refs.some((ref) => !/^refs\/(?:tags|remotes)\//.test(ref)),

@@ -34,10 +34,10 @@ export const shell: Pack = {
         zh: '运行一段无法解析的文本，其中提到了可能造成破坏的程序',
       },
       instead: 'Fix its quoting or brackets',
-      unreadable: ({ why, text }, facts) =>
+      unreadable: ({ why, text }, check) =>
         why === 'unparsed' &&
         ((text.match(/[\w.-]+/g) ?? []).some((word) => HARMFUL.has(programName(word))) ||
-          [...text.matchAll(STARTS_A_COMMAND)].some(([, word]) => facts.isCovered(programName(word!)))),
+          [...text.matchAll(STARTS_A_COMMAND)].some(([, word]) => check.isCovered(programName(word!)))),
       match: ['echo "done; rm -rf ~'],
       notMatch: ['echo "done'],
     },

@@ -7,7 +7,7 @@ import { awaitsGit, confirmedByGit } from '../config/ask-git.ts'
 import type { DenylistConfig } from '../config/schema.ts'
 import { judgementOf, openDenylist } from '../denylist.ts'
 import type { Context } from '../engine/context.ts'
-import { assess, isWorthALook, type Assessment, type Case } from '../stakes/assess.ts'
+import { assess, isWorthALook, type Assessment, type JudgedCall } from '../stakes/assess.ts'
 import { Authorship } from '../stakes/authorship.ts'
 import { watch } from '../stakes/watch.ts'
 import { noCopyFinding } from '../stakes/weigh.ts'
@@ -15,7 +15,7 @@ import { copyFor, type CopyAttempt } from './copies.ts'
 
 interface Facts {
   readonly findings: readonly Stop[]
-  readonly judged?: Case
+  readonly judged?: JudgedCall
   readonly assessment?: Assessment
   /** Its text is refused, so it was not looked into. Only a pass gets it any further. */
   readonly isRefused?: boolean
@@ -32,7 +32,7 @@ const NO_FACTS: Facts = { findings: [] }
 const HOUR = 3_600_000
 
 export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
-  const { denylist, caseOf } = openDenylist(config)
+  const { denylist, judgeText } = openDenylist(config)
   const trees = host.keep(() => new WeakMap<Session, Tree>(), 'trees')
   const copies = host.keep(() => new WeakMap<Call, CopyAttempt>(), 'copies')
   let nextTidying = 0
@@ -46,13 +46,13 @@ export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
     return { cwd, workspace: session.workspace, home, dshHome, hostPid: process.pid, shell: shell?.dialect }
   }
 
-  function judgeText(call: Call): Case | undefined {
+  function judgeCall(call: Call): JudgedCall | undefined {
     const named = Object.hasOwn(config.tools, call.tool) ? config.tools[call.tool] : undefined
     const command = named && call.args[named.argument]
     if (named && typeof command === 'string')
-      return caseOf({ ...contextOf(call), shell: named.shell }, (start) => read(command, named.shell, start).effects)
+      return judgeText({ ...contextOf(call), shell: named.shell }, (start) => read(command, named.shell, start).effects)
     if (!call.shell && !call.program && !call.reconfigures && call.effects.length === 0) return undefined
-    const judged = caseOf(contextOf(call), () => call.effects)
+    const judged = judgeText(contextOf(call), () => call.effects)
     return call.reconfigures ? { ...judged, ofText: [...judged.ofText, ...judged.judge.reconfiguring()] } : judged
   }
 
@@ -61,12 +61,12 @@ export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
     sandboxed: (argv, folder) => host.sandboxed(argv, folder),
   })
 
-  async function lookInto(call: Call, judged: Case, signal: AbortSignal): Promise<Facts> {
+  async function lookInto(call: Call, judged: JudgedCall, signal: AbortSignal): Promise<Facts> {
     const assessment = await assess(judged, treeOf(call.session).authorship, accessWith(signal))
     return { findings: judgementOf(assessment.findings).findings, judged, assessment }
   }
 
-  function factsOf(call: Call, judged: Case, signal: AbortSignal): Facts | Promise<Facts> {
+  function factsOf(call: Call, judged: JudgedCall, signal: AbortSignal): Facts | Promise<Facts> {
     const ofText = judgementOf(judged.ofText)
     if (!isWorthALook(judged)) return { findings: ofText.findings, judged }
     if (ofText.action === 'deny') return { findings: ofText.findings, judged, isRefused: true }
@@ -97,7 +97,7 @@ export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
 
   return {
     gather(call, signal) {
-      const judged = judgeText(call)
+      const judged = judgeCall(call)
       if (!judged) return NO_FACTS
       if (!awaitsGit(judged)) return factsOf(call, judged, signal)
       return confirmedByGit(judged, accessWith(signal)).then((confirmed) => factsOf(call, confirmed, signal))

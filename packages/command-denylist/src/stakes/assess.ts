@@ -10,7 +10,7 @@ import { look, needsLook } from './look.ts'
 import { weigh, type Policy, type Ruling, type Weighed } from './weigh.ts'
 
 /** A call whose text has been judged. */
-export interface Case {
+export interface JudgedCall {
   readonly effects: readonly Effect[]
   readonly ofText: readonly Finding[]
   readonly judge: Judge
@@ -22,12 +22,12 @@ export interface Assessment extends Weighed {
   readonly policy: Policy
 }
 
-export function isWorthALook({ effects, ofText, judge }: Case): boolean {
+export function isWorthALook({ effects, ofText, judge }: JudgedCall): boolean {
   return ofText.some(({ localWork }) => localWork) || needsLook(effects, judge.surroundings.workspace)
 }
 
 export async function assess(
-  { effects, ofText, judge, rules, undo }: Case,
+  { effects, ofText, judge, rules, undo }: JudgedCall,
   authorship: Authorship,
   access: GitAccess,
 ): Promise<Assessment> {

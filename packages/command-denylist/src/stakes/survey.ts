@@ -2,7 +2,7 @@
 import type { Stats } from 'node:fs'
 import { posix } from 'node:path'
 import {
-  childrenOf,
+  entriesIn,
   entryAt,
   forEach,
   isOnThisDisk,
@@ -194,7 +194,7 @@ export class Survey {
     const stats = isOnThisDisk(path) ? await entryAt(path) : undefined
     if (!stats) return []
     if (kind !== 'work') this.#outputFiles++
-    const children = stats.isDirectory() ? await childrenOf(path) : []
+    const children = stats.isDirectory() ? await entriesIn(path) : []
     if (children.length === 0) {
       const file = takes(path) ? await this.#describe(step, stats) : undefined
       if (file) found.set(path, file)

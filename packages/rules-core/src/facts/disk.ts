@@ -33,7 +33,7 @@ export function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
 }
 
 /** Empty if there is no such folder. */
-export async function childrenOf(folder: string): Promise<Dirent[]> {
+export async function entriesIn(folder: string): Promise<Dirent[]> {
   return fs.promises.readdir(folder, { withFileTypes: true }).catch((error: NodeJS.ErrnoException) => {
     if (!isAbsence(error)) throw error
     return []
@@ -41,7 +41,7 @@ export async function childrenOf(folder: string): Promise<Dirent[]> {
 }
 
 export async function namesIn(folder: string): Promise<string[]> {
-  return (await childrenOf(folder)).map(({ name }) => name)
+  return (await entriesIn(folder)).map(({ name }) => name)
 }
 
 function isAbsence({ code = '' }: NodeJS.ErrnoException): boolean {

@@ -1,7 +1,7 @@
 export {
   blobIdOf,
   blobIdsNow,
-  childrenOf,
+  entriesIn,
   entryAt,
   entryNow,
   forEach,

@@ -5,7 +5,7 @@ import type { Terminal } from '../internal/index.ts'
 import type { Language } from '../text.ts'
 import { chosenLanguage, hasCommands, hasNoAnswerer, languageOf } from './dsh/audience.ts'
 import { currentModel, isScheduled, rootAgentOf } from './dsh/subagents.ts'
-import { asRecord, modelNames, type Agent, type DshEvent, type DshSession, type Policy } from './dsh/types.ts'
+import { asRecord, modelNames, type Agent, type DshEvent, type DshSession, type SandboxPolicy } from './dsh/types.ts'
 import type { Call, Session, SessionEvent, Tool } from './gate.ts'
 import type { Retry } from './decisions/log.ts'
 import type { Feature, Hub } from './hub.ts'
@@ -137,7 +137,7 @@ export class LiveSession implements Session {
     return modelNames(agent ? currentModel(agent) : {})
   }
 
-  #policy(mode?: Mode): Policy | undefined {
+  #policy(mode?: Mode): SandboxPolicy | undefined {
     return this.#hub
       .service('sandboxPolicy')
       ?.resolve({ ...(this.raw && { session: this.raw }), ...(mode && { mode }) })

@@ -1,7 +1,7 @@
 // Control flow for every shell. A step is read from the current state, and returns each way in which it can end.
 import { LIMITS } from './limits.ts'
 import { anyOf, isExact, SOME_NAME, UNKNOWN } from './marks.ts'
-import type { Scope, State, Variable, Words } from './scope.ts'
+import type { Scope, State, Variable, WordList } from './scope.ts'
 
 export type Jump = 'break' | 'continue' | 'return' | 'exit'
 
@@ -197,7 +197,7 @@ export class Flow {
   }
 
   /** A loop over a list. An item such as a glob stands for any number of passes. */
-  forEach(loop: object, items: Words, pass: (item: string) => Endings): Endings {
+  forEach(loop: object, items: WordList, pass: (item: string) => Endings): Endings {
     const step = (item: string): Endings =>
       isExact(item) ? this.#pass(() => pass(item)) : this.#repeat(() => pass(item))
     return leave(this.sequence(this.#worthReading(loop, items), step), 'break')
@@ -278,7 +278,7 @@ export class Flow {
   }
 
   /** After many passes, a loop is read only for the items that it has not had yet, and once for all the others. */
-  *#worthReading(loop: object, items: Words): Iterable<string> {
+  *#worthReading(loop: object, items: WordList): Iterable<string> {
     const itemsSeen = (this.#itemsSeen ??= new Map<object, Set<string>>())
     const seen = itemsSeen.get(loop) ?? itemsSeen.set(loop, new Set()).get(loop)!
     const others: string[] = []

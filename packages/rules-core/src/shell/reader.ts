@@ -6,7 +6,7 @@ import { isLimit, LimitError, LIMITS, TOO_DEEP, TOO_MUCH } from './limits.ts'
 import { DOWNLOAD, fillContents, SOME_NAME, UNKNOWN } from './marks.ts'
 import { programName, resolvePath } from './paths.ts'
 import { Report, type Describer } from './report.ts'
-import { Scope, type State, type Variable, type Words } from './scope.ts'
+import { Scope, type State, type Variable, type WordList } from './scope.ts'
 import { isFile, markEmptied } from './streams.ts'
 import type { Dialect, Gap, Invocation, Language, Machine, Reading, Redirect, StartingPoint } from './types.ts'
 
@@ -289,7 +289,7 @@ export class Reader implements Reading {
   runTraps(): void {
     if (!this.hasTraps) return
     this.scope.eachChoice(() => {
-      const traps: Words = this.scope.get(TRAPS) ?? []
+      const traps: WordList = this.scope.get(TRAPS) ?? []
       this.scope.put(TRAPS, undefined)
       for (const code of traps) this.evaluate('bash', code)
       return ''

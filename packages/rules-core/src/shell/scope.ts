@@ -1,11 +1,11 @@
 import { LIMITS } from './limits.ts'
 import { anyOf, UNKNOWN } from './marks.ts'
 
-export type Words = readonly string[]
+export type WordList = readonly string[]
 
 interface Value {
   /** A scalar is one word, and an unset variable has none. */
-  readonly words: Words
+  readonly words: WordList
   readonly exported: boolean
   /** The nesting level of the process that set it. */
   readonly process: number
@@ -77,7 +77,7 @@ export class Scope {
   }
 
   /** Of several values, this run of the command gets one, and the variable holds only that one afterwards. */
-  get(name: string): Words | undefined {
+  get(name: string): WordList | undefined {
     const variable = this.variables.get(name)
     const value = variable && (variable.length === 1 ? variable[0] : this.#narrow(name, variable))
     if (variable && !value) return [UNKNOWN]
@@ -97,7 +97,7 @@ export class Scope {
     return words ? (words[0] ?? '') : UNKNOWN
   }
 
-  set(name: string, words: Words, exported?: boolean): void {
+  set(name: string, words: WordList, exported?: boolean): void {
     exported ??= this.variables.get(name)?.some((value) => value.exported) || this.#inherited(name) !== undefined
     const process = name.startsWith(ON_DISK) ? Infinity : this.#process
     this.#spend(words.length >> 5)
@@ -105,7 +105,7 @@ export class Scope {
   }
 
   /** Changes each value that a variable may hold, without choosing among them. */
-  update(name: string, change: (words: Words) => Words): void {
+  update(name: string, change: (words: WordList) => WordList): void {
     const changed = (value: Value): Value => ({ ...value, words: change(value.words) })
     const variable = this.variables.get(name)
     if (variable) this.put(name, variable.map(changed))

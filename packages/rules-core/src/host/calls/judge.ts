@@ -6,12 +6,12 @@ import type { Confinement, Escalation, Seam } from '../gate.ts'
 import type { Hub, Mounted } from '../hub.ts'
 import { digest, type ToolCall } from './call.ts'
 
-export interface Finding extends Stop {
+export interface GateFinding extends Stop {
   readonly mounted: Mounted
 }
 
 /** A call at one moment, with what the gates have found out about it. */
-export interface Look {
+export interface Examination {
   readonly call: ToolCall
   /** The open passes that may apply to it. */
   readonly passes: readonly Pass[]
@@ -21,13 +21,13 @@ export interface Look {
   readonly failures: Map<Mounted, Stop>
 }
 
-export interface Judgement {
+export interface SortedFindings {
   /** What stops the call, worst first. */
-  readonly stops: readonly Finding[]
+  readonly stops: readonly GateFinding[]
   /** What would stop it but for a pass. */
-  readonly lifted: readonly Finding[]
+  readonly lifted: readonly GateFinding[]
   /** What the gates that only watch, and the rules on trial, would have stopped. */
-  readonly watched: readonly Finding[]
+  readonly watched: readonly GateFinding[]
 }
 
 const SEAMS: Record<Seam, string> = { sandbox: 'sandbox policy service', subagents: 'known way to start subagents' }
@@ -50,12 +50,12 @@ export function failure(error: unknown): Stop {
 }
 
 /** Equal only for a finding that reads the same, so that a yes or a pass lifts no more than was shown. */
-export function keyOf({ mounted, rule, reason }: Finding): string {
+export function keyOf({ mounted, rule, reason }: GateFinding): string {
   return digest([mounted.name, rule, reason])
 }
 
 /** Equal whenever the same rule asks about the same command in the same place. */
-export function questionOf({ mounted, rule, action, exemption }: Finding, call: ToolCall): string {
+export function questionOf({ mounted, rule, action, exemption }: GateFinding, call: ToolCall): string {
   // Another machine is named in the arguments of the program that reaches it.
   const places = new Set(call.reading?.invocations.map(({ cwd, machine, parent }) => (machine ? parent?.args : cwd)))
   // An `allow` line names the command, whatever stands around it. Another line may switch off a whole rule.
@@ -65,26 +65,26 @@ export function questionOf({ mounted, rule, action, exemption }: Finding, call: 
   return digest([mounted.name, rule, action, call.cwd, [...places], variables, command])
 }
 
-export function isPassable({ action, firm, mounted }: Finding): boolean {
+export function isPassable({ action, firm, mounted }: GateFinding): boolean {
   return !firm && (action === 'ask' || !mounted.gate.firm)
 }
 
 /** Settles which wider access the call goes on to ask for. `settled` is one that the gates are too late to drop. */
-export function lookAt(hub: Hub, call: ToolCall, settled?: Escalation): Look {
+export function examine(hub: Hub, call: ToolCall, settled?: Escalation): Examination {
   const open = hub.passes.isEmpty ? [] : hub.passes.open(call.session.root.id)
   const passes = open.filter(({ scope, decision }) => scope === 'session' || decision.retry.call === call.identity)
-  const look: Look = { call, passes, confinements: new Map(), facts: new Map(), failures: new Map() }
+  const examination: Examination = { call, passes, confinements: new Map(), facts: new Map(), failures: new Map() }
   call.escalation = settled ?? widenedBy(passes, call) ?? call.requested
   for (const mounted of call.escalation?.by === 'model' ? hub.gates : []) {
     try {
       const confinement = mounted.gate.confine?.(call)
-      if (confinement) look.confinements.set(mounted, confinement)
+      if (confinement) examination.confinements.set(mounted, confinement)
     } catch (error) {
-      look.failures.set(mounted, failure(error))
+      examination.failures.set(mounted, failure(error))
     }
   }
-  if (look.confinements.keys().some(({ enforce }) => enforce)) call.escalation = undefined
-  return look
+  if (examination.confinements.keys().some(({ enforce }) => enforce)) call.escalation = undefined
+  return examination
 }
 
 function widenedBy(passes: readonly Pass[], call: ToolCall): Escalation | undefined {
@@ -96,15 +96,19 @@ function widenedBy(passes: readonly Pass[], call: ToolCall): Escalation | undefi
   return mode === undefined ? undefined : { mode, justification: requested?.justification || allowed, by: 'person' }
 }
 
-/** Has each gate gather the facts that the look lacks. Undefined if there is nothing to wait for. */
-export function gather(hub: Hub, look: Look, signal: AbortSignal = NEVER_ABORTED): Promise<unknown> | undefined {
+/** Has each gate gather the facts that the examination lacks. Undefined if there is nothing to wait for. */
+export function gather(
+  hub: Hub,
+  examination: Examination,
+  signal: AbortSignal = NEVER_ABORTED,
+): Promise<unknown> | undefined {
   const waits: Promise<unknown>[] = []
   for (const mounted of hub.gates) {
-    if (!mounted.gate.gather || look.facts.has(mounted) || look.failures.has(mounted)) continue
-    const keep = (facts: unknown): unknown => look.facts.set(mounted, facts)
-    const fail = (error: unknown): unknown => look.failures.set(mounted, failure(error))
+    if (!mounted.gate.gather || examination.facts.has(mounted) || examination.failures.has(mounted)) continue
+    const keep = (facts: unknown): unknown => examination.facts.set(mounted, facts)
+    const fail = (error: unknown): unknown => examination.failures.set(mounted, failure(error))
     try {
-      const facts = mounted.gate.gather(look.call, signal)
+      const facts = mounted.gate.gather(examination.call, signal)
       if (facts instanceof Promise) waits.push(facts.then(keep, fail))
       else keep(facts)
     } catch (error) {
@@ -114,7 +118,7 @@ export function gather(hub: Hub, look: Look, signal: AbortSignal = NEVER_ABORTED
   return waits.length > 0 ? Promise.all(waits) : undefined
 }
 
-function findingsOf(hub: Hub, mounted: Mounted, { call, facts, failures, confinements }: Look): Stop[] {
+function findingsOf(hub: Hub, mounted: Mounted, { call, facts, failures, confinements }: Examination): Stop[] {
   try {
     const [missing] = missingSeams(hub, mounted)
     if (missing) {
@@ -133,7 +137,7 @@ function findingsOf(hub: Hub, mounted: Mounted, { call, facts, failures, confine
   }
 }
 
-export function isLifted(finding: Finding, { call, passes }: Look): boolean {
+export function isLifted(finding: GateFinding, { call, passes }: Examination): boolean {
   if (passes.length === 0 || !isPassable(finding)) return false
   return passes.some(({ scope, onlyWider, decision: { retry } }) =>
     scope === 'session'
@@ -143,14 +147,16 @@ export function isLifted(finding: Finding, { call, passes }: Look): boolean {
 }
 
 /** Changes nothing. */
-export function judge(hub: Hub, look: Look): Judgement {
-  const judgement = { stops: [] as Finding[], lifted: [] as Finding[], watched: [] as Finding[] }
-  const found = hub.gates.flatMap((mounted) => findingsOf(hub, mounted, look).map((stop) => ({ ...stop, mounted })))
+export function judge(hub: Hub, examination: Examination): SortedFindings {
+  const sorted = { stops: [] as GateFinding[], lifted: [] as GateFinding[], watched: [] as GateFinding[] }
+  const found = hub.gates.flatMap((mounted) =>
+    findingsOf(hub, mounted, examination).map((stop) => ({ ...stop, mounted })),
+  )
   for (const finding of found.length > 1 ? worstFirst(found) : found) {
-    if (!finding.mounted.enforce || finding.trial) judgement.watched.push(finding)
-    else judgement[isLifted(finding, look) ? 'lifted' : 'stops'].push(finding)
+    if (!finding.mounted.enforce || finding.trial) sorted.watched.push(finding)
+    else sorted[isLifted(finding, examination) ? 'lifted' : 'stops'].push(finding)
   }
-  return judgement
+  return sorted
 }
 
 /** An async `decide` would otherwise pass every call in silence. */

@@ -1,18 +1,18 @@
 // What the person and the model are told of the findings.
 import { oneLine, type Language, type Words } from '../../text.ts'
 import type { ToolCall } from './call.ts'
-import { isPassable, type Finding } from './judge.ts'
+import { isPassable, type GateFinding } from './judge.ts'
 
 /** Why a call with findings did not run. */
-export type Refusal = 'denied' | 'unasked' | 'rejected' | 'rejected-before' | 'cancelled' | 'unavailable' | 'changed'
+export type WhyRefused = 'denied' | 'unasked' | 'rejected' | 'rejected-before' | 'cancelled' | 'unavailable' | 'changed'
 
 /** More would bury a prompt. A yes or a pass lifts only what is shown, so a call with more is refused. */
 export const MAX_SHOWN = 20
 
-const label = ({ mounted, rule }: Finding): string => `${mounted.name} (${oneLine(rule, 100)})`
+const label = ({ mounted, rule }: GateFinding): string => `${mounted.name} (${oneLine(rule, 100)})`
 
 /** `askedBefore` is the id of an earlier decision about the same questions. */
-export function promptWords(call: ToolCall, questions: readonly Finding[], askedBefore: number | undefined): Words {
+export function promptWords(call: ToolCall, questions: readonly GateFinding[], askedBefore: number | undefined): Words {
   const inLanguage = (language: Language): string => {
     const texts = questions.map(({ display, reason }) => oneLine(display?.[language] ?? reason))
     const parts = texts.length === 1 ? texts : texts.map((text, index) => `(${index + 1}) ${text}`)
@@ -34,7 +34,7 @@ export function promptWords(call: ToolCall, questions: readonly Finding[], asked
   return { en: inLanguage('en'), zh: inLanguage('zh') }
 }
 
-const OPENINGS: Record<Refusal, (gate: string) => string> = {
+const OPENINGS: Record<WhyRefused, (gate: string) => string> = {
   denied: (gate) => `${gate} refused this call`,
   unasked: (gate) => `${gate} refused this call, since nobody can be asked here to approve it`,
   unavailable: (gate) => `${gate} refused this call, since nobody can be asked here to approve it`,
@@ -45,7 +45,7 @@ const OPENINGS: Record<Refusal, (gate: string) => string> = {
     `things changed since this call was first judged; make it again to ask the user afresh. If that happens twice, something is still writing there: tell the user. ${gate}`,
 }
 
-export function refusalText(call: ToolCall, stops: readonly Finding[], id: number, why: Refusal): string {
+export function refusalText(call: ToolCall, stops: readonly GateFinding[], id: number, why: WhyRefused): string {
   const lines = stops
     .slice(0, MAX_SHOWN)
     .map(
@@ -58,7 +58,7 @@ export function refusalText(call: ToolCall, stops: readonly Finding[], id: numbe
   return [...lines, ...(isOnlyQuestions && stops.every(isPassable) ? wayOn(call, stops, id, why) : [])].join('\n')
 }
 
-function wayOn(call: ToolCall, stops: readonly Finding[], id: number, why: Refusal): string[] {
+function wayOn(call: ToolCall, stops: readonly GateFinding[], id: number, why: WhyRefused): string[] {
   // Where nobody answers a prompt, nobody types a command either.
   if (call.session.hasCommands && why !== 'unavailable') {
     return [`If it is needed, the user can type "/gates allow ${id}" to lift this once.`]

@@ -8,22 +8,22 @@ import type { ApprovalOutcome, ApprovalRequest, Execution } from '../dsh/types.t
 import type { Escalation } from '../gate.ts'
 import type { GateCause, Hub } from '../hub.ts'
 import { ToolCall } from './call.ts'
-import { failure, gather, isLifted, isPassable, judge, keyOf, lookAt, questionOf } from './judge.ts'
-import type { Finding, Look } from './judge.ts'
-import { MAX_SHOWN, promptWords, refusalText, type Refusal } from './messages.ts'
+import { failure, gather, isLifted, isPassable, judge, keyOf, examine, questionOf } from './judge.ts'
+import type { GateFinding, Examination } from './judge.ts'
+import { MAX_SHOWN, promptWords, refusalText, type WhyRefused } from './messages.ts'
 
 export type Ask = (request: ApprovalRequest) => Promise<ApprovalOutcome>
 
-const DEEDS: Partial<Record<Refusal | ApprovalOutcome, Deed>> = {
+const DEEDS: Partial<Record<WhyRefused | ApprovalOutcome, Deed>> = {
   'allowed-once': 'approved',
   rejected: 'rejected',
   cancelled: 'cancelled',
 }
 
-export const deedOf = (answer: Refusal | ApprovalOutcome): Deed => DEEDS[answer] ?? 'refused'
+export const deedOf = (answer: WhyRefused | ApprovalOutcome): Deed => DEEDS[answer] ?? 'refused'
 
 export class Passage {
-  look: Look
+  examination: Examination
   /** It got past the guard. */
   admitted = false
   /** The person has answered a prompt about it. */
@@ -32,12 +32,12 @@ export class Passage {
   rejected = false
   /** The gates stopped it after the guard, and this is what the model should read. */
   lateRefusal: string | undefined
-  /** The look that `before` was given, which `settle` has to get too. */
-  prepared: Look | undefined
+  /** The examination that `before` was given, which `settle` has to get too. */
+  prepared: Examination | undefined
   /** One of the calls that this program made has failed. */
   hadFailure = false
   /** What its passes lifted, and the passes that it used up. */
-  lifted: readonly Finding[] = []
+  lifted: readonly GateFinding[] = []
   spent: readonly Pass[] = []
   /** Lines from the calls that this program made, whose own results the model does not see. */
   readonly notes: Set<string> = new Set()
@@ -48,39 +48,39 @@ export class Passage {
   constructor(hub: Hub, exec: Execution) {
     this.#hub = hub
     this.exec = exec
-    this.look = lookAt(hub, new ToolCall(hub, exec))
+    this.examination = examine(hub, new ToolCall(hub, exec))
   }
 
   get call(): ToolCall {
-    return this.look.call
+    return this.examination.call
   }
 
   gather(): Promise<unknown> | undefined {
-    return gather(this.#hub, this.look, this.exec.signal)
+    return gather(this.#hub, this.examination, this.exec.signal)
   }
 
   /** A prompt can stay open for long, and meanwhile a script, a rule or the folder may change. */
-  async lookAgain(settled?: Escalation): Promise<void> {
-    const { confinements, passes } = this.look
-    const look = lookAt(this.#hub, new ToolCall(this.#hub, this.exec), settled)
-    this.look = this.admitted ? { ...look, confinements, passes } : look
+  async examineAgain(settled?: Escalation): Promise<void> {
+    const { confinements, passes } = this.examination
+    const examination = examine(this.#hub, new ToolCall(this.#hub, this.exec), settled)
+    this.examination = this.admitted ? { ...examination, confinements, passes } : examination
     await this.gather()
   }
 
   /** The findings that neither a yes nor a pass has lifted, worst first. */
-  openFindings(): Finding[] {
-    return this.#unapproved(judge(this.#hub, this.look).stops)
+  openFindings(): GateFinding[] {
+    return this.#unapproved(judge(this.#hub, this.examination).stops)
   }
 
   /** Why these findings cannot be put to the person, if they cannot. */
-  obstacle(stops: readonly Finding[]): Refusal | undefined {
+  obstacle(stops: readonly GateFinding[]): WhyRefused | undefined {
     if (stops[0]!.action === 'deny' || stops.length > MAX_SHOWN) return 'denied'
     if (!this.call.session.canAsk) return 'unasked'
     return this.call.session.rejected.has(this.call.identity) ? 'rejected-before' : undefined
   }
 
   /** Logs the refusal, and words it for the model. */
-  refuse(stops: readonly Finding[], why: Refusal): string {
+  refuse(stops: readonly GateFinding[], why: WhyRefused): string {
     const { call } = this
     // Stop makes the hooks that were waiting throw, which is no failure of their gate.
     if (why === 'denied' && this.exec.signal?.aborted) return 'the call was cancelled.'
@@ -94,7 +94,7 @@ export class Passage {
 
   /** Shows the questions, before whatever else the request asks. Returns the refusal unless the answer is yes. */
   async put(
-    questions: readonly Finding[],
+    questions: readonly GateFinding[],
     ask: Ask,
     request?: ApprovalRequest,
   ): Promise<{ answer: ApprovalOutcome; refusal: string | undefined }> {
@@ -123,8 +123,8 @@ export class Passage {
   /** The enforcement. It judges again, since another plugin can skip the listener that asks. */
   guard(): string | undefined {
     void this.gather()
-    const { call, confinements, passes } = this.look
-    const { stops, lifted, watched } = judge(this.#hub, this.look)
+    const { call, confinements, passes } = this.examination
+    const { stops, lifted, watched } = judge(this.#hub, this.examination)
     const open = this.#unapproved(stops)
     const why = open.length > 0 && (this.obstacle(open) ?? (call.dshWillAsk ? undefined : 'changed'))
     if (why) return this.refuse(open, why === 'changed' && !this.asked ? 'unasked' : why)
@@ -162,13 +162,15 @@ export class Passage {
 
   /** Runs the gates' last step before the tool. Returns the refusal, if one of them stops the call after all. */
   async prepare(ask: Ask): Promise<string | undefined> {
-    const { call, facts } = (this.prepared = this.look)
+    const { call, facts } = (this.prepared = this.examination)
     for (const mounted of this.#hub.gates.filter(({ gate, enforce }) => enforce && gate.before !== undefined)) {
       // A gate that was started again since the guard has yet to look.
       if (mounted.gate.gather && !facts.has(mounted)) await this.gather()
       const before = async () => mounted.gate.before!(call, facts.get(mounted), this.exec.signal)
       const stop = await before().catch(failure)
-      const open = stop ? this.#unapproved([{ ...stop, mounted }]).filter((one) => !isLifted(one, this.look)) : []
+      const open = stop
+        ? this.#unapproved([{ ...stop, mounted }]).filter((one) => !isLifted(one, this.examination))
+        : []
       if (open.length === 0) continue
       const why = this.obstacle(open)
       const refusal = why ? this.refuse(open, why) : (await this.put(open, ask)).refusal
@@ -192,7 +194,7 @@ export class Passage {
   }
 
   /** What a pass for this call would lift. If the model wanted wider access, the pass goes on to ask for that. */
-  retryOf(findings: readonly Finding[], mayWiden = true): Retry {
+  retryOf(findings: readonly GateFinding[], mayWiden = true): Retry {
     const { call } = this
     const asked = call.requested?.by === 'model' && call.escalatable ? call.requested.mode : ''
     const wantsMore = mayWiden && asked !== '' && (!isMode(asked) || isWider(asked, call.session.mode))
@@ -212,12 +214,12 @@ export class Passage {
     return { session, tool, subject }
   }
 
-  #unapproved(stops: readonly Finding[]): Finding[] {
+  #unapproved(stops: readonly GateFinding[]): GateFinding[] {
     if (this.#approved.size === 0) return [...stops]
     return stops.filter((stop) => stop.action === 'deny' || !this.#approved.has(keyOf(stop)))
   }
 
-  #askedBefore(questions: readonly Finding[]): number | undefined {
+  #askedBefore(questions: readonly GateFinding[]): number | undefined {
     const { session } = this.call
     if (!session.hasCommands) return undefined
     const keys = questions.map((question) => questionOf(question, this.call))

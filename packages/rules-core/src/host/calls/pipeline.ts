@@ -44,7 +44,7 @@ function install(ctx: DshContext, hub: Hub): void {
     const { refusal } = await passage.put(stops, ask, { agent: exec.agent!, toolName: exec.name, ...theirs })
     if (refusal) return { kind: 'deny', reason: refusal }
     passage.asked = true
-    await passage.lookAgain()
+    await passage.examineAgain()
     return { kind: 'allow' }
   }
 
@@ -78,7 +78,7 @@ function install(ctx: DshContext, hub: Hub): void {
     if (passage.admitted) return mode ? onEscalation(passage, show, request, mode, justification) : show(request)
     const answer = await show(request)
     passage.asked = true
-    if (answer === 'allowed-once') await passage.lookAgain()
+    if (answer === 'allowed-once') await passage.examineAgain()
     return answer
   }
 
@@ -92,7 +92,7 @@ function install(ctx: DshContext, hub: Hub): void {
     const stopWith = (refusal: string): ApprovalOutcome => ((passage.lateRefusal = refusal), 'cancelled')
     const wasForeseen = passage.call.dshWillAsk
     const by = passage.call.escalation?.by === 'tool' || !passage.call.escalation ? 'tool' : 'person'
-    await passage.lookAgain({ mode, justification, by })
+    await passage.examineAgain({ mode, justification, by })
     const questions = passage.openFindings()
     const why = questions.length > 0 && passage.obstacle(questions)
     if (why) return stopWith(passage.refuse(questions, why))
@@ -110,7 +110,7 @@ function install(ctx: DshContext, hub: Hub): void {
     if (mounted) passage.record([{ mounted, ...cause }], deedOf(answer), retry)
     if (answer !== 'allowed-once') return answer
 
-    await passage.lookAgain({ mode, justification, by })
+    await passage.examineAgain({ mode, justification, by })
     const fresh = passage.openFindings()
     if (fresh.length > 0) return stopWith(passage.refuse(fresh, passage.obstacle(fresh) ?? 'changed'))
     const refusal = wasForeseen ? await passage.prepare(ask) : undefined

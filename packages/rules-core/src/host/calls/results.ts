@@ -29,7 +29,7 @@ export function settle(
   decision: PostDecision,
   program: Passage | undefined,
 ): PostDecision {
-  const { call, confinements } = passage.prepared ?? passage.look
+  const { call, confinements } = passage.prepared ?? passage.examination
   const { rejected, lateRefusal } = passage
   if (lateRefusal) {
     for (const one of hub.gates) hub.safely(one, () => one.gate.settle?.(call, NEVER_RAN, undefined), undefined)

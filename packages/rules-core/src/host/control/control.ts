@@ -2,9 +2,9 @@
 import type Schema from '@deepseek-ai/schemastery'
 import { oneLine, WordedError, type Words } from '../../text.ts'
 import { NATIVE_SHELL, ToolCall } from '../calls/call.ts'
-import { gather, judge, lookAt } from '../calls/judge.ts'
+import { gather, judge, examine } from '../calls/judge.ts'
 import type { Decision, LoggedFinding } from '../decisions/log.ts'
-import { type Pass, type Scope } from '../decisions/passes.ts'
+import { type Pass, type PassScope } from '../decisions/passes.ts'
 import type { GateCommand } from '../gate.ts'
 import type { Hub } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
@@ -14,11 +14,11 @@ import { statusOf, type Status } from './status.ts'
 export interface ShownDecision extends Omit<Decision, 'retry'> {
   readonly passable: boolean
   /** The pass that is open for it. */
-  readonly allowed: Scope | undefined
+  readonly allowed: PassScope | undefined
 }
 
 export interface ShownPass extends Pick<Decision, 'id' | 'tool' | 'subject' | 'root'> {
-  readonly scope: Scope
+  readonly scope: PassScope
   readonly expires: string | undefined
 }
 
@@ -74,7 +74,7 @@ export class Control {
   }
 
   /** Gives a pass, and sets the agent going. With `sessionId`, the decision has to be that session's. */
-  allow(id: number, scope: Scope, sessionId?: string): Words {
+  allow(id: number, scope: PassScope, sessionId?: string): Words {
     const decision = this.#hub.log.get(id)
     if (!decision || (sessionId !== undefined && decision.root !== this.#rootOf(sessionId))) {
       throw new WordedError({
@@ -144,14 +144,16 @@ export class Control {
     const live = this.#live(where.sessionId)
     const session = live ?? sessionOf(hub, undefined, where.cwd)
     const request = { name: NATIVE_SHELL, arguments: { command, workdir: where.cwd }, agent: live?.agent }
-    const look = lookAt(hub, new ToolCall(hub, request, session))
-    await gather(hub, look)
-    const { stops, watched } = judge(hub, look)
+    const examination = examine(hub, new ToolCall(hub, request, session))
+    await gather(hub, examination)
+    const { stops, watched } = judge(hub, examination)
     const findings = [...stops, ...watched].map((finding) => {
       const { mounted, action, rule, reason, display, exemption } = finding
       return { gate: mounted.name, action, rule, reason, display, exemption, enforced: stops.includes(finding) }
     })
-    const lines = hub.gates.flatMap((mounted) => hub.safely(mounted, () => mounted.gate.explain?.(look.call), []) ?? [])
+    const lines = hub.gates.flatMap(
+      (mounted) => hub.safely(mounted, () => mounted.gate.explain?.(examination.call), []) ?? [],
+    )
     return { findings, lines: lines.map((line) => oneLine(line)) }
   }
 

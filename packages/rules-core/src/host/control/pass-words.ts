@@ -1,7 +1,7 @@
 // What is said when a pass is given: to the person, and in their name to the agent.
 import { modeName } from '../../modes.ts'
 import { oneLine, type Words } from '../../text.ts'
-import { PASS_MINUTES, type Pass, type Scope } from '../decisions/passes.ts'
+import { PASS_MINUTES, type Pass, type PassScope } from '../decisions/passes.ts'
 
 type Sentences = readonly (string | false | undefined)[]
 
@@ -12,7 +12,7 @@ const joined = (en: Sentences, zh: Sentences): Words => ({
 
 export function grantedWords(
   { id, findings, retry }: Pass['decision'],
-  scope: Scope,
+  scope: PassScope,
   repeat: 'under-way' | 'to-ask-for' | undefined,
 ): Words {
   const lines = findings.flatMap(({ gate, exemption }) => (exemption ? `${gate}: ${exemption}` : []))

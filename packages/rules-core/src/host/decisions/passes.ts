@@ -2,12 +2,12 @@ import type { Decision, Retry } from './log.ts'
 
 export const PASS_MINUTES = 10
 
-export type Scope = 'once' | 'session'
+export type PassScope = 'once' | 'session'
 
 /** A person's leave for a call that a gate stopped. It holds in their session and its subagents. */
 export interface Pass {
   readonly decision: Decision & { readonly retry: Retry }
-  readonly scope: Scope
+  readonly scope: PassScope
   readonly expires: number | undefined
   /** It was used for a run that the sandbox may have blocked, and is now good only for the retry that asks for wider access. */
   readonly onlyWider?: boolean
@@ -17,7 +17,7 @@ export interface Pass {
 export class Passes {
   readonly #byId = new Map<number, Pass>()
 
-  grant(decision: Pass['decision'], scope: Scope): void {
+  grant(decision: Pass['decision'], scope: PassScope): void {
     const expires = scope === 'once' ? Date.now() + PASS_MINUTES * 60_000 : undefined
     this.#byId.set(decision.id, { decision, scope, expires })
   }

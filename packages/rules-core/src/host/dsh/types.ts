@@ -80,7 +80,7 @@ export interface Tools extends Registry {
   readonly registrations?: Registry
 }
 
-export interface Policy {
+export interface SandboxPolicy {
   mode: Mode
   workspaceRoot: string
   additionalWritableRoots?: string[]
@@ -100,7 +100,7 @@ export interface Services {
   agents: { get(id: string): Agent | undefined; list(): Agent[] }
   sandboxPolicy: {
     readonly defaultMode: Mode
-    resolve(request?: { session?: DshSession | undefined; mode?: Mode }): Policy
+    resolve(request?: { session?: DshSession | undefined; mode?: Mode }): SandboxPolicy
     overrideOf(session: DshSession): Mode | undefined
   }
   approval: {
@@ -114,7 +114,7 @@ export interface Services {
     getProvider(name: string): { prepareContinuable?: unknown } | undefined
     rootOf?(agent: Agent): Agent
   }
-  sandbox: { confine(argv: readonly string[], policy: Policy): { argv: string[] } | Promise<{ argv: string[] }> }
+  sandbox: { confine(argv: readonly string[], policy: SandboxPolicy): { argv: string[] } | Promise<{ argv: string[] }> }
   commands: {
     register(definition: Json): () => void
     execute(agent: Agent, line: string, attachments: [], signal: AbortSignal): Promise<unknown>

@@ -20,7 +20,7 @@ export interface Ticket {
   readonly nextExit?: (() => Promise<void>) | undefined
 }
 
-export class Refusal extends Error {
+export class SubagentRefusal extends Error {
   constructor({ name }: Mounted, stops: readonly Stop[]) {
     super(stops.map(({ rule, reason }) => `${name} (${rule}) stopped a subagent: ${reason}`).join('\n'))
     // A workflow shows the model the stack.
@@ -76,7 +76,7 @@ export function refuse(
   hub.recordAll(causes, 'refused', { session, tool: 'subagent', subject, watched: !mounted.enforce })
   if (!mounted.enforce) return
   for (const stop of stops) tellOnce(hub, session, stop)
-  throw new Refusal(mounted, stops)
+  throw new SubagentRefusal(mounted, stops)
 }
 
 function objections({ gate }: Mounted, launch: Launch): Stop[] {

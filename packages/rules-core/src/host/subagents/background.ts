@@ -17,7 +17,7 @@ export interface Job<T> {
   /** Calls `leaveCaller`, with the name of the limit, if it has to wait. */
   run(signal: AbortSignal, leaveCaller: (limit: string) => void): Promise<T>
   /** What the caller gets in that case. */
-  standIn(later: Promise<T>, cancel: () => void): T
+  earlyAnswer(later: Promise<T>, cancel: () => void): T
 }
 
 interface Waiting extends Pick<Job<unknown>, 'parent' | 'child' | 'receiptId'> {
@@ -66,7 +66,7 @@ export class Background {
     return new Set(jobs.map((job) => job.child)).size
   }
 
-  /** Gives the job's own result, or its stand-in as soon as it has to wait. */
+  /** Gives the job's own result, or its early answer as soon as it has to wait. */
   submit<T>(job: Job<T>): Promise<T> {
     const { parent, child, receiptId, signal } = job
     const [answer, later] = [Promise.withResolvers<T>(), Promise.withResolvers<T>()]
@@ -79,7 +79,7 @@ export class Background {
       signal?.removeEventListener('abort', cancel)
       waiting = { parent, child, receiptId, limit, cancel, over: later.promise.catch(() => {}) }
       this.#waiting.add(waiting)
-      answer.resolve(job.standIn(later.promise, cancel))
+      answer.resolve(job.earlyAnswer(later.promise, cancel))
     }
     const fail = (error: unknown): void => {
       if (!waiting) return answer.reject(error)

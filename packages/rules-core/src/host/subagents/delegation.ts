@@ -5,7 +5,7 @@ import type { MessageRequest, Receipt, StartRequest } from '../dsh/subagents.ts'
 import type { DshContext } from '../dsh/types.ts'
 import type { Feature, GateCause, Hub } from '../hub.ts'
 import { sessionOf } from '../sessions.ts'
-import { isQueueing, Refusal, whenAdmitted, type Ticket } from './admission.ts'
+import { isQueueing, SubagentRefusal, whenAdmitted, type Ticket } from './admission.ts'
 import { Background } from './background.ts'
 import { Running } from './running.ts'
 import { watchSteps } from './steps.ts'
@@ -41,7 +41,7 @@ function install(ctx: DshContext, hub: Hub): void {
       })
     } catch (error) {
       // A start that throws would end the whole workflow, and lose what its other children have done.
-      if (!(error instanceof Refusal && workflow && workflowsUnderWay.has(workflow))) throw error
+      if (!(error instanceof SubagentRefusal && workflow && workflowsUnderWay.has(workflow))) throw error
       hub.tellModel(
         ticket.launch.parent,
         `[${error.message} In the workflow, each agent() that was refused gave null.]`,
@@ -70,14 +70,14 @@ function install(ctx: DshContext, hub: Hub): void {
       return receipt
     }
 
-    function standIn(later: Promise<Receipt>, cancel: () => void): Receipt {
+    function earlyAnswer(later: Promise<Receipt>, cancel: () => void): Receipt {
       const started = later.catch((error: Error) => failedRun(error.message))
       const result = started.then((receipt) => receipt.result)
       result.catch(() => {}) // Most callers never read it.
       return { childId, result, dispose: async () => (cancel(), (await started).dispose?.()) }
     }
 
-    return background.submit({ parent, child: childId, receiptId: childId, signal: request.signal, run, standIn })
+    return background.submit({ parent, child: childId, receiptId: childId, signal: request.signal, run, earlyAnswer })
   }
 
   function message(request: MessageRequest): Promise<unknown> {
@@ -105,7 +105,7 @@ function install(ctx: DshContext, hub: Hub): void {
     }
 
     const job = { parent: sender, child: target, receiptId: messageId, signal: request.signal }
-    return background.submit<unknown>({ ...job, run, standIn: () => messageId })
+    return background.submit<unknown>({ ...job, run, earlyAnswer: () => messageId })
   }
 
   const isIntercepted = interceptSubagents(ctx, {

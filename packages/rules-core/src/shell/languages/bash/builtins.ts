@@ -4,7 +4,7 @@ import { hasUnknown, isExact, SOME_NAME, standsForMany, UNKNOWN } from '../../ma
 import { byName, Options, wordSet } from '../../programs/options.ts'
 import { printf } from '../../programs/outputs.ts'
 import { functionVariable, TRAPS, type Behaviour, type Reader } from '../../reader.ts'
-import type { Scope, State, Words } from '../../scope.ts'
+import type { Scope, State, WordList } from '../../scope.ts'
 import type { Invocation } from '../../types.ts'
 import { REFUSES_UNSET } from './parameters.ts'
 import { namesOf, unordered } from './variables.ts'
@@ -21,7 +21,7 @@ const silent =
   }
 
 /** Applies the options of `set` or of a shell, and returns where its operands start. */
-export function setOptions(args: Words, scope: Scope): number {
+export function setOptions(args: WordList, scope: Scope): number {
   let at = 0
   for (; /^[-+]\w/.test(args[at] ?? ''); at++) {
     const arg = args[at]!

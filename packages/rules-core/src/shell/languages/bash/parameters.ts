@@ -2,14 +2,14 @@ import type { ParameterExpansionPart, ParameterOperation, Word } from 'unbash'
 import { ARGUMENTS } from '../../flow.ts'
 import { hasUnknown, isExact, NOT_EMPTY, SOME_NAME, standsForMany, UNKNOWN } from '../../marks.ts'
 import type { Reader } from '../../reader.ts'
-import type { Words } from '../../scope.ts'
+import type { WordList } from '../../scope.ts'
 import { wildcard } from '../../wildcard.ts'
 import { unordered } from './variables.ts'
 
 /** `set -u`. */
 export const REFUSES_UNSET = '--nounset'
 
-function elementAt(words: Words, at: number): Words {
+function elementAt(words: WordList, at: number): WordList {
   const word = words.at(at)
   return word === undefined
     ? words
@@ -19,7 +19,7 @@ function elementAt(words: Words, at: number): Words {
     : [word]
 }
 
-function valueOf(name: string, { scope }: Reader): Words | undefined {
+function valueOf(name: string, { scope }: Reader): WordList | undefined {
   if (name === '*') return scope.get(ARGUMENTS)
   if (name === '0') return scope.get('0') ?? ['bash']
   if (name === 'BASH_SOURCE') return scope.get(name) ?? ['bash']
@@ -33,19 +33,23 @@ function valueOf(name: string, { scope }: Reader): Words | undefined {
 }
 
 /** An unset variable ends the command under `set -u` and in `${x:?}`, so the word is never the dangerous empty one. */
-function required(words: Words | undefined): Words {
+function required(words: WordList | undefined): WordList {
   return words ? [SOME_NAME] : [NOT_EMPTY]
 }
 
 /** The words that a parameter holds, or undefined if nothing has set it. */
-export function lookUp(name: string, reader: Reader): Words | undefined {
+export function lookUp(name: string, reader: Reader): WordList | undefined {
   const words = valueOf(name, reader)
   if (words?.length || name === '@' || name === '*') return words
   return reader.scope.get(REFUSES_UNSET)?.[0] === 'on' ? required(words) : words
 }
 
 /** `${…}`. It gives several words for `${list[@]}` and `${@}`. */
-export function expandParameter(part: ParameterExpansionPart, reader: Reader, textOf: (word: Word) => string): Words {
+export function expandParameter(
+  part: ParameterExpansionPart,
+  reader: Reader,
+  textOf: (word: Word) => string,
+): WordList {
   const { scope } = reader
   const { parameter, prefix, operation } = part
   const index = part.index && textOf(part.index)

@@ -5,7 +5,7 @@ import { LimitError, TOO_DEEP } from '../../limits.ts'
 import { hasUnknown, SOME_NAME, somethingLike, standsForMany, UNKNOWN } from '../../marks.ts'
 import { wordSet } from '../../programs/options.ts'
 import { SOURCE_FILE, TRAPS, type Caller, type Evaluator, type Reader } from '../../reader.ts'
-import type { Variable, Words } from '../../scope.ts'
+import type { Variable, WordList } from '../../scope.ts'
 import { capturing, markEmptied, piping } from '../../streams.ts'
 import { endingsOf, EXITS_ON_ERROR, setOptions } from './builtins.ts'
 import { matches, testArguments, testArithmetic, testExpression } from './conditions.ts'
@@ -305,7 +305,7 @@ class Walker {
   }
 
   /** Reads `step` with its own values for these variables. */
-  #shadowing(names: Words, step: Step): Endings {
+  #shadowing(names: WordList, step: Step): Endings {
     const outer = new Map(names.map((name) => [name, this.#reader.scope.variables.get(name)]))
     return this.#reader.flow.restore(step(), outer)
   }
@@ -360,7 +360,7 @@ class Walker {
     if (!isOneUnknown && !this.#reader.scope.choose([true, false])) words.splice(at, Infinity, UNKNOWN)
   }
 
-  #call(words: Words, streams: Streams, node: Syntax.Command): Endings {
+  #call(words: WordList, streams: Streams, node: Syntax.Command): Endings {
     const reader = this.#reader
     const { scope } = reader
     const name = words[0]!

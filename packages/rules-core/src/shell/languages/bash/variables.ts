@@ -2,12 +2,12 @@
 import type * as Syntax from 'unbash'
 import { SOME_NAME, standsForMany, UNKNOWN } from '../../marks.ts'
 import { functionVariable, type Reader } from '../../reader.ts'
-import type { Scope, Words } from '../../scope.ts'
+import type { Scope, WordList } from '../../scope.ts'
 import type { Expander } from './words.ts'
 
 interface Assigned {
   readonly name: string
-  readonly words: Words
+  readonly words: WordList
   readonly isArray: boolean
   readonly append: boolean
   readonly index: string | undefined
@@ -62,7 +62,11 @@ export function assign({ name, words, isArray, append, index }: Assigned, scope:
 }
 
 /** `export`, `local` and their kin. */
-export function declare([keyword, ...words]: Words, assignments: readonly Assigned[], { scope, flow }: Reader): void {
+export function declare(
+  [keyword, ...words]: WordList,
+  assignments: readonly Assigned[],
+  { scope, flow }: Reader,
+): void {
   const { hidden } = flow.frame
   if (keyword === 'local' && !hidden) return
   const flags = words.filter((word) => word.startsWith('-')).join('')

@@ -2,7 +2,7 @@
 import { negated, type Endings } from '../../flow.ts'
 import { isExact } from '../../marks.ts'
 import type { Reader } from '../../reader.ts'
-import type { Words } from '../../scope.ts'
+import type { WordList } from '../../scope.ts'
 import type { Node } from './parse.ts'
 
 const isOperator = (node: Node | undefined, ...names: string[]): boolean =>
@@ -10,7 +10,7 @@ const isOperator = (node: Node | undefined, ...names: string[]): boolean =>
 const isNothing = (node: Node | undefined): boolean =>
   node?.type === 'text' ? node.parts.length === 0 : node?.type === 'variable' && node.name.toLowerCase() === 'null'
 
-export function testCondition(nodes: readonly Node[], valueOf: (node: Node) => Words, reader: Reader): Endings {
+export function testCondition(nodes: readonly Node[], valueOf: (node: Node) => WordList, reader: Reader): Endings {
   const { flow, scope } = reader
   const test = (part: readonly Node[]): Endings => testCondition(part, valueOf, reader)
   const at = nodes.length < 32 ? nodes.findLastIndex((node) => isOperator(node, '-and', '-or')) : -1

@@ -5,7 +5,7 @@ import { wordSet } from '../../programs/options.ts'
 import { asLines } from '../../programs/outputs.ts'
 import { parentOf } from '../../paths.ts'
 import type { Caller, Evaluator, Reader } from '../../reader.ts'
-import type { State, Words } from '../../scope.ts'
+import type { State, WordList } from '../../scope.ts'
 import { testCondition } from './conditions.ts'
 import { instanceMember, staticMember } from './members.ts'
 import { bindParameters, CmdletArgs, commandName, itemsOf, type Argument } from './parameters.ts'
@@ -14,11 +14,11 @@ import { parsePwsh, type Clause, type Element, type Node, type Statement } from 
 type Block = Extract<Node, { type: 'block' }>
 
 interface Result {
-  readonly output: Words
+  readonly output: WordList
   readonly endings: Endings
 }
 
-const CONSTANTS = new Map<string, Words>(
+const CONSTANTS = new Map<string, WordList>(
   Object.entries({ true: ['True'], false: ['False'], null: [], pid: [SOME_NAME] }),
 )
 const RUNS_BLOCKS = wordSet('foreach-object where-object invoke-command start-job start-threadjob measure-command')
@@ -85,7 +85,7 @@ class Walker {
   }
 
   /** What statements give as a value. Of the blocks of an `if`, that is one. */
-  #valuesOf(body: readonly Statement[]): Words {
+  #valuesOf(body: readonly Statement[]): WordList {
     const reader = this.#reader
     reader.descend()
     const values = body.flatMap((statement) => {
@@ -133,7 +133,7 @@ class Walker {
     }
   }
 
-  #assign({ target, operator, value }: Extract<Statement, { type: 'assignment' }>): Words {
+  #assign({ target, operator, value }: Extract<Statement, { type: 'assignment' }>): WordList {
     const words = capturing(this.#reader, () => this.#valuesOf([value]))
     // `$HOME` is read-only: the assignment fails, and the script goes on with the real one.
     if (target.type !== 'variable' || /^(?:null|home)$/i.test(target.name)) return []
@@ -232,7 +232,7 @@ class Walker {
   }
 
   /** Gives each declared parameter the argument that names it, the next unnamed one, or its default. */
-  #bindArguments(declaration: Node | undefined): Words {
+  #bindArguments(declaration: Node | undefined): WordList {
     if (declaration?.type !== 'group') return []
     const { scope } = this.#reader
     const names: string[] = []
@@ -257,7 +257,7 @@ class Walker {
     return []
   }
 
-  #forEach(key: string, items: Words, block: Block, output: string[], isCmdlet = false): Endings {
+  #forEach(key: string, items: WordList, block: Block, output: string[], isCmdlet = false): Endings {
     const { flow, scope } = this.#reader
     return flow.forEach(block, items.length > 0 ? items : [UNKNOWN], (item) => {
       scope.set(key, [item])
@@ -267,7 +267,7 @@ class Walker {
 
   #pipeline(elements: readonly Element[], input: string | undefined): Result {
     const reader = this.#reader
-    let output: Words = []
+    let output: WordList = []
     let endings: Endings | undefined
     let endedIn: State | undefined
     for (const [index, element] of elements.entries()) {
@@ -292,7 +292,7 @@ class Walker {
   #command(
     { nodes: [first, ...rest], sourced }: Element,
     input: string | undefined,
-  ): Partial<Result> & { output: Words } {
+  ): Partial<Result> & { output: WordList } {
     const reader = this.#reader
     const { scope, flow } = reader
     if (!first) return { output: [] }
@@ -325,7 +325,13 @@ class Walker {
     return { output, endings: /^(?:stop|1)$/i.test(action) ? flow.orExit(endings) : endings }
   }
 
-  #runBlocks(cmdlet: string, nodes: readonly Node[], words: Words, input: string | undefined, output: Words): Words {
+  #runBlocks(
+    cmdlet: string,
+    nodes: readonly Node[],
+    words: WordList,
+    input: string | undefined,
+    output: WordList,
+  ): WordList {
     const reader = this.#reader
     const items = itemsOf(input)
     const blocks = nodes.filter((node) => node.type === 'block')
@@ -353,7 +359,7 @@ class Walker {
   }
 
   /** Commas, `+`, `-f` and `-join` give a value; what other operators give is not known. */
-  #expression(nodes: readonly Node[]): Words {
+  #expression(nodes: readonly Node[]): WordList {
     let value: string[] | undefined
     let operator: string | undefined
     for (const node of nodes) {
@@ -368,13 +374,13 @@ class Walker {
     return value ?? []
   }
 
-  #value(node: Node): Words {
+  #value(node: Node): WordList {
     const words = this.#valueOf(node)
     for (const word of words) this.#reader.spendOn(word)
     return words
   }
 
-  #valueOf(node: Node): Words {
+  #valueOf(node: Node): WordList {
     const reader = this.#reader
     switch (node.type) {
       case 'text':
@@ -400,7 +406,7 @@ class Walker {
     }
   }
 
-  #member({ target, name, args: written }: Extract<Node, { type: 'member' }>): Words {
+  #member({ target, name, args: written }: Extract<Node, { type: 'member' }>): WordList {
     const reader = this.#reader
     const args = written && this.#valuesOf(written)
     if (target.type === 'type') return staticMember(`${target.name}.${name}`, args ?? [], reader)
@@ -417,7 +423,7 @@ class Walker {
   }
 }
 
-function combine(operator: string | undefined, left: Words, right: Words): string {
+function combine(operator: string | undefined, left: WordList, right: WordList): string {
   if (operator === '+') return left[0]! + right.join(' ')
   if (operator === '-join' && left.length * (right[0]?.length ?? 0) < 65_536) return left.join(right[0])
   if (operator === '-f')

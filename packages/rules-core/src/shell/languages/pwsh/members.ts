@@ -4,14 +4,13 @@ import { someOf } from '../../programs/filters.ts'
 import { wordSet } from '../../programs/options.ts'
 import { baseName, resolvePath } from '../../paths.ts'
 import type { Reader } from '../../reader.ts'
-
-type Words = readonly string[]
+import type { WordList } from '../../scope.ts'
 
 const SAME_VALUE = wordSet('fullname path providerpath pspath tostring trim content id tolower target root group')
 const FOLDERS: Readonly<Record<string, string>> = { userprofile: '', mydocuments: '/Documents', desktop: '/Desktop' }
 
 /** A member of a type, such as `[IO.Directory]::Delete`. Names are in lower case and without `System.`. */
-export function staticMember(name: string, args: Words, reader: Reader): Words {
+export function staticMember(name: string, args: WordList, reader: Reader): WordList {
   const [first = UNKNOWN, second = ''] = args
   switch (name.replace(/^microsoft\.visualbasic\.fileio\./, '')) {
     case 'io.directory.delete':
@@ -50,7 +49,7 @@ export function staticMember(name: string, args: Words, reader: Reader): Words {
 }
 
 /** A member of a value. `args` is undefined for a property. */
-export function instanceMember(target: Words, name: string, args: Words | undefined, reader: Reader): Words {
+export function instanceMember(target: WordList, name: string, args: WordList | undefined, reader: Reader): WordList {
   if (name === '[]') {
     const isKnown = /^-?\d+$/.test(args?.[0] ?? '') && target.every(isExact)
     return [(isKnown ? target.at(Number(args![0])) : undefined) ?? someOf(reader.scope.choose(target) ?? UNKNOWN)]
