@@ -48,6 +48,7 @@ describe('a step that can fail or be skipped', () => {
       'rm -rf "$([ -f a ] && echo x || echo ~)"',
       'mkdir -p x || rm -rf ~',
       'exit 0; rm -rf ~',
+      'd=~; for f in $(list); do d=x; done; rm -rf $d',
       'ssh web "cd /tmp/job; rm -rf *"',
       'if false; then rm -rf ~; fi',
       'if a; then f() { rm -rf ~; }; else f() { :; }; fi; f',

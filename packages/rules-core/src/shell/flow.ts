@@ -1,6 +1,6 @@
 // Control flow for every shell. A step is read from the current state, and returns each way in which it can end.
 import { LIMITS } from './limits.ts'
-import { anyOf, isExact, SOME_NAME, UNKNOWN } from './marks.ts'
+import { anyOf, hasUnknown, isExact, SOME_NAME, standsForMany, UNKNOWN } from './marks.ts'
 import type { Scope, State, Variable, WordList } from './scope.ts'
 
 export type Jump = 'break' | 'continue' | 'return' | 'exit'
@@ -196,11 +196,13 @@ export class Flow {
     })
   }
 
-  /** A loop over a list. An item such as a glob stands for any number of passes. */
+  /** A loop over a list. An item such as a glob stands for any number of passes, and unknown text for none too. */
   forEach(loop: object, items: WordList, pass: (item: string) => Endings): Endings {
     const step = (item: string): Endings =>
       isExact(item) ? this.#pass(() => pass(item)) : this.#repeat(() => pass(item))
-    return leave(this.sequence(this.#worthReading(loop, items), step), 'break')
+    const skipped =
+      items.length > 0 && items.every((item) => standsForMany(item) && hasUnknown(item)) ? this.end(true) : []
+    return leave(this.sequence(this.#worthReading(loop, items), step), 'break').concat(skipped)
   }
 
   /** A loop that goes on while `test` succeeds. */

@@ -75,7 +75,8 @@ export function expandParameter(
       const all = part.index ? words : [...valueOf('0', reader)!, ...words]
       // Counting stops at a word that may be many.
       const many = all.findIndex(standsForMany)
-      return many >= 0 && many < offset ? all.slice(many) : all.slice(offset).slice(0, many < 0 ? length : undefined)
+      if (length !== undefined && many >= 0 && many < offset + length && hasUnknown(all[many]!)) return [UNKNOWN]
+      return many >= 0 && many < offset ? all.slice(many) : all.slice(offset).slice(0, length)
     }
     return operation ? words.map((word) => reader.spendOn(edit(word, operation, reader, textOf))) : words
   }

@@ -195,7 +195,7 @@ class Walker {
       case 'for':
         return flow.while(() => test(statement), body)
       case 'do':
-        return flow.forEach(statement, [UNKNOWN], body)
+        return flow.forEach(statement, [SOME_NAME], body)
       case 'begin':
       case 'process':
       case 'end':
@@ -387,6 +387,8 @@ class Walker {
         return [node.parts.map((part) => (typeof part === 'string' ? part : this.#value(part).join(' '))).join('')]
       case 'variable': {
         const name = node.name.toLowerCase()
+        if (name === 'profile')
+          return [`${reader.scope.text('HOME')}/Documents/PowerShell/Microsoft.PowerShell_profile.ps1`]
         if (name === 'psscriptroot')
           return [reader.scope.get('0')?.[0]?.includes('/') ? parentOf(reader.scope.text('0')) : reader.cwd]
         return CONSTANTS.get(name) ?? reader.scope.get(keyOf(name)) ?? [UNKNOWN]
