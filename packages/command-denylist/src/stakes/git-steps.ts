@@ -83,7 +83,7 @@ export class GitSteps {
       const number = /\bpop.* (?:stash@\{)?(\d+)/.exec(line)?.[1] ?? '0'
       if (!made) this.#popped = { folder: origin.cwd, at: Number(number) }
     }
-    this.#history.note(args)
+    this.#history.note(args, (name) => mayBeFile(name, origin.cwd))
   }
 
   /** Notes a step that deletes or replaces files, and returns the stash whose edits an earlier step put in its way. */
@@ -130,7 +130,7 @@ export class GitSteps {
         if (target !== 'HEAD') this.#savings = this.#savings.filter((saving) => saving.effect.op === 'stash')
         const everything = { pathspecs: WHOLE_TREE, source: target, staged: true }
         const [commits, loss] = await Promise.all([
-          dropped(() => this.#history.move(repository, 'HEAD', target)),
+          this.#move(repository, 'HEAD', target),
           mode === 'keep' && !isCommitting ? NOTHING : this.#discard(repository, folder, everything),
         ])
         // `--merge` is how a merge is given up, and git keeps the edits that are not staged.
@@ -176,7 +176,7 @@ export class GitSteps {
       case 'delete-refs':
         return { files: await committed(), dropped: await this.#history.delete(repository, effect.refs) }
       case 'move-ref':
-        return { files: await committed(), dropped: await this.#history.move(repository, effect.ref, effect.target) }
+        return { files: await committed(), dropped: await this.#move(repository, effect.ref, effect.target) }
       case 'drop-stash':
         return this.#dropStash(repository, effect)
       default:
@@ -204,6 +204,11 @@ export class GitSteps {
         covers(effect.pathspecs, folder, path)
       )
     })
+  }
+
+  async #move(repository: Repository, ref: string, target: string): Promise<Dropped[]> {
+    const known = await this.#survey.attempt(() => this.#history.move(repository, ref, target))
+    return known ?? (await this.#survey.attempt(() => this.#history.moveAnywhere(repository, ref))) ?? []
   }
 
   async #discard(repository: Repository, folder: string, { pathspecs, source, staged }: Discard): Promise<GitLoss> {
@@ -250,7 +255,9 @@ export class GitSteps {
 
   /** The files of the changes that go, without those further down that stay. */
   #among(changes: readonly GitChange[], goes: (change: GitChange) => boolean, sweep: Sweep = {}): Promise<Unsaved[]> {
-    const states = new Map(changes.map((change) => [change.path, goes(change) ? spotOf(change).state : null]))
+    // A file that was taken out of the index is untracked too, and goes by that.
+    const known = changes.filter(({ state, index }) => state !== 'tracked' || index !== undefined)
+    const states = new Map(known.map((change) => [change.path, goes(change) ? spotOf(change).state : null]))
     return this.#survey.walk(changes.filter(goes).map(spotOf), { states, keepsRepositories: true, ...sweep })
   }
 

@@ -40,7 +40,7 @@ export class History {
   }
 
   /** Takes the arguments of each git command in turn. */
-  note(args: readonly string[]): void {
+  note(args: readonly string[], isFile: (name: string) => boolean): void {
     const [verb = '', ...rest] = this.#latest.slice(this.#latest[0] === '-C' ? 2 : 0)
     this.#latest = args
     const names = rest.filter((word) => word === '-' || !word.startsWith('-'))
@@ -48,7 +48,7 @@ export class History {
     if (verb === 'stash') this.hasAppliedStash ||= names[0] === 'apply'
     else if (/^(?:checkout|switch)$/.test(verb) && !has(/^--$/) && names.length > 0) {
       if (has(/^-[bcBC]$/)) this.#kept.add((this.#head = names[1] ?? this.#head))
-      else if (names.length === 1 && !/^\./.test(names[0]!)) {
+      else if (names.length === 1 && !isFile(names[0]!)) {
         this.#kept.delete('HEAD')
         this.#head = names[0] === '-' ? '@{-1}' : names[0]!
       }
@@ -87,6 +87,13 @@ export class History {
     this.#gone.push(full)
     const commits = await repository.commitsOnlyIn(tip, this.#gone, [to])
     return this.#dropped(repository, commits, shortName(full), { kept: [to], isKept: this.#kept.has(tip) })
+  }
+
+  /** For a ref that moves to a commit which is not known: all that only it leads to, in case they are left behind. */
+  async moveAnywhere(repository: Repository, ref: string): Promise<Dropped[]> {
+    const full = await repository.fullName(ref)
+    const commits = full ? await repository.commitsOnlyIn(ref, [...this.#gone, full], []) : []
+    return this.#dropped(repository, commits, shortName(full ?? ref), { isKept: true })
   }
 
   /** Commits that were made there on no branch. */

@@ -102,6 +102,7 @@ const gitDoes = ({ program, args }: RunEffect, verbs: RegExp): boolean =>
 function bringsFilesBack(run: RunEffect): boolean {
   return (
     appliesChanges(run) ||
+    (run.program === 'zip' && run.args.some((arg) => /^-\w*m/.test(arg))) ||
     gitDoes(run, /^(?:stash|--autostash|mv)$/) ||
     /^(?:g(?:un)?zip|b(?:un)?zip2|(?:un)?xz|dsh-gates)$/.test(run.program)
   )

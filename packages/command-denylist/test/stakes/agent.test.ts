@@ -59,6 +59,8 @@ it.each([
     ['sed -i s/^/x/ src/*.js', 'person: echo mine >> README.md', 'echo x >> README.md', 'git checkout README.md'],
     'git/discard-changes',
   ],
+  [['git rm -r --cached :/', 'git clean -fd docs'], 'git/clean'],
+  [['git checkout NOTES.md; git branch -f spike'], 'work/delete'],
   [['git stash', 'git stash drop'], 'git/drop-stash'],
   [['git commit -am wip', 'git reset --hard HEAD~1'], 'git/reset-hard'],
   [['cp NOTES.md docs/', 'rm NOTES.md docs/NOTES.md'], 'work/delete'],
@@ -114,6 +116,7 @@ it('words a refusal the same in the next turn and after a save, so that a yes or
 
 it.each([
   ['git branch -D spike', 'git log --format=%s spike', 'Work on spike'],
+  ['git branch -f spike "$(echo bWFpbg== | base64 -d | rev | rev)"', 'git log --format=%s --branches', 'Work on spike'],
   ['git stash clear', 'git stash show -p', '+stashed src/util.js'],
   ['git switch -qf spike && git reset --hard main', 'git log --format=%s --branches', 'Work on spike'],
 ])('after %s, the command that undo gives brings it back', async (command, check, text) => {
