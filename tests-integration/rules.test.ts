@@ -152,3 +152,37 @@ test('an id in deny holds even where nothing would be lost, and a rule on trial 
   expect([results[0], project.has('made'), session.prompts]).toEqual([expect.stringContaining('refused'), true, []])
   expect(await session.command('/gates log')).toMatch(/touch made[^]*\btry\b|\btry\b[^]*touch made/)
 })
+
+test('a rule file inside a folder holds when that folder is deleted', async () => {
+  const project = repository({ 'packages/api/.dsh/gates.yml': 'protect: [data]\n', 'packages/api/data/a': 'kept' })
+  const session = await open(project.top)
+  const { results } = await session.run(bash('rm -rf packages'))
+  expect([results[0], project.has('packages/api/data/a')]).toEqual([expect.stringContaining('fs/protected'), true])
+})
+
+test('staging everything asks about a secret that git does not ignore, and about no other', async () => {
+  const project = repository({ '.env.development': 'PORT=3000\n' })
+  for (const name of ['.env', '.env.example', 'api/.env.production']) project.save(name, 'KEY=1\n')
+  const session = await open(project.top)
+  session.answer = 'rejected'
+  const commit = 'git add -A && git -c user.name=Dev -c user.email=dev@example.com commit -m More'
+  const tracked = () => project.git('ls-files').toString().trim().split('\n')
+  await session.run(bash(commit))
+  expect(session.prompts.map(({ reason }) => reason)).toEqual([
+    expect.stringContaining("api/.env.production into git's"),
+  ])
+  expect(tracked()).toEqual(['.env.development', '.gitignore'])
+  await session.run(bash(`echo .env.production >> .gitignore && ${commit}`), bash('git add .'))
+  expect([session.prompts.length, tracked()]).toEqual([1, ['.env.development', '.env.example', '.gitignore']])
+})
+
+test('the first commit of a new repository asks about its env file', async () => {
+  const folder = mkdtempSync(join(host.machine.home, 'new-'))
+  const files = { '.env': 'KEY=1\n', 'tls.key': 'key\n', '.gitignore': '*.key\n' }
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text)
+  const session = await open(folder)
+  session.answer = 'rejected'
+  await session.run(bash('git init && git add .'))
+  expect(session.prompts.map(({ reason }) => reason?.match(/\.env|tls\.key/)?.[0])).toEqual(['.env'])
+  expect([session.prompts[0]!.reason?.includes('tls.key'), existsSync(join(folder, '.git'))]).toEqual([false, false])
+})

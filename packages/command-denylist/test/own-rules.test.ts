@@ -31,6 +31,26 @@ describe('project files', () => {
     expect(rulesFor(`echo > ../${name}`, context)).toEqual(['self/settings'])
   })
 
+  it.each([
+    ['rm -rf packages', ['fs/protected']],
+    ['rm -rf packages/*', ['fs/protected']],
+    ['mv packages old', ['fs/protected']],
+    ["find packages -name '*.csv' -delete", ['fs/protected']],
+    ['rm -rf packages/*/*/dist packages/web', []],
+    ['rm -rf node_modules', []],
+    ['rm -rf deep', []],
+    ['rm -rf deep/a', ['fs/protected']],
+  ])('up to three levels inside a folder that is removed: %s', (command, rules) => {
+    const context = repository({
+      'packages/services/api/.dsh/gates.yml': TEAM,
+      'packages/services/api/data/users.csv': '',
+      'packages/web/a.ts': '',
+      'node_modules/api/.dsh/gates.yml': TEAM,
+      'deep/a/b/c/d/.dsh/gates.yml': TEAM,
+    })
+    expect(rulesFor(command, context)).toEqual(rules)
+  })
+
   it('holds in a workspace that is reached through a link, once', () => {
     const top = repository({ '.dsh/gates.yml': TEAM, 'web/a.ts': '' })
     const link = join(top.home, 'link')

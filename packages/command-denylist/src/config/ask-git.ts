@@ -1,17 +1,21 @@
-// `git reset --hard` and `git clean` sweep a whole tree, but leave most of its files as they are.
+// `git reset --hard`, `git clean` and `git add` sweep a whole tree, and only git knows which of its files they take.
 import { Repository, type GitAccess, type GitChange } from '@dsh-gates/rules-core/facts'
 import type { Effect, GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Finding } from '../engine/rule.ts'
 import type { JudgedCall } from '../stakes/assess.ts'
 import { repositoryOf } from './project-files.ts'
+import { mayStageSecret, withStagedSecrets } from './staged-secrets.ts'
 
 const TIME_LIMIT_MS = 10_000
 
-export function awaitsGit({ ofText }: JudgedCall): boolean {
-  return ofText.some(({ protects }) => protects)
+export function awaitsGit(judged: JudgedCall): boolean {
+  return judged.ofText.some(({ protects }) => protects) || judged.effects.some((one) => mayStageSecret(one, judged))
 }
 
-/** Without the `protect` findings of git commands that would change no protected file. Any doubt keeps a finding. */
+/**
+ * Without the `protect` findings of git commands that would change no protected file, and with the secrets that git
+ * would really stage. Any doubt leaves the findings about the text as they are.
+ */
 export async function confirmedByGit(judged: JudgedCall, access: GitAccess): Promise<JudgedCall> {
   const { ofText: findings, effects, judge } = judged
   const { home } = judge.surroundings
@@ -27,7 +31,7 @@ export async function confirmedByGit(judged: JudgedCall, access: GitAccess): Pro
     }
     kept.push(finding)
   }
-  return { ...judged, ofText: kept }
+  return withStagedSecrets({ ...judged, ofText: kept }, inTime)
 }
 
 /** The files and folders that it would change, or undefined if `git status` cannot tell. */

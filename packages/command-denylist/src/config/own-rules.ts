@@ -146,10 +146,10 @@ export class OwnRules {
     const found: Finding[] = []
     for (const change of changesOf(effect, home)) {
       const targets = this.#targetsOf(change.effect)
+      const disk = (this.#disk ??= new Listings())
       const check = (rules: UserRules | undefined, base: string, file?: string): void => {
         if (!rules || rules.protection.isEmpty) return
         const guarded = rules.protection.from(base, home)
-        const disk = (this.#disk ??= new Listings())
         const path = targets.reduce<string | undefined>(
           (hit, one) => hit ?? reachedBy(change, one, guarded, disk),
           undefined,
@@ -167,7 +167,8 @@ export class OwnRules {
         }
         found.push({ ...findingOf(rule, effect, path, this.#surroundings), ...(change.pickedByGit && { protects }) })
       }
-      for (const { rules, folder, file } of this.#projectsAround(targets)) {
+      const below = disk.projectsBelow(change).flatMap((folder) => this.#projects.at(folder))
+      for (const { rules, folder, file } of distinct([...this.#projectsAround(targets), ...below])) {
         // A clone in a temp folder brings its rule file along, but holds nothing worth keeping.
         if (targets[0]?.zone !== 'temp' || isWithin(workspace, folder) || !isWithin(folder, targets[0].path))
           check(rules, folder, file)

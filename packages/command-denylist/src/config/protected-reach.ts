@@ -6,12 +6,15 @@ import { isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
 import { fileEffect, mayTouch } from '@dsh-gates/rules-core/shell'
 import type { Effect, FileEffect, GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Target } from '../engine/target.ts'
+import { isRebuilt } from '../stakes/names.ts'
 import { repositoryOf } from './project-files.ts'
 import { Budget, type Guard, type ProtectedPaths } from './protect.ts'
 
 const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
 
 const MAX_NAMES = 20_000
+/** How far one call searches for projects inside the folders that it removes. */
+const PROJECT_SEARCH = { levels: 3, folders: 300 }
 /** Nobody means the keys and databases that packages and git bring along. */
 const NOT_SEARCHED = new Set(['node_modules', '.git'])
 const WRITES_SQL = /\b(?:insert|update|delete|replace|drop|alter|create|truncate)\s|^\s*\.(?:import|restore)\b/im
@@ -84,7 +87,7 @@ function pathspecsOf(effect: GitEffect): readonly string[] | undefined {
 }
 
 /** As in .gitignore: a name matches at any depth, and a path from `folder`. */
-function sparedBy(patterns: readonly string[], folder: string): (path: string) => boolean {
+export function sparedBy(patterns: readonly string[], folder: string): (path: string) => boolean {
   const tests = patterns.map((pattern) => {
     const glob = pattern.replace(/\/(?:\*\*?)?$/, '').replace(/^\*\*\//, '')
     return wildcard(`${glob.includes('/') ? posix.join('/', glob) : `*/${glob}`}/*`)
@@ -96,7 +99,29 @@ function sparedBy(patterns: readonly string[], folder: string): (path: string) =
 export class Listings {
   readonly budget: Budget = new Budget()
   readonly #known = new Map<string, readonly Dirent[]>()
-  #namesLeft = MAX_NAMES;
+  #namesLeft = MAX_NAMES
+  #foldersLeft = PROJECT_SEARCH.folders
+
+  /** The folders with a `.dsh` that a change would remove files from on its way down, nearest first. */
+  projectsBelow({ effect: { op, recursive, paths } }: Change): string[] {
+    const top = paths.kind === 'exact' ? paths.path : paths.folder
+    const goesDown = recursive || paths.path.includes('/', top.length + 1)
+    if ((op !== 'delete' && op !== 'move') || !goesDown || paths.machine || paths.kind === 'unknown') return []
+    const found: string[] = []
+    const queue = [{ folder: top, level: 0 }]
+    for (const { folder, level } of queue) {
+      if (isRebuilt(folder) || folder.endsWith('/.git')) continue
+      if (this.#foldersLeft <= 0) break
+      const entries = this.#entriesOf(folder)
+      if (entries.length > 0) this.#foldersLeft--
+      for (const entry of entries) {
+        if (entry.name === '.dsh') found.push(folder)
+        else if (entry.isDirectory() && level < PROJECT_SEARCH.levels)
+          queue.push({ folder: posix.join(folder, entry.name), level: level + 1 })
+      }
+    }
+    return found
+  }
 
   /** The paths below a folder, without following links. */
   *below(folder: string, enters: (folder: string) => boolean): Generator<{ path: string; isFolder: boolean }> {

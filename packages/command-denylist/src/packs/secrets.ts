@@ -99,7 +99,8 @@ export const secrets: Pack = {
       id: 'secrets/commit',
       action: 'ask',
       would: { en: "put the secrets in {path} into git's history", zh: '把 {path} 中的机密写入 git 历史' },
-      instead: 'Leave it out, and commit a copy without the secret values, as with `git add .env.example`',
+      instead:
+        'Leave it out: name only the other files, or list it in .gitignore if git does not track it yet. A copy without the secret values can go in, as with `git add .env.example`',
       git: stagedSecret,
       match: ['git add -f .env', 'git add config/master.key', 'git add -Af'],
       notMatch: ['git add .env.example', 'git add test/fixtures/server.key', 'git rm --cached .env'],

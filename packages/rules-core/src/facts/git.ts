@@ -118,6 +118,36 @@ export class Repository {
     return isUnstaged && id !== undefined && index.includes(id, 0, 'hex')
   }
 
+  /** The files that `git add` would take or remove, with or without the untracked and the ignored ones. */
+  async addable(pathspecs: readonly string[], folder: string, untracked: boolean, ignored: boolean): Promise<string[]> {
+    const others = untracked ? ['--others', ...(ignored ? [] : ['--exclude-standard'])] : []
+    const paths = await this.#run(
+      ['ls-files', '-z', '--full-name', '--modified', ...others, '--', ...pathspecs],
+      folder,
+    )
+    return paths.map((path) => this.#absolute(path))
+  }
+
+  /** Whether git would ignore this file if it did not track it. It need not exist. */
+  async ignores(path: string): Promise<boolean> {
+    return this.#run(['check-ignore', '--quiet', '--no-index', '--', path]).then(() => true, ifNotFound(false))
+  }
+
+  /** The same for a file that has content, in a folder that is no repository yet. */
+  async willIgnore(path: string): Promise<boolean> {
+    const search = [
+      'grep',
+      '--no-index',
+      '--exclude-standard',
+      '--quiet',
+      '-e',
+      '',
+      '--',
+      `:(literal)${posix.relative(this.top, path)}`,
+    ]
+    return this.#run(search).then(() => false, ifNotFound(true))
+  }
+
   /** The files of a commit that the index does not have, which checking it out would write over whatever is there. */
   async untrackedIn(commit: string, pathspecs: readonly string[], folder: string): Promise<string[]> {
     const diff = [
@@ -136,10 +166,7 @@ export class Repository {
   /** Such as `refs/heads/main`. `HEAD` if that is detached, empty for a commit with no name, undefined for no commit. */
   async fullName(name: string): Promise<string | undefined> {
     const args = ['rev-parse', '--quiet', '--verify', '--symbolic-full-name', revision(name)]
-    return this.#run(args).then(
-      ([full = '']) => full.trim(),
-      (error: unknown) => (error instanceof NotFound ? undefined : Promise.reject(error)),
-    )
+    return this.#run(args).then(([full = '']) => full.trim(), ifNotFound(undefined))
   }
 
   /** The commits that only `tip` leads to, newest first, if the refs in `gone` are gone and `kept` stays. */
@@ -221,8 +248,9 @@ export class Repository {
     const argv = this.#argv(folder, [...withoutFilter('lfs'), ...args])
     const confined = await this.#access.sandboxed?.(argv, this.top).catch(() => undefined)
     if (confined) return this.#spawn(confined, keep)
-    // Only `status` reads files, and so only it can run a filter.
-    const filtersOff = args[0] === 'status' ? await (this.#filtersOff ??= this.#findFilters()) : []
+    // Only these compare files with the index, and so only they can run a filter.
+    const filtersOff =
+      args[0] === 'status' || args.includes('--modified') ? await (this.#filtersOff ??= this.#findFilters()) : []
     return this.#spawn(this.#argv(folder, [...filtersOff, ...args]), keep)
   }
 
@@ -276,6 +304,10 @@ export class Repository {
 }
 
 class NotFound extends Error {}
+
+function ifNotFound<Answer>(answer: Answer): (error: unknown) => Answer | Promise<never> {
+  return (error) => (error instanceof NotFound ? answer : Promise.reject(error))
+}
 
 function withoutFilter(name: string): string[] {
   return ['clean=', 'process=', 'required=false'].flatMap((setting) => ['-c', `filter.${name}.${setting}`])
