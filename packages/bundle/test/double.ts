@@ -54,7 +54,7 @@ export async function newerHost(...without: string[]) {
       request: async (request: unknown) => (state.prompts.push(request), 'rejected'),
     },
     ptcRuntime: { language: 'typescript', sandboxMode: 'workspace-write' },
-    commands: { register: (command: any) => (services.commands.gates = command.handler) },
+    commands: { register: (command: any) => (services.commands.gates = command.handler), execute: async () => {} },
     subagents: {
       getProvider: (name: string) => (name === 'spawn' ? { prepareContinuable() {} } : {}),
       async startActivation() {

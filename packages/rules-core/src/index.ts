@@ -1,5 +1,5 @@
 export { ConfigError, nearest, readConfig, type ConfigPath } from './config.ts'
-export { maskCredentials } from './host/decisions/mask.ts'
+export { maskCredentials } from './mask.ts'
 export { isMode, isWider, modeName, MODES, narrowest, widerModes, type Mode } from './modes.ts'
 export { namePattern, pathPattern } from './patterns.ts'
 export { oneLine, type Words } from './text.ts'

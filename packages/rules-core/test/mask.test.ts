@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { forLog } from '../src/host/decisions/mask.ts'
+import { forLog } from '../src/mask.ts'
 
 test.each([
   'psql postgres://admin:hunter2@db.example.com/shop',

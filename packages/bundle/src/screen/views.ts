@@ -103,7 +103,7 @@ export function noticesOf(
     notices.push({ kind: 'limit', key: `waiting ${since}`, says, gate: 'delegate-policy' })
   }
   for (const problem of problems) {
-    const key = `problem ${problem.file} ${problem.message}`
+    const key = `problem ${problem.file} ${problem.display.en}`
     notices.push({ kind: 'problem', key, says: [problem.display], place: placeOf(problem) })
   }
   return notices

@@ -12,7 +12,7 @@ export function readRuleFile(file: string): { rules?: UserRules; problems: Confi
   const text = textOf(file)
   if (typeof text !== 'string') return { problems: [problemAt({ file }, text)] }
   const yaml = parseYaml(text, file)
-  if ('message' in yaml) return { problems: [yaml] }
+  if ('display' in yaml) return { problems: [yaml] }
   try {
     checkOnlyTightens(yaml.value ?? {})
     return { rules: compileUserRules(readConfig(schemas().project, yaml.value ?? {}), 'project'), problems: [] }

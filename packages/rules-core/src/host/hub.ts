@@ -3,7 +3,7 @@ import type { ConfigError } from '../config.ts'
 import { messageOf, oneLine, type Words } from '../text.ts'
 import { appendAudit } from './decisions/audit.ts'
 import type { Decision, DecisionLog, Deed, LoggedFinding, Retry } from './decisions/log.ts'
-import { forLog } from './decisions/mask.ts'
+import { forLog } from '../mask.ts'
 import { Passes } from './decisions/passes.ts'
 import type { DshContext, DshSession, Fiber } from './dsh/types.ts'
 import type { Cause, Gate, Seam, Session, SessionEvent } from './gate.ts'
@@ -83,6 +83,10 @@ export class Hub {
     this.service = root.get.bind(root)
     this.log = log
     this.#features = new Map(features.map((feature) => [feature, undefined]))
+  }
+
+  named(name: string | undefined): Mounted | undefined {
+    return this.gates.find((mounted) => mounted.name === name)
   }
 
   /** Replaces any gate of the same name in one move, so that no call falls between the two. */

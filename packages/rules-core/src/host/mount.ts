@@ -5,7 +5,8 @@ import { cached } from '../cached.ts'
 import { readConfig } from '../config.ts'
 import { followLinks } from '../facts/links.ts'
 import { configPaths, dshHome, expandHome } from './config/paths.ts'
-import { standIn, throwStopsTheStart } from './config/stand-in.ts'
+import { standIn } from './config/stand-in.ts'
+import { throwStopsTheStart } from './dsh/loader.ts'
 import type { DshContext } from './dsh/types.ts'
 import type { Gate, Host } from './gate.ts'
 import type { Hub, Mounted } from './hub.ts'
@@ -79,7 +80,7 @@ export function defineGate<Config extends object = object, Facts = unknown>(
     schema: Config as Schema,
     validate,
     warnings: new Set<string>(),
-    lasting: hub?.gates.find((other) => other.name === name)?.lasting ?? { counts: new Map() },
+    lasting: hub?.named(name)?.lasting ?? { counts: new Map() },
   })
 
   const build: Build = (input, hub) => {

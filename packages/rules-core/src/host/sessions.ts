@@ -4,6 +4,7 @@ import { isWider, narrowest, widerModes, type Mode } from '../modes.ts'
 import type { Terminal } from '../internal/index.ts'
 import type { Language } from '../text.ts'
 import { chosenLanguage, hasCommands, hasNoAnswerer, languageOf } from './dsh/audience.ts'
+import { hasProgramsOnly } from './dsh/programs.ts'
 import { currentModel, isScheduled, rootAgentOf } from './dsh/subagents.ts'
 import { asRecord, modelNames, type Agent, type DshEvent, type DshSession, type SandboxPolicy } from './dsh/types.ts'
 import type { Call, Session, SessionEvent, Tool } from './gate.ts'
@@ -84,10 +85,7 @@ export class LiveSession implements Session {
   }
 
   get programsOnly(): boolean {
-    const { agent } = this
-    // Only the older releases offer direct calls beside programs.
-    const mode = agent && this.#hub.service('tools')?.modeFor?.(agent)
-    return mode !== 'both' && mode !== 'native'
+    return hasProgramsOnly(this.#hub.service, this.agent)
   }
 
   /** For text that DSH does not translate itself. */

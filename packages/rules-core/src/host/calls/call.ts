@@ -4,6 +4,7 @@ import type { Terminal } from '../../internal/index.ts'
 import { fileEffect, type Effect, type Reading } from '../../shell/index.ts'
 import { shellQuoted } from '../../text.ts'
 import { fileAccesses, type FileAccess } from '../dsh/file-tools.ts'
+import { programLanguage, sandboxesPrograms } from '../dsh/programs.ts'
 import { parameterOf, roleOf, stockDefinition, withoutEscalation } from '../dsh/tools.ts'
 import { asRecord, type Definition, type Execution, type Json } from '../dsh/types.ts'
 import type { Call, Escalation, ShellInput, Tool } from '../gate.ts'
@@ -121,7 +122,7 @@ export class ToolCall implements Call {
   }
 
   get unconfined(): boolean {
-    if (this.program) return this.#hub.service('ptcRuntime')?.sandboxMode === undefined
+    if (this.program) return !sandboxesPrograms(this.#hub.service)
     if (this.tool === 'cordis_run') return true
     const isOneShotShell = this.shell && this.shell.terminal === undefined && DSH_SHELLS.has(this.tool)
     return (isOneShotShell || this.writes.length > 0) && this.definition !== undefined && !this.escalatable
@@ -174,8 +175,7 @@ export class ToolCall implements Call {
   #readProgram(): Call['program'] {
     const { code, script } = this.args
     if (this.tool === 'run_code' && typeof code === 'string') {
-      const runtime = this.#hub.service('ptcRuntime') ?? this.#hub.service('codeRuntime')
-      return { source: code, language: runtime?.language ?? 'typescript' }
+      return { source: code, language: programLanguage(this.#hub.service) }
     }
     const isWorkflow = typeof script === 'string' && (this.tool === 'workflow' || this.role === 'delegate')
     return isWorkflow ? { source: script, language: 'javascript' } : undefined

@@ -1,7 +1,7 @@
 // After a call has run: what the session has to remember of it, and what the gates add to its result.
 import { isMode, isWider, MODES } from '../../modes.ts'
 import { closedTerminal, deniedJob, hasFailed, invitationIn, replaceInvitation, wasDenied } from '../dsh/outcomes.ts'
-import { asRecord, type Agent, type Block, type Result } from '../dsh/types.ts'
+import { asRecord, type Agent, type Block, type Result, type StepDecision } from '../dsh/types.ts'
 import type { Outcome } from '../gate.ts'
 import type { Hub } from '../hub.ts'
 import { sessionOf } from '../sessions.ts'
@@ -9,7 +9,6 @@ import type { Passage } from './passage.ts'
 import { offeredModes } from './variants.ts'
 
 export type PostDecision = { kind: string; content?: Block[]; feedback?: Block[]; value?: unknown }
-type StepDecision = { messages?: { content: Block[]; source?: { kind?: string } }[] }
 
 const MAX_JOBS = 32
 const MAX_NOTES = 12

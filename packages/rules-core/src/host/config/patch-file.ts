@@ -35,7 +35,7 @@ export function parsePatchFile(text: string, file: string, gates: readonly strin
   // Every profile starts with such a file, which is not worth loading a parser for.
   if (text.replace(/^#.*/gm, '').trim() === '[]') return { rows: [], problems: [], broken: false }
   const yaml = parseYaml(text, file)
-  if ('message' in yaml) return broken(yaml)
+  if ('display' in yaml) return broken(yaml)
   const rows: GateRow[] = []
   const problems: ConfigProblem[] = []
   try {

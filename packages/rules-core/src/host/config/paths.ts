@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
 import { followLinks } from '../../facts/links.ts'
+import { loaderEntries } from '../dsh/loader.ts'
 import { asRecord, type DshContext } from '../dsh/types.ts'
 import { DSH_CONFIG_NAMES, PATCH_FILE } from './names.ts'
 
@@ -26,7 +27,7 @@ export interface PatchLayer {
 
 /** The patch files of the running profile. A later one wins. */
 export function patchLayers(root: DshContext): PatchLayer[] {
-  const include = [...(root.get('loader')?.entries() ?? [])].find(({ options }) => options.id === 'include')
+  const include = loaderEntries(root).find(({ options }) => options.id === 'include')
   // The profile's root file is all that every release tells of its folder.
   const { path } = asRecord(include?.options.config)
   if (typeof path !== 'string' || !path.startsWith('file:')) return []

@@ -6,8 +6,7 @@ export interface ConfigProblem {
   readonly line?: number | undefined
   readonly column?: number | undefined
   readonly gate?: string | undefined
-  /** In English. Like `display`, it does not repeat the file and line. */
-  readonly message: string
+  /** It does not repeat the file and line. */
   readonly display: Words
 }
 
@@ -15,7 +14,7 @@ export type FilePosition = Pick<ConfigProblem, 'file' | 'line' | 'column'>
 
 export function problemAt({ file, line, column }: FilePosition, { en, zh }: Words, gate?: string): ConfigProblem {
   const display = { en: oneLine(en, 600), zh: oneLine(zh, 600) }
-  return { file, line, column, gate, message: display.en, display }
+  return { file, line, column, gate, display }
 }
 
 /** `file:line:column`, as editors and terminals understand it. */

@@ -3,6 +3,7 @@ import { statSync } from 'node:fs'
 import { basename, dirname } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Words } from '../../text.ts'
+import { failedToStart, loaderEntries } from '../dsh/loader.ts'
 import type { DshContext, LoaderEntry } from '../dsh/types.ts'
 import type { Hub, Mounted } from '../hub.ts'
 import { GATE_IDS, readPatchFile, type GateRow } from './patch-file.ts'
@@ -13,7 +14,6 @@ import { problemOf } from './yaml.ts'
 
 /** DSH applies a save within this time, if it applies it at all. */
 const RELOAD_MS = 3000
-const FIBER_FAILED = 3
 
 interface Snapshot extends SavedConfig {
   readonly stamp: string
@@ -33,7 +33,7 @@ export function configProblems(hub: Hub): ConfigProblem[] {
   const entries = entriesOf(hub)
   const saved = snapshotOf(hub, entries)
   const problems = saved.problems.map((problem) => {
-    const mounted = hub.gates.find(({ name }) => name === problem.gate)
+    const mounted = hub.named(problem.gate)
     return mounted?.rejected ? withOutcome(problem, mounted) : problem
   })
   if (saved.broken) return problems
@@ -43,7 +43,7 @@ export function configProblems(hub: Hub): ConfigProblem[] {
 
 /** The gates that are installed in this profile, but do not run. */
 export function gatesOff(hub: Hub): string[] {
-  return [...entriesOf(hub).keys()].filter((gate) => !hub.gates.some(({ name }) => name === gate)).sort()
+  return [...entriesOf(hub).keys()].filter((gate) => !hub.named(gate)).sort()
 }
 
 /** The row whose `config` wins for a gate. Undefined if the user's patch files have none. */
@@ -59,7 +59,7 @@ const gateIds = (hub: Hub): string[] => [...new Set([...GATE_IDS, ...hub.gates.m
 
 function entriesOf(hub: Hub): Map<string, LoaderEntry> {
   const ids = gateIds(hub)
-  const entries = [...(hub.root.get('loader')?.entries() ?? [])].filter(({ options }) => ids.includes(options.id))
+  const entries = loaderEntries(hub.root).filter(({ options }) => ids.includes(options.id))
   return new Map(entries.map((entry) => [entry.options.id, entry]))
 }
 
@@ -78,8 +78,7 @@ function snapshotOf(hub: Hub, entries: ReadonlyMap<string, LoaderEntry>): Snapsh
   if (before?.stamp === stamp && before.mounted === hub.gates) return before
 
   const files = existing.map(({ file }) => readPatchFile(file, gateIds(hub)))
-  const validate = (gate: string, config: unknown): void =>
-    hub.gates.find(({ name }) => name === gate)?.validate?.(config)
+  const validate = (gate: string, config: unknown): void => hub.named(gate)?.validate?.(config)
   const saved = savedConfig(files, { modules, validate })
   const lastRows = new Map(before?.lastRows)
   for (const [gate, { config }] of saved.gates) if (config) lastRows.set(gate, config)
@@ -107,7 +106,7 @@ function withOutcome(problem: ConfigProblem, { name, settings }: Mounted): Confi
 
 /** What went wrong with a gate whose rows look right. */
 function mismatch(hub: Hub, saved: Snapshot, gate: string, entry: LoaderEntry): ConfigProblem | undefined {
-  const mounted = hub.gates.find(({ name }) => name === gate)
+  const mounted = hub.named(gate)
   const { config, disabled } = saved.gates.get(gate) ?? {}
   const at = (row: GateRow | undefined, words: Words): ConfigProblem =>
     problemAt(row?.yaml.positionOf(row.path) ?? saved.layers[0] ?? { file: entry.options.name }, words, gate)
@@ -118,7 +117,7 @@ function mismatch(hub: Hub, saved: Snapshot, gate: string, entry: LoaderEntry): 
     const problem = config ? problemOf(error, config.yaml, [...config.path, 'config']) : at(config, error.display)
     return Date.now() - saved.savedAt < RELOAD_MS ? undefined : withOutcome(problem, mounted)
   }
-  if (!mounted && hasFailed(entry)) {
+  if (!mounted && failedToStart(entry)) {
     return at(config ?? disabled, {
       en: `${gate} is installed, but DSH could not start it; run "${doctor}" to see why`,
       zh: `${gate} 已安装，但 DSH 无法启动它；请运行“${doctor}”查看原因`,
@@ -137,12 +136,4 @@ function mismatch(hub: Hub, saved: Snapshot, gate: string, entry: LoaderEntry): 
   const removed = saved.lastRows.get(gate)
   const isStale = removed && Object.keys(removed.fields.config ?? {}).length > 0 && inForce(removed)
   return isStale ? problemAt({ file: removed.yaml.positionOf([]).file }, notApplied, gate) : undefined
-}
-
-function hasFailed(entry: LoaderEntry): boolean {
-  try {
-    return !entry.disabled && (entry.fiber ? entry.fiber.state === FIBER_FAILED : !entry._initTask)
-  } catch {
-    return true
-  }
 }

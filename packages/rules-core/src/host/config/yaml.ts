@@ -20,10 +20,17 @@ interface Node {
 /** A few nested aliases can stand for billions of values. */
 const MAX_VALUES = 1_000_000
 
+/** Loaded on first use, as most runs have no file to read. */
+const loadYaml = (): typeof JsYaml => createRequire(import.meta.url)('js-yaml')
+
+/** One row of a patch file, on one line. */
+export function rowText(row: object): string {
+  return loadYaml().dump([row], { flowLevel: 1, lineWidth: -1, noRefs: true }).trim()
+}
+
 /** Reads YAML with DSH's own parser and settings, so that a file means here what it means to DSH. */
 export function parseYaml(text: string, file: string): YamlFile | ConfigProblem {
-  // Loaded here, as most runs have no file to read.
-  const yaml = createRequire(import.meta.url)('js-yaml') as typeof JsYaml
+  const yaml = loadYaml()
   const js = new yaml.Type('tag:yaml.org,2002:js', {
     kind: 'scalar',
     resolve: (source) => typeof source === 'string',

@@ -49,7 +49,7 @@ export class Control {
 
   /** Throws a ConfigError for config that the gate would not take. */
   validate(gate: string, config: unknown): void {
-    this.#hub.gates.find(({ name }) => name === gate)?.validate?.(config)
+    this.#hub.named(gate)?.validate?.(config)
   }
 
   /** Newest first: those of a session and its subagents, or all. */

@@ -2,7 +2,7 @@
 import { counted, oneLine, type Language, type Words } from '../../text.ts'
 import { located } from '../config/problem.ts'
 import type { Deed } from '../decisions/log.ts'
-import { forLog } from '../decisions/mask.ts'
+import { forLog } from '../../mask.ts'
 import type { GateCommand } from '../gate.ts'
 import type { ShownDecision, ShownPass, TestResult } from './control.ts'
 import type { GateStatus, Status } from './status.ts'

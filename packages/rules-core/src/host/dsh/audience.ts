@@ -1,5 +1,6 @@
 // Who is on the other side of this DSH, and what they read.
 import type { Language } from '../../text.ts'
+import { loaderEntries } from './loader.ts'
 import { asRecord, type DshContext } from './types.ts'
 
 const APPS_WITHOUT_CHAT = ['headlessStartup', 'sdkAppStartup', 'acpAppStartup'] as const
@@ -17,9 +18,9 @@ export function hasNoAnswerer(root: DshContext): boolean {
 
 /** The language picked in Settings. Until one is picked the browser chooses, and does not tell the host. */
 export function chosenLanguage(root: DshContext): Language | undefined {
-  const rows = Iterator.from(root.get('loader')?.entries() ?? [])
   const saved =
-    root.get('settings')?.get?.('locale') ?? rows.find(({ options }) => options.id === 'locale')?.options.config
+    root.get('settings')?.get?.('locale') ??
+    loaderEntries(root).find(({ options }) => options.id === 'locale')?.options.config
   const { preference } = asRecord(saved)
   if (typeof preference !== 'string') return undefined
   return preference.startsWith('zh') ? 'zh' : 'en'

@@ -95,6 +95,19 @@ export interface ApprovalRequest {
   signal?: AbortSignal
 }
 
+interface Route {
+  path: string
+  methods: string[]
+  requestBody: 'buffered'
+  fetch(request: Request): Promise<Response>
+}
+
+/** What an `agent/pre-step` listener returns: whether the step goes ahead, and the messages that it starts with. */
+export interface StepDecision {
+  kind: string
+  messages?: { content: Block[]; source?: { kind?: string } }[]
+}
+
 export interface Services {
   tools: Tools
   agents: { get(id: string): Agent | undefined; list(): Agent[] }
@@ -129,6 +142,9 @@ export interface Services {
   codeRuntime: { language: string }
   ptcRuntime: { language?: string; sandboxMode?: Mode }
   profileContext: { overlayPaths?: string[] }
+  configEditor: { entries(): LoaderEntry[]; edit(entry: LoaderEntry, change: (current: Json) => Json): Promise<void> }
+  connection: { fetch: { register(route: Route): () => unknown } }
+  workspaceRegistry: { list(): { path: string }[] }
 }
 
 export interface LoaderEntry {

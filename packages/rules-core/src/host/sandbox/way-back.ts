@@ -1,10 +1,9 @@
 // What a person is told when a cap takes a mode away: why, and the row that gives it back.
-import { createRequire } from 'node:module'
-import type * as JsYaml from 'js-yaml'
 import { isMode, modeName } from '../../modes.ts'
 import type { Words } from '../../text.ts'
 import { patchLayers } from '../config/paths.ts'
 import { configSource } from '../config/problems.ts'
+import { rowText } from '../config/yaml.ts'
 import { asRecord } from '../dsh/types.ts'
 import type { Cap } from '../gate.ts'
 import type { Hub, Mounted } from '../hub.ts'
@@ -33,8 +32,7 @@ export function withWayBack(hub: Hub, words: Words, wanted: unknown, { mounted, 
   if (!changes || !file) return words
   // A row replaces the gate's whole config, so it has to repeat the keys that are there now.
   const config = { ...asRecord(mounted.written), ...changes }
-  const { dump } = createRequire(import.meta.url)('js-yaml') as typeof JsYaml
-  const row = dump([{ id: mounted.name, config }], { flowLevel: 1, lineWidth: -1, noRefs: true }).trim()
+  const row = rowText({ id: mounted.name, config })
   const edit = source
     ? { en: `replace this gate’s row in ${file} with this one`, zh: `把 ${file} 中这个关卡的条目替换为下面这一行` }
     : {

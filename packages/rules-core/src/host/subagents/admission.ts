@@ -162,7 +162,7 @@ function whileQueueing<T>(hub: Hub, gate: string, parent: LiveSession, over: Pro
   const { promise, resolve, reject } = Promise.withResolvers<T | undefined>()
   const giveUp = (): void => resolve(undefined)
   const reconsider = (): void => {
-    if (hub.gates.some(({ name, enforce }) => name === gate && enforce)) hub.tell(parent, { type: 'config-change' })
+    if (hub.named(gate)?.enforce) hub.tell(parent, { type: 'config-change' })
     else giveUp()
   }
   if (signal?.aborted) giveUp()

@@ -3,13 +3,11 @@ import { cached } from '../../cached.ts'
 import { messageOf } from '../../text.ts'
 import { worstFirst } from '../../verdict.ts'
 import { isTypedByPerson } from '../dsh/subagents.ts'
-import type { Agent, Block, DshContext } from '../dsh/types.ts'
+import type { Agent, DshContext, StepDecision } from '../dsh/types.ts'
 import type { Hub } from '../hub.ts'
 import { sessionOf } from '../sessions.ts'
 import { orFailure, refuse, whenAdmitted } from './admission.ts'
 import type { Running } from './running.ts'
-
-type StepDecision = { kind: string; messages?: { content: Block[]; source: { kind: string } }[] }
 
 export function watchSteps(ctx: DshContext, hub: Hub, running: Running): void {
   /** Aborted once a person writes to that subagent, since a person never waits for a slot. */
@@ -63,7 +61,7 @@ export function watchSteps(ctx: DshContext, hub: Hub, running: Running): void {
     const decision = await next()
     // A notice rides on a tool result or on a message that is coming anyway, so the log gets nothing new in kind.
     // Current DSH writes its own context message afresh before it sends it, which would lose the notice.
-    const last = decision.messages?.findLast(({ source }) => source.kind !== 'runtime-context')
+    const last = decision.messages?.findLast(({ source }) => source?.kind !== 'runtime-context')
     if (!last || !hub.notices.has(session)) return decision
     const content = [...last.content, { type: 'text', text: `\n${hub.takeNotices(session).join('\n')}` }]
     return { ...decision, messages: decision.messages!.map((one) => (one === last ? { ...last, content } : one)) }

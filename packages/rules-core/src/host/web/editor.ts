@@ -1,23 +1,12 @@
 // DSH's config editor, which saves a row in the profile's patch file and applies it.
 import { messageOf, WordedError } from '../../text.ts'
-import type { DshContext } from '../dsh/types.ts'
-
-type Config = Record<string, unknown>
-
-interface Entry {
-  readonly options: { readonly id: string; readonly config?: Config | null }
-}
-
-interface ConfigEditor {
-  entries(): Entry[]
-  edit(entry: Entry, change: (current: Config) => Config): Promise<void>
-}
+import { asRecord, type DshContext, type Json } from '../dsh/types.ts'
 
 export interface EditableRow {
   /** As the row has it: with no defaults, and with each `!!js` expression as `{ __jsExpr }`. */
-  readonly config: Config
+  readonly config: Json
   /** `change` gets the config as it is once the file is locked. If it throws, nothing is saved. */
-  edit(change: (current: Config) => Config): Promise<void>
+  edit(change: (current: Json) => Json): Promise<void>
 }
 
 /** DSH gives up on its lock while a plugin is being installed or switched, in words that name only the lock file. */
@@ -30,7 +19,9 @@ function explain(error: unknown): never {
 }
 
 export function editableRow(ctx: DshContext, id: string): EditableRow | undefined {
-  const editor = ctx.get('configEditor' as never) as unknown as ConfigEditor
+  const editor = ctx.get('configEditor')!
   const entry = editor.entries().find(({ options }) => options.id === id)
-  return entry && { config: entry.options.config ?? {}, edit: (change) => editor.edit(entry, change).catch(explain) }
+  return (
+    entry && { config: asRecord(entry.options.config), edit: (change) => editor.edit(entry, change).catch(explain) }
+  )
 }

@@ -47,10 +47,11 @@ export function webHostOf(context: object): WebHost {
     control: () => controlOf(ctx),
     row: (gate) => editableRow(ctx, gate),
     configSource: (gate) => configSource(hubOf(ctx), gate),
-    workspaces() {
-      const registry = ctx.get('workspaceRegistry' as never) as { list(): { path: string }[] } | undefined
-      return registry?.list().map(({ path }) => path) ?? []
-    },
+    workspaces: () =>
+      ctx
+        .get('workspaceRegistry')
+        ?.list()
+        .map(({ path }) => path) ?? [],
     changed,
     serve: (handlers) => serve(ctx, { ...handlers, changes: nextChange }),
   }

@@ -5,17 +5,6 @@ import type { DshContext } from '../dsh/types.ts'
 
 export type Handlers = Readonly<Record<string, (request: never, signal: AbortSignal) => unknown>>
 
-interface Connection {
-  readonly fetch: {
-    register(route: {
-      path: string
-      methods: string[]
-      requestBody: 'buffered'
-      fetch(request: Request): Promise<Response>
-    }): () => unknown
-  }
-}
-
 function wordsOf(error: unknown): Words {
   const message = messageOf(error)
   return (
@@ -25,7 +14,7 @@ function wordsOf(error: unknown): Words {
 
 /** Answers `POST /api/dsh-gates.<name>` with each handler, until `ctx` stops. */
 export function serve(ctx: DshContext, handlers: Handlers): void {
-  const connection = ctx.get('connection' as never) as unknown as Connection
+  const connection = ctx.get('connection')!
   for (const [name, handler] of Object.entries(handlers)) {
     async function fetch(request: Request): Promise<Response> {
       try {
