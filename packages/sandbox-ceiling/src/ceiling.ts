@@ -19,7 +19,11 @@ interface Placement {
   readonly around: readonly Entry[]
   /** The entries for other folders that the session could write in. */
   readonly contained: readonly (Entry & { readonly inside: Inside })[]
+  /** DSH asks for a session's cap several times in every step. */
+  readonly explained: { [Key in keyof Caps]?: ExplainedCap }
 }
+
+type ExplainedCap = Cap & { readonly display: Words }
 
 export class Ceiling {
   readonly #config: CapsConfig
@@ -36,8 +40,17 @@ export class Ceiling {
   }
 
   /** One of a session's caps, explained. */
-  explain(session: Session, key: keyof Caps): Cap & { readonly display: Words } {
-    const { caps, around, contained } = this.#placementOf(session)
+  explain(session: Session, key: keyof Caps): ExplainedCap {
+    const placement = this.#placementOf(session)
+    return (placement.explained[key] ??= this.#explain(placement, key))
+  }
+
+  /** Folders may have been made, moved or linked since they were looked at. */
+  forgetFolders(): void {
+    this.#placements.clear()
+  }
+
+  #explain({ caps, around, contained }: Placement, key: keyof Caps): ExplainedCap {
     const mode = caps[key]
     const cap = { mode, rule: key }
     const { en, zh } = modeName(mode)
@@ -61,11 +74,6 @@ export class Ceiling {
       : { en: `The sandbox ceiling allows at most ${en}.`, zh: `沙箱上限最多允许“${zh}”。` }
     const liftedBy = (wanted: Mode): object => this.#lifted(wanted, around)
     return { ...cap, reason: see(entry ? 'workspaces' : key), display, ...(key === 'session' && { liftedBy }) }
-  }
-
-  /** Folders may have been made, moved or linked since they were looked at. */
-  forgetFolders(): void {
-    this.#placements.clear()
   }
 
   /** The keys that would give a session, and its subagents, the wanted mode. */
@@ -92,7 +100,7 @@ export class Ceiling {
       const inside = folders.map((folder) => pattern.findInside(folder)).find(Boolean)
       return inside ? { ...entry, inside } : []
     })
-    return { caps: capsFor(this.#config, around, contained), around, contained }
+    return { caps: capsFor(this.#config, around, contained), around, contained, explained: {} }
   }
 }
 
