@@ -30,7 +30,8 @@ export class OwnRules {
   readonly #book: Rulebook
   readonly #surroundings: Surroundings
   readonly #targetsOf: (effect: FileEffect) => readonly Target[]
-  readonly #projects: ProjectsInReach
+  readonly #files: ProjectFiles
+  #inReach: ProjectsInReach | undefined
   #disk: Listings | undefined
   #lastHit: { origin: Invocation | undefined; path: string } | undefined
   /** The branch that an earlier part of the call has switched to. */
@@ -45,7 +46,12 @@ export class OwnRules {
     this.#book = book
     this.#surroundings = surroundings
     this.#targetsOf = targetsOf
-    this.#projects = new ProjectsInReach(files, surroundings)
+    this.#files = files
+  }
+
+  /** A call that only reads a file has no need of them, and so does not look at the disk. */
+  get #projects(): ProjectsInReach {
+    return (this.#inReach ??= new ProjectsInReach(this.#files, this.#surroundings))
   }
 
   /** Give it the effects in order. */

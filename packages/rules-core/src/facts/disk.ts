@@ -65,10 +65,12 @@ export async function bytesOf(path: string): Promise<Buffer> {
 export async function* piecesOf(path: string): AsyncGenerator<Buffer> {
   const file = await openFile(path)
   try {
-    for (let size = 16 << 10; ; size = 1 << 20) {
+    // Most files are small, and the read that only finds the end needs no large buffer either.
+    for (let size = 16 << 10; ;) {
       const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(size), 0, size)
       if (bytesRead === 0) return
       yield buffer.subarray(0, bytesRead)
+      if (bytesRead === size) size = 1 << 20
     }
   } finally {
     await file.close()
