@@ -11,7 +11,7 @@ writeFileSync(join(root, 'real/file'), '')
 const links = { deep: 'real/deep', dangling: 'deep/../new', absolute: join(root, 'dangling'), loop: 'loop' }
 for (const [name, destination] of Object.entries(links)) symlinkSync(destination, join(root, name))
 
-it.each([
+const CASES = [
   ['deep', 'real/deep'],
   ['deep/not/there', 'real/deep/not/there'],
   ['deep/../file', 'real/file'],
@@ -19,7 +19,17 @@ it.each([
   ['absolute/below', 'real/new/below'],
   ['real/file/below', 'real/file/below'],
   ['loop/x', 'loop/x'],
-])('%s leads to %s', (path, real) => expect(followLinks(`${root}/${path}`)).toBe(join(root, real)))
+] as const
+
+it.each(CASES)('%s leads to %s', (path, real) => expect(followLinks(`${root}/${path}`)).toBe(join(root, real)))
+
+it('answers the same with the answers to earlier paths, in either order', () => {
+  for (const cases of [CASES, CASES.toReversed()]) {
+    const answers = new Map<string, string>()
+    for (const [path, real] of [...cases, ...cases])
+      expect(followLinks(`${root}/${path}`, answers)).toBe(join(root, real))
+  }
+})
 
 it.each(['C:/Users/dev', '//server/share', '/a\0b'])('leaves %j as it is', (path) =>
   expect(followLinks(path)).toBe(path),
