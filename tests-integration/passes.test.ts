@@ -341,7 +341,7 @@ describe('a prompt', () => {
     await session.say(`请建一个文件 ${script.prompt}`, { kind: 'user' })
     expect(session.prompts[0]!.reason).toMatch(/\p{Script=Han}/u)
     expect(session.shown[0]!.en + script.results[0]).not.toMatch(/\p{Script=Han}/u)
-    expect(await session.command('/gates log')).toContain('驳回')
+    expect(await session.command('/gates log')).toContain('被你拒绝')
   })
 })
 

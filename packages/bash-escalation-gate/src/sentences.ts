@@ -22,11 +22,11 @@ export const ALREADY_REJECTED: string = `Wider access for this call was already 
 
 export const NO_DENIAL: Words = {
   en: 'It asked for wider access, though the sandbox had not denied it anything.',
-  zh: '它请求了更大的权限，但沙箱此前并没有拒绝它。',
+  zh: '它请求了更高权限，但沙箱此前并没有拒绝它。',
 }
 export const NO_REASON: Words = {
   en: 'It asked for wider access and gave no reason.',
-  zh: '它请求了更大的权限，却没有说明理由。',
+  zh: '它请求了更高权限，却没有说明理由。',
 }
 
 export function joined(...sentences: (string | false | undefined)[]): string {

@@ -24,7 +24,7 @@ const plugin: Plugin = defineGate<CeilingConfig>({
     if (index >= 0)
       throw new ConfigError(['workspaces', index, 'path'], {
         en: 'expected a glob that starts with /, ~/, **/ or a drive',
-        zh: '应为以 /、~/、**/ 或盘符开头的路径通配符',
+        zh: '应为以 /、~/、**/ 或盘符开头的路径通配模式',
       })
     return createGate(config, host)
   },

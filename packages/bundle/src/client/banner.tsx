@@ -91,7 +91,7 @@ function Notices({ sessionId, notices }: { sessionId: string; notices: Notice[] 
             buttons={<Buttons notice={notice} action={action} />}
             onDismiss={() => dismissal.run(() => ask('dismiss', { sessionId, key: notice.key }))}
           >
-            {notice.kind === 'refused' && <Heading title={{ en: 'Refused', zh: '已拦下' }} code={notice.subject} />}
+            {notice.kind === 'refused' && <Heading title={{ en: 'Refused', zh: '已拒绝' }} code={notice.subject} />}
             {notice.kind === 'problem' && <Heading title={NOT_IN_FORCE} code={notice.place} />}
             {notice.says.map((words, index) => (
               <p key={index}>{say(words)}</p>

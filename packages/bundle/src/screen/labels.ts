@@ -25,14 +25,14 @@ export const LABELS: Readonly<Record<string, Readonly<Record<string, Label>>>> =
     ),
     auditFile: field(
       ['Audit file', 'Each decision is added to this file. A relative path starts in DSH’s home.'],
-      ['审计文件', '每个决定都会追加到此文件。相对路径从 DSH 主目录算起。'],
+      ['审计文件', '每条记录都会追加到此文件。相对路径从 DSH 主目录算起。'],
       'gates.jsonl',
     ),
   },
   'bash-escalation-gate': {
     tools: field(
       ['Tools', 'The tools whose requests for wider access are checked. One name or glob on each line.'],
-      ['工具', '检查哪些工具的提权请求。每行一个名称或通配符。'],
+      ['工具', '检查哪些工具的提权请求。每行一个名称或通配模式。'],
     ),
     evidence: field(
       ['What earns a request', 'What must happen to a call before the agent may ask for wider access for it.'],
@@ -40,15 +40,15 @@ export const LABELS: Readonly<Record<string, Readonly<Record<string, Label>>>> =
     ),
     ttlMs: field(
       ['Time to ask (ms)', 'How long after a blocked call the agent may ask for wider access.'],
-      ['申请时限（毫秒）', '调用被沙箱拦下后，智能体可以在多长时间内申请提权。'],
+      ['申请时限（毫秒）', '调用被沙箱拒绝后，智能体可以在多长时间内申请提权。'],
     ),
     maxLeases: field(
       ['Requests in one step', 'The most blocked calls of one step that may be retried with wider access.'],
-      ['每步申请上限', '同一步中，最多有多少个被拦下的调用可以申请提权。'],
+      ['每步申请上限', '同一步中，最多有多少个被沙箱拒绝的调用可以申请提权。'],
     ),
     speculative: field(
       ['Needless requests', 'What happens to a request for wider access when nothing was blocked.'],
-      ['多余的提权请求', '调用并未被拦下却申请提权时，如何处理。'],
+      ['多余的提权请求', '调用并未被沙箱拒绝却申请提权时，如何处理。'],
     ),
     schema: field(
       ['Offer wider access', 'When the model sees that it can ask. “Always” keeps the prompt cache warm.'],
@@ -73,17 +73,17 @@ export const LABELS: Readonly<Record<string, Readonly<Record<string, Label>>>> =
     ),
     protect: field(
       ['Protected paths', 'Files that must not be deleted or overwritten. One glob on each line.'],
-      ['受保护的路径', '不得删除或覆盖的文件。每行一个通配符。'],
+      ['受保护的路径', '不得删除或覆盖的文件。每行一个通配模式。'],
       'data/**',
     ),
     secrets: field(
       ['More secret files', 'Ask before these are read into the conversation or uploaded. One glob on each line.'],
-      ['其他机密文件', '这些文件被读入对话或上传之前先询问。每行一个通配符。'],
+      ['其他机密文件', '这些文件被读入对话或上传之前先询问。每行一个通配模式。'],
       '~/.config/my-tool/token',
     ),
     disable: field(
       ['Rules that are off', 'One id of a built-in rule or pack on each line.'],
-      ['停用的规则', '每行一个内置规则或规则包的 ID。'],
+      ['已关闭的规则', '每行一个内置规则或规则包的 ID。'],
       'git/drop-stash',
     ),
     rules: field(
@@ -98,7 +98,7 @@ export const LABELS: Readonly<Record<string, Readonly<Record<string, Label>>>> =
     ),
     undo: field(
       ['Safety copies', 'Copy work that exists nowhere else before a command destroys it.'],
-      ['安全副本', '在命令毁掉别处没有的内容之前，先保存一份副本。'],
+      ['安全副本', '在命令销毁别处没有的内容之前，先保存一份副本。'],
     ),
     'undo.days': field(['Days to keep a copy', 'Older copies are removed.'], ['副本保留天数', '更早的副本会被删除。']),
     'undo.maxMb': field(
@@ -156,16 +156,16 @@ export const LABELS: Readonly<Record<string, Readonly<Record<string, Label>>>> =
     ),
     models: field(
       ['Models', 'One name or glob on each line. Empty allows any.'],
-      ['模型', '每行一个名称或通配符。留空表示不限。'],
+      ['模型', '每行一个名称或通配模式。留空表示不限。'],
       'deepseek-*',
     ),
     'tools.allow': field(
       ['Tools that subagents may use', 'One name or glob on each line. Empty allows all.'],
-      ['子智能体可用的工具', '每行一个名称或通配符。留空表示全部可用。'],
+      ['子智能体可用的工具', '每行一个名称或通配模式。留空表示全部可用。'],
     ),
     'tools.deny': field(
       ['Tools that subagents may not use', 'One name or glob on each line. It wins over the list above.'],
-      ['子智能体禁用的工具', '每行一个名称或通配符。优先于上面的列表。'],
+      ['子智能体禁用的工具', '每行一个名称或通配模式。优先于上面的列表。'],
       'web_*',
     ),
   },
@@ -180,9 +180,9 @@ const CHOICES: Readonly<Record<string, Words>> = {
   allow: { en: 'Allow', zh: '允许' },
   confine: { en: 'Run in the sandbox', zh: '在沙箱内运行' },
   refuse: { en: 'Refuse', zh: '拒绝' },
-  reveal: { en: 'After a blocked call', zh: '调用被拦下之后' },
+  reveal: { en: 'After a blocked call', zh: '调用被沙箱拒绝之后' },
   stable: { en: 'Always', zh: '始终' },
-  denial: { en: 'The sandbox blocked it', zh: '被沙箱拦下' },
+  denial: { en: 'The sandbox blocked it', zh: '被沙箱拒绝' },
   failure: { en: 'It failed in any way', zh: '任何失败' },
 }
 

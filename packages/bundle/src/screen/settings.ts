@@ -20,7 +20,7 @@ export function formOf(host: WebHost, gate: string): Form {
   const place = placeOf(source)
   const locked = {
     en: `These settings come from ${place}, which overrides this page. Change them there, or remove that row to change them here.`,
-    zh: `这些设置来自 ${place}，它的优先级高于此页面。请在该文件中修改；删除其中的这一条目后，也可以在这里修改。`,
+    zh: `这些设置来自 ${place}，它的优先级高于此页面。请在该文件中修改；删除其中的这个配置项后，也可以在这里修改。`,
   }
   return { fields, locked }
 }

@@ -86,7 +86,7 @@ export const fs: Pack = {
     {
       id: 'fs/git-dir',
       action: 'ask',
-      would: { en: "destroy the repository's history ({path})", zh: '毁掉仓库的历史记录（{path}）' },
+      would: { en: "destroy the repository's history ({path})", zh: '销毁仓库的历史记录（{path}）' },
       instead: 'To start afresh and keep both history and files, use `git checkout --orphan fresh`',
       target: (target) => {
         if (target.kind === 'delete' || target.kind === 'move') {

@@ -49,7 +49,7 @@ function Copy({ copy }: { copy: CopyView }): ReactNode {
 export function Copies(): ReactNode {
   const empty = {
     en: 'There are no safety copies. One is made before a command destroys work that exists nowhere else.',
-    zh: '还没有安全副本。当命令即将毁掉别处没有的内容时，会先保存一份。',
+    zh: '还没有安全副本。当命令即将销毁别处没有的内容时，会先保存一份。',
   }
   return (
     <List of={useAnswer('copies', {})} empty={empty}>

@@ -7,7 +7,7 @@ import { useSay } from '../shell.tsx'
 import { List } from './list.tsx'
 
 const ACTIONS: Record<string, Words & { tone: Tone }> = {
-  refused: { tone: 'danger', en: 'Refused', zh: '已拦下' },
+  refused: { tone: 'danger', en: 'Refused', zh: '已拒绝' },
   approved: { tone: 'success', en: 'You approved', zh: '你已批准' },
   rejected: { tone: 'warning', en: 'You rejected', zh: '你已拒绝' },
   cancelled: { tone: 'neutral', en: 'Cancelled', zh: '已取消' },

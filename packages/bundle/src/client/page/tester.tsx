@@ -10,7 +10,7 @@ const PAUSE_MS = 250
 const VERDICTS = {
   allow: { tone: 'success', en: 'Would run', zh: '会直接运行' },
   ask: { tone: 'warning', en: 'Would ask you', zh: '会先询问你' },
-  deny: { tone: 'danger', en: 'Would be refused', zh: '会被拦下' },
+  deny: { tone: 'danger', en: 'Would be refused', zh: '会被拒绝' },
 } as const
 
 function Verdict(request: { command: string; cwd: string | undefined }): ReactNode {

@@ -52,7 +52,7 @@ export function requestToRepeat({ id, tool, subject, session, root, retry }: Pas
     isOwn
       ? `请原样再执行一次那个 ${tool} 调用。`
       : `请由你在 ${oneLine(retry.folder)} 中执行子智能体的这个 ${tool} 调用。`,
-    retry.widen && '不需要再加参数，系统会问我是否给它更大的权限。',
+    retry.widen && '不需要再加参数，系统会问我是否给它更高权限。',
     isMasked && '下面的 *** 表示被遮盖的值。',
     hasBreaks && '下面的 \\n 可能表示换行。',
   ]

@@ -10,16 +10,16 @@ import type { GateStatus, Status } from './status.ts'
 const DEEDS_IN_CHINESE: Record<Deed | 'watched', string> = {
   refused: '拒绝',
   approved: '批准',
-  rejected: '驳回',
+  rejected: '被你拒绝',
   cancelled: '取消',
   asked: '询问',
-  confined: '限制在沙箱内',
+  confined: '留在沙箱内',
   narrowed: '收窄',
   queued: '排队',
   passed: '放行',
   copied: '留存副本',
   failed: '失败',
-  watched: '仅记录',
+  watched: '仅观察',
 }
 
 const STATES: Record<GateStatus['state'], Words> = {
@@ -113,7 +113,7 @@ export class Wording {
   test({ findings, lines }: TestResult): string[] {
     const verdicts = findings.map(({ action, gate, rule, reason, display, enforced }) => {
       const verdict = this.#either(action, action === 'ask' ? '询问' : '拒绝')
-      const watching = enforced ? '' : this.#either(', not enforced', '，仅记录')
+      const watching = enforced ? '' : this.#either(', not enforced', '，仅观察')
       return oneLine(`${verdict} (${gate}, ${rule}${watching}): ${this.say(display ?? reason)}`)
     })
     return [

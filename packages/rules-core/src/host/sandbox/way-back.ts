@@ -34,7 +34,7 @@ export function withWayBack(hub: Hub, words: Words, wanted: unknown, { mounted, 
   const config = { ...asRecord(mounted.written), ...changes }
   const row = rowText({ id: mounted.name, config })
   const edit = source
-    ? { en: `replace this gate’s row in ${file} with this one`, zh: `把 ${file} 中这个关卡的条目替换为下面这一行` }
+    ? { en: `replace this gate’s row in ${file} with this one`, zh: `把 ${file} 中这个关卡的配置项替换为下面这一行` }
     : {
         en: `add this row to ${file} (and delete the line [] if there is one)`,
         zh: `把下面这一行加入 ${file}（如果其中有一行 []，请删掉）`,
