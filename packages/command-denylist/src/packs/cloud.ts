@@ -23,7 +23,7 @@ function isRoutine({ program, args }: Invocation): boolean {
 
 export const cloud: Pack = {
   id: 'cloud',
-  about: 'Terraform and its kin, and the cloud and hosting CLIs.',
+  about: 'Terraform and similar tools, and the cloud and hosting CLIs.',
   rules: [
     {
       id: 'cloud/destroy-stack',

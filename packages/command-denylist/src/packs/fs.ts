@@ -40,7 +40,7 @@ function isForeign(target: Target): boolean {
 
 export const fs: Pack = {
   id: 'fs',
-  about: 'Deleting and overwriting files. Cleaning up inside the workspace and temp folders is free.',
+  about: 'Deleting and overwriting files. Cleaning up inside the workspace and temp folders passes these rules.',
   rules: [
     {
       id: 'fs/root',

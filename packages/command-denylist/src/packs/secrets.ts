@@ -32,7 +32,7 @@ function stagedSecret(effect: GitEffect, check: Check): string | undefined {
 export const secrets: Pack = {
   id: 'secrets',
   about:
-    "Private keys and credentials that would leave their place. Using a key, and reading the project's `.env`, are free.",
+    "Private keys and credentials that would be shown to the model, uploaded or committed. Using a key, and reading the project's `.env`, need no approval.",
   rules: [
     {
       id: 'secrets/read',
