@@ -34,6 +34,8 @@ describe('project files', () => {
   it.each([
     ['rm -rf packages', ['fs/protected']],
     ['rm -rf packages/*', ['fs/protected']],
+    ['rm -rf packages/serv*', ['fs/protected']],
+    ['rm -rf packages/w*', []],
     ['mv packages old', ['fs/protected']],
     ["find packages -name '*.csv' -delete", ['fs/protected']],
     ['rm -rf packages/*/*/dist packages/web', []],

@@ -107,6 +107,8 @@ export class Listings {
     const top = paths.kind === 'exact' ? paths.path : paths.folder
     const goesDown = recursive || paths.path.includes('/', top.length + 1)
     if ((op !== 'delete' && op !== 'move') || !goesDown || paths.machine || paths.kind === 'unknown') return []
+    // `rm -rf *.log` enters only the folders of such a name.
+    const isEntered = wildcard(paths.path.slice(top.length + 1).split('/')[0] || '*')
     const found: string[] = []
     const queue = [{ folder: top, level: 0 }]
     for (const { folder, level } of queue) {
@@ -116,7 +118,7 @@ export class Listings {
       if (entries.length > 0) this.#foldersLeft--
       for (const entry of entries) {
         if (entry.name === '.dsh') found.push(folder)
-        else if (entry.isDirectory() && level < PROJECT_SEARCH.levels)
+        else if (entry.isDirectory() && level < PROJECT_SEARCH.levels && (level > 0 || isEntered(entry.name)))
           queue.push({ folder: posix.join(folder, entry.name), level: level + 1 })
       }
     }
