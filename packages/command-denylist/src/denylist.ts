@@ -2,15 +2,15 @@ import { deny, readConfig, type Stop, type Verdict } from '@dsh-gates/rules-core
 import { isFolder, readScript } from '@dsh-gates/rules-core/facts'
 import type { Description } from '@dsh-gates/rules-core/host'
 import { NEW_TERMINAL, readInput, withoutClientLines, type Terminal } from '@dsh-gates/rules-core/internal'
-import { fileEffect, read, type Effect, type Reading, type StartingPoint } from '@dsh-gates/rules-core/shell'
+import { fileEffect, read, type Effect, type StartingPoint } from '@dsh-gates/rules-core/shell'
 import { confirmedByGit } from './config/ask-git.ts'
+import { ProjectFiles } from './config/project-files.ts'
 import { NO_CONFIG, schemas, type DenylistConfig } from './config/schema.ts'
+import { linesOf } from './config/user-rules.ts'
 import { surroundingsOf, type Context, type Surroundings } from './engine/context.ts'
 import { describe } from './engine/explain.ts'
 import { Judge } from './engine/judge.ts'
 import { placesOf, type Place } from './engine/places.ts'
-import { ProjectFiles } from './config/project-files.ts'
-import { linesOf } from './config/user-rules.ts'
 import type { Finding } from './engine/rule.ts'
 import { rulebookOf } from './engine/rulebook.ts'
 import { printable } from './engine/text.ts'
@@ -63,6 +63,17 @@ export interface Denylist {
   ): { readonly verdict: Judgement; readonly state: InputState }
 }
 
+/** Where a command starts, for the reader and for the rules. */
+type Start = Surroundings & StartingPoint
+type EffectsIn = (start: Start) => readonly Effect[]
+
+/** A context, with what has been worked out from it. */
+interface Prepared {
+  readonly context: Context
+  readonly start: Start
+  readonly places: readonly Place[]
+}
+
 const FOLDERS = ['workspace', 'home', 'dshHome'] as const
 const EVERY_KEY = [...FOLDERS, 'cwd', 'shell', 'hostPid'] as const
 
@@ -103,49 +114,40 @@ export function createDenylist(config?: DenylistOptions): Denylist {
 /** For the plugin, which goes on from the judgement of the text with what it knows of the session. */
 export function openDenylist(config?: DenylistOptions): {
   denylist: Denylist
-  judgeText: (context: Context | undefined, effectsIn: (start: StartingPoint) => readonly Effect[]) => JudgedCall
+  judgeText: (context: Context | undefined, effectsIn: EffectsIn) => JudgedCall
 } {
   const isEmpty = config === undefined || JSON.stringify(config) === '{}'
   const settings = isEmpty ? NO_CONFIG : readConfig(schemas().denylist, config)
   const book = rulebookOf(settings)
   const projects = new ProjectFiles()
-  let last: { context: Context; surroundings: Surroundings; start: StartingPoint; places: readonly Place[] } | undefined
+  let last: Prepared | undefined
 
-  function prepare(context: Context = {}): { judge: Judge; surroundings: Surroundings; start: StartingPoint } {
-    if (!last || !isSameContext(last.context, context, EVERY_KEY)) {
-      const surroundings = surroundingsOf(context)
-      const places = last && isSameContext(last.context, context, FOLDERS) ? last.places : placesOf(surroundings)
-      last = {
-        context: { ...context },
-        surroundings,
-        start: { ...surroundings, readFile: readScript, isFolder },
-        places,
-      }
-    }
-    const { surroundings, start, places } = last
-    return { judge: new Judge(book, projects, surroundings, places), surroundings, start }
+  function prepare(context: Context = {}): Prepared {
+    if (last && isSameContext(last.context, context, EVERY_KEY)) return last
+    const start = { ...surroundingsOf(context), readFile: readScript, isFolder }
+    const places = last && isSameContext(last.context, context, FOLDERS) ? last.places : placesOf(start)
+    return (last = { context: { ...context }, start, places })
   }
 
-  function examine(
-    command: string,
-    context: Context | undefined,
-  ): { verdict: Judgement; reading?: Reading; surroundings?: Surroundings } {
-    try {
-      const { judge, surroundings, start } = prepare(context)
-      const reading = read(textOf(command), surroundings.shell, start)
-      return { verdict: judgementOf(judge.findings(reading.effects)), reading, surroundings }
-    } catch (error) {
-      return { verdict: failure(error) }
-    }
-  }
-
-  function judgeText(context: Context | undefined, effectsIn: (start: StartingPoint) => readonly Effect[]): JudgedCall {
-    const { judge, start } = prepare(context)
-    const effects = effectsIn(start)
+  function judgeEffects(effects: readonly Effect[], { start, places }: Prepared): JudgedCall {
+    const judge = new Judge(book, projects, start, places)
     return { effects, ofText: judge.findings(effects), judge, rules: book.rules, undo: settings.undo }
   }
 
-  function judged(context: Context | undefined, effectsIn: (start: StartingPoint) => readonly Effect[]): Judgement {
+  function judgeText(context: Context | undefined, effectsIn: EffectsIn): JudgedCall {
+    const prepared = prepare(context)
+    return judgeEffects(effectsIn(prepared.start), prepared)
+  }
+
+  /** Also says how the command was read. */
+  function judgeAndDescribe(command: string, context: Context | undefined): { text: JudgedCall; lines: string[] } {
+    const prepared = prepare(context)
+    const { start } = prepared
+    const reading = read(textOf(command), start.shell, start)
+    return { text: judgeEffects(reading.effects, prepared), lines: describe(reading, start) }
+  }
+
+  function judged(context: Context | undefined, effectsIn: EffectsIn): Judgement {
     try {
       return judgementOf(judgeText(context, effectsIn).ofText)
     } catch (error) {
@@ -154,30 +156,30 @@ export function openDenylist(config?: DenylistOptions): {
   }
 
   const denylist: Denylist = {
-    check: (command, context) => examine(command, context).verdict,
+    check: (command, context) => judged(context, (start) => read(textOf(command), start.shell, start).effects),
 
     async assess(command, context, signal = new AbortController().signal) {
-      const { verdict, reading, surroundings } = examine(command, context)
-      const ofText = { ...verdict, lines: reading && surroundings ? describe(reading, surroundings) : [], atStake: [] }
-      if (!reading) return ofText
+      let lines: string[] = []
       try {
-        const text = await confirmedByGit(
-          judgeText(context, () => reading.effects),
-          { signal },
-        )
+        const described = judgeAndDescribe(command, context)
+        lines = described.lines
+        const text = await confirmedByGit(described.text, { signal })
         const confirmed = judgementOf(text.ofText)
-        if (confirmed.action === 'deny' || !isWorthALook(text))
-          return { ...confirmed, lines: ofText.lines, atStake: [] }
+        if (confirmed.action === 'deny' || !isWorthALook(text)) return { ...confirmed, lines, atStake: [] }
         const { findings, atStake } = await assess(text, new Authorship(), { signal })
-        return { ...judgementOf(findings), lines: ofText.lines, atStake }
+        return { ...judgementOf(findings), lines, atStake }
       } catch (error) {
-        return { ...failure(error), lines: ofText.lines, atStake: [] }
+        return { ...failure(error), lines, atStake: [] }
       }
     },
 
     explain(command, context) {
-      const { verdict, reading, surroundings } = examine(command, context)
-      return { ...verdict, lines: reading && surroundings ? describe(reading, surroundings) : [] }
+      try {
+        const { text, lines } = judgeAndDescribe(command, context)
+        return { ...judgementOf(text.ofText), lines }
+      } catch (error) {
+        return { ...failure(error), lines: [] }
+      }
     },
 
     checkProgram: (source, context, language) =>
@@ -205,9 +207,10 @@ export function openDenylist(config?: DenylistOptions): {
 
     checkInput(text, context, state = NEW_TERMINAL) {
       try {
-        const { judge, surroundings, start } = prepare(context)
-        const { reading, terminal } = readInput(textOf(text), surroundings.shell, start, state)
-        const verdict = judgementOf(judge.findings(reading.effects))
+        const prepared = prepare(context)
+        const { start } = prepared
+        const { reading, terminal } = readInput(textOf(text), start.shell, start, state)
+        const verdict = judgementOf(judgeEffects(reading.effects, prepared).ofText)
         return { verdict, state: verdict.action === 'allow' ? terminal : withoutClientLines(terminal) }
       } catch (error) {
         return { verdict: failure(error), state }

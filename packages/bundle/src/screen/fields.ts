@@ -1,6 +1,7 @@
 // A gate's schema as form fields, and edited fields back as config.
 import type Schema from '@deepseek-ai/schemastery'
 import { oneLine } from '@dsh-gates/rules-core'
+import { expressionsIn } from '@dsh-gates/rules-core/host/config'
 import { inBoth } from '@dsh-gates/rules-core/internal'
 import { CORE_SCHEMA, dump, load } from 'js-yaml'
 import type { Field, Mistake, Words } from './api.ts'
@@ -17,8 +18,7 @@ interface Setting {
 }
 
 const isRecord = (value: unknown): value is Config => typeof value === 'object' && value !== null
-const isComputed = (value: unknown): boolean =>
-  isRecord(value) && ('__jsExpr' in value || Object.values(value).some(isComputed))
+const isComputed = (value: unknown): boolean => expressionsIn(value).length > 0
 const choicesOf = ({ list = [] }: Schema): string[] =>
   list.every(({ value }) => typeof value === 'string') ? list.map(({ value }) => value as string) : []
 

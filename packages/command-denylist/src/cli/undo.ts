@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util'
-import { followLinks } from '@dsh-gates/rules-core/facts'
+import { realPathOf } from '@dsh-gates/rules-core/facts'
 import { dshHome } from '@dsh-gates/rules-core/host/config'
 import { isWithin, resolvePath, WordedError } from '@dsh-gates/rules-core/internal'
 import { undo } from '../undo/command.ts'
@@ -15,7 +15,7 @@ export async function run(args: string[]): Promise<number> {
   const copies = await listCopies(store)
   if (values.json) return (console.log(JSON.stringify(copies)), 0)
 
-  const holdsUs = ({ workspace }: Copy): boolean => isWithin(cwd, resolvePath(followLinks(workspace), cwd))
+  const holdsUs = ({ workspace }: Copy): boolean => isWithin(cwd, realPathOf(workspace))
   // Away from every workspace, `last` can only mean the newest of all.
   const isHere = copies.some(holdsUs) ? holdsUs : () => true
   try {

@@ -1,8 +1,8 @@
 // Finds the rule files that teams commit, and keeps them as fresh as the disk.
 import { posix } from 'node:path'
-import { exists, followLinks, stampOf } from '@dsh-gates/rules-core/facts'
+import { exists, realPathOf, stampOf } from '@dsh-gates/rules-core/facts'
 import { problemAt, type ConfigProblem } from '@dsh-gates/rules-core/host/config'
-import { isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
+import { isWithin } from '@dsh-gates/rules-core/internal'
 import type { Surroundings } from '../engine/context.ts'
 import { readRuleFile } from './rule-file.ts'
 import { RULE_FILES } from './schema.ts'
@@ -26,8 +26,6 @@ export interface Project {
 }
 
 const NONE: readonly Project[] = []
-
-const realPath = (path: string): string => resolvePath(followLinks(path), path)
 
 /** The top of the repository around `folder`. The home folder does not count, even if dotfiles are kept in git. */
 export function repositoryOf(folder: string, home: string): string | undefined {
@@ -57,8 +55,8 @@ export class ProjectFiles {
   lineageOf({ workspace, home }: Surroundings): readonly string[] {
     const known = this.#lineages.get(workspace)
     if (known) return known
-    const folders = [realPath(workspace)]
-    const top = repositoryOf(folders[0]!, realPath(home))
+    const folders = [realPathOf(workspace)]
+    const top = repositoryOf(folders[0]!, realPathOf(home))
     while (top !== undefined && folders.at(-1) !== top) folders.push(posix.dirname(folders.at(-1)!))
     return remember(this.#lineages, workspace, folders)
   }
@@ -89,7 +87,7 @@ export class ProjectFiles {
     const known = this.#loaded.get(path)
     const stamp = stampOf(stats)
     if (known?.stamp === stamp) return known
-    const real = realPath(folder)
+    const real = realPathOf(folder)
     const file = `${real}/${name}`
     const { rules = known?.rules, problems } = readRuleFile(file)
     return remember(this.#loaded, path, { file, folder: real, rules, problems, stamp })
@@ -99,7 +97,7 @@ export class ProjectFiles {
 function lookalikesIn(folder: string): string[] {
   if (!exists(folder) || !fs.statSync(folder).isDirectory()) return []
   const names = fs.readdirSync(folder).filter((name) => /^gates?\.(?:ya?ml|ya?ml\.txt|toml)$/.test(name))
-  return names.map((name) => `${realPath(folder)}/${name}`)
+  return names.map((name) => `${realPathOf(folder)}/${name}`)
 }
 
 export function distinct(projects: readonly Project[]): Project[] {

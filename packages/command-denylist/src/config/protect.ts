@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 import { ConfigError, pathPattern } from '@dsh-gates/rules-core'
-import { followLinks } from '@dsh-gates/rules-core/facts'
+import { realPathOf } from '@dsh-gates/rules-core/facts'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
 import { segmentsOf } from '../engine/places.ts'
 import { checkGlob } from './entry-checks.ts'
@@ -72,7 +72,7 @@ function guardsOf(glob: string, base: string, home: string, entry: Pick<Guard, '
   const rest = (wildAt < 0 ? '' : names.slice(wildAt).join('/')).toLowerCase().replace(/^\*\*\/?$/, '')
   const path = /^~(?:\/|$)/.test(plain) ? resolvePath(`.${plain.slice(1)}`, home) : resolvePath(plain || '.', base)
   const clue = rest.split(/[+@!]?[[{(\\].*[\]})]|[*?/\\]/).sort((a, b) => b.length - a.length)[0]!
-  const starts = new Set([path, resolvePath(followLinks(path), path)])
+  const starts = new Set([path, realPathOf(path)])
   return [...starts].map((start) => ({ start, segments: segmentsOf(start), rest, clue, ...entry }))
 }
 

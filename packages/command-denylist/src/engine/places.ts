@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os'
+import { realPathOf } from '@dsh-gates/rules-core/facts'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
 import type { Surroundings } from './context.ts'
-import { followLinks } from '@dsh-gates/rules-core/facts'
 
 export type Zone = 'workspace' | 'home' | 'dsh' | 'temp' | 'system'
 
@@ -34,9 +34,7 @@ export const SHARED_PLACES: readonly Place[] = [
 
 /** The folders that decide what a path means, each as given and with its links followed. Among equals, the first wins. */
 export function placesOf({ workspace, home, dshHome, env }: Surroundings): Place[] {
-  const spellings = (paths: readonly string[]): string[] => [
-    ...new Set([...paths, ...paths.map((path) => resolvePath(followLinks(path), path))]),
-  ]
+  const spellings = (paths: readonly string[]): string[] => [...new Set([...paths, ...paths.map(realPathOf)])]
   const temp = [tmpdir(), env?.TMPDIR, env?.TEMP, `${home}/AppData/Local/Temp`].flatMap((path) =>
     path ? resolvePath(path, workspace) : [],
   )

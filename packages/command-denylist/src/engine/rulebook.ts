@@ -1,13 +1,13 @@
 import { ConfigError } from '@dsh-gates/rules-core'
-import type { DenylistConfig } from '../config/schema.ts'
+import { checkPattern } from '../config/entry-checks.ts'
 import { Exemptions } from '../config/exemptions.ts'
-import { PACKS } from '../packs/index.ts'
 import { PatternIndex } from '../config/patterns.ts'
+import { checkId } from '../config/rule-ids.ts'
+import type { DenylistConfig } from '../config/schema.ts'
+import { compileUserRules, type UserRules } from '../config/user-rules.ts'
+import { PACKS } from '../packs/index.ts'
 import type { Rule } from './rule.ts'
 import { Secrets } from './secrets.ts'
-import { checkPattern } from '../config/entry-checks.ts'
-import { checkId } from '../config/rule-ids.ts'
-import { compileUserRules, type UserRules } from '../config/user-rules.ts'
 
 const TESTS = ['target', 'read', 'git', 'sql', 'signal', 'upload', 'request', 'unreadable'] as const
 

@@ -1,5 +1,5 @@
 import { basename, dirname, isAbsolute, join } from 'node:path'
-import { isWindowsPath } from '../shell/paths.ts'
+import { isWindowsPath, resolvePath } from '../shell/paths.ts'
 import { entryNow } from './disk.ts'
 
 // An import would also load Node's streams and promises, which takes milliseconds.
@@ -51,6 +51,11 @@ export function followLinks(path: string, answers?: Map<string, string>): string
   const answer = missing.length > 0 ? join(real ?? at, ...missing.toReversed()) : (real ?? at)
   answers?.set(path, answer)
   return answer
+}
+
+/** `followLinks`, in the spelling that effects have. */
+export function realPathOf(path: string): string {
+  return resolvePath(followLinks(path), path)
 }
 
 function destinationOf(path: string): string | undefined {
