@@ -149,6 +149,7 @@ export class Judge implements Check {
   #objections(effect: Effect): readonly Objection[] {
     if (effect.kind === 'run') return this.#commandObjections(effect)
     if (effect.kind === 'file' && effect.op !== 'read') return this.#fileObjections(effect)
+    if (effect.kind === 'may-replace') return []
     const kind = effect.kind === 'file' ? 'read' : effect.kind
     const found: Objection[] = []
     for (const rule of this.#book.rulesAbout[kind]) {

@@ -1,6 +1,6 @@
 // The safety copy of one call: making it, and saying so afterwards.
 import { maskCredentials, oneLine, type Stop } from '@dsh-gates/rules-core'
-import { entryNow } from '@dsh-gates/rules-core/facts'
+import { entryNow, stampOf } from '@dsh-gates/rules-core/facts'
 import type { Advice, Call, Outcome } from '@dsh-gates/rules-core/host'
 import type { Assessment } from '../stakes/assess.ts'
 import { committedFiles } from '../stakes/history.ts'
@@ -19,6 +19,13 @@ const isAtStake = ({ weight }: Piece): boolean => weight !== 'courtesy'
 const isUnsure = ({ file, loss: { reach, effect } }: Piece): boolean =>
   file !== undefined && reach !== 'all' && effect.kind === 'file' && effect.op === 'delete'
 
+const isPrecaution = ({ file, loss }: Piece): boolean => file !== undefined && loss.effect.kind === 'may-replace'
+
+function stampNow({ file }: Piece): string | undefined {
+  const stats = entryNow(file!.path)
+  return stats && stampOf(stats)
+}
+
 /** More than this would hold up the host, so then all are taken to be gone. */
 const MAX_CHECKED = 2000
 
@@ -36,19 +43,22 @@ export async function copyFor(call: Call, assessment: Assessment, signal: AbortS
     own,
     paths: paths(toCopy),
     unsure: paths(toCopy.filter(isUnsure)),
-    tentative: toCopy.every(isUnsure),
+    tentative: toCopy.every((piece) => isUnsure(piece) || isPrecaution(piece)),
     afterwards: committedFiles([...new Set(toCopy.filter(isAtStake).map(({ loss }) => loss))]),
     commands: toCopy.flatMap(({ dropped }) => (dropped ? { what: dropped.what, command: dropped.command } : [])),
   }
   try {
-    const { confirm, makeCopy } = await import('../undo/store.ts')
+    const stamps = new Map(toCopy.filter(isPrecaution).slice(0, MAX_CHECKED).map((piece) => [piece, stampNow(piece)]))
+    const { confirm, makeCopy, markUntouched } = await import('../undo/store.ts')
     const { id } = await makeCopy(surroundings.dshHome, request, undo, signal)
     const command = `${call.session.hasCommands ? '/gates' : 'dsh-gates'} undo ${id}`
     const rule = toCopy.find(isAtStake)?.rule?.id ?? 'work/copy'
     return {
       advice({ failed, denied, rejected }) {
         const canCheck = !call.background && !call.shell?.typed && toCopy.length <= MAX_CHECKED
-        const lost = toCopy.filter((piece) => !(canCheck && isUnsure(piece) && entryNow(piece.file!.path)))
+        const untouched = new Set([...stamps.keys()].filter((piece) => canCheck && stampNow(piece) === stamps.get(piece)))
+        if (untouched.size > 0) markUntouched(surroundings.dshHome, id, paths([...untouched]))
+        const lost = toCopy.filter((piece) => !untouched.has(piece) && !(canCheck && isUnsure(piece) && entryNow(piece.file!.path)))
         if (lost.length === 0) return undefined
         if (request.tentative) confirm(surroundings.dshHome, id)
         const note = `${noteOn(lost, assessment)} The user can restore it with ${command}.${caveatOf(assessment)}`

@@ -1,10 +1,10 @@
 // What the git effects of one call would discard from the working tree, step by step.
 import { posix } from 'node:path'
-import { entryNow, forEach, haveSameBytes, placeOf, type GitChange, type Repository } from '@dsh-gates/rules-core/facts'
+import { blobIdOf, type FileDifference, entryNow, forEach, haveSameBytes, placeOf, type GitChange, type Repository } from '@dsh-gates/rules-core/facts'
 import { hasWildcard, isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
 import type { GitEffect, RunEffect } from '@dsh-gates/rules-core/shell'
 import { History, stagedVersion } from './history.ts'
-import { excluding } from './names.ts'
+import { isPrecious, excluding } from './names.ts'
 import { spotOf, type Spot, type Survey, type Sweep } from './survey.ts'
 import type { Dropped, Loss, Unsaved } from './types.ts'
 
@@ -28,21 +28,14 @@ export function mayLoseWork(effect: GitEffect): boolean {
       return effect.mode !== 'soft' && effect.mode !== 'mixed'
     case 'checkout':
       return effect.names.length > 1 || mayBeFile(effect.names[0]!, effect.repository.path)
+    case 'switch':
+      return effect.target !== 'HEAD' && !mayBeFile(effect.target, effect.repository.path)
     case 'remove':
     case 'delete-refs':
       return effect.force
     default:
       return !['erase-history', 'push', 'stash', 'add', 'commit'].includes(effect.op)
   }
-}
-
-/** Giving up a merge, taking one side of it and reversing a patch are routine, but can take hand-made work with them. */
-export function mayUndoEdits({ program, args, origin, dryRun }: RunEffect): boolean {
-  if (program !== 'git' || origin.machine || dryRun) return false
-  const line = args.join(' ')
-  return /^(?:merge|rebase|cherry-pick|revert|am) .*--(?:abort|skip)\b|^(?:checkout|restore) (?:.* )?(?:--ours|--theirs|--merge|-m) |^apply (?:.* )?(?:-R|--reverse)\b|^submodule foreach .*\b(?:reset|checkout|restore)\b/.test(
-    line,
-  )
 }
 
 function mayBeFile(name: string, folder: string): boolean {
@@ -175,21 +168,23 @@ export class GitSteps {
       }
       case 'delete-refs':
         return { files: await committed(), dropped: await this.#history.delete(repository, effect.refs) }
-      case 'move-ref':
-        return { files: await committed(), dropped: await this.#move(repository, effect.ref, effect.target) }
+      case 'move-ref': {
+        const commits = await this.#move(repository, effect.ref, effect.target)
+        return { files: await committed(), dropped: effect.replays ? commits.map(asPrecaution) : commits }
+      }
+      case 'switch': {
+        const { target, merges } = effect
+        // Commits on no branch are often just fetched ones, so only the way back to them is kept.
+        const left = merges || repository.isOnBranch() ? [] : await dropped(() => this.#history.leave(repository, target))
+        // A merge leaves out a file that this side has stopped tracking.
+        const files = await this.#ignoredIn(repository, target)
+        return { files: merges ? files.map(asPrecaution) : files, dropped: left.map(asPrecaution) }
+      }
       case 'drop-stash':
         return this.#dropStash(repository, effect)
       default:
         return NOTHING
     }
-  }
-
-  /** Every edit in a repository and its submodules, for a step that puts an end to some of them. */
-  async edits({ origin }: RunEffect): Promise<Partial<Loss>> {
-    const repository = await this.#survey.repositoryOf(placeOf(origin.cwd, true))
-    const changes = (await repository?.changes([], repository.top, false)) ?? []
-    const files = await this.#survey.walk(changes.map(spotOf))
-    return { reach: 'any', files: files.filter(({ state }) => state === 'edited') }
   }
 
   /** Whether an earlier step stashes or commits a file. */
@@ -242,6 +237,19 @@ export class GitSteps {
         ...versions.map((change) => stagedVersion(repository, change, isOwn.has(change.path), isSaved)),
       ],
     }
+  }
+
+  /** Git refuses to write a commit's file over an untracked one, but not over one that is ignored. */
+  async #ignoredIn(repository: Repository, commit: string): Promise<Unsaved[]> {
+    const differences = (name: string): Promise<FileDifference[]> => repository.differences('HEAD', name)
+    // Git makes a missing branch from the remote's. A name that is neither is no commit, and replaces nothing.
+    const changes = await differences(commit).catch(() => differences(`origin/${commit}`).catch(() => []))
+    const inTheWay: string[] = []
+    await forEach(changes, async ({ path, before, after }) => {
+      if (before === undefined && ((await blobIdOf(path)) ?? after) !== after) inTheWay.push(path)
+    })
+    const files = (await this.#survey.below(inTheWay)).filter(({ state }) => state === 'ignored')
+    return files.map((file) => (isPrecious(file.path) ? file : asPrecaution(file)))
   }
 
   /** The untracked files among these that an earlier `git add` takes. */
@@ -316,7 +324,7 @@ export class GitSteps {
   }
 }
 
-const asPrecaution = (file: Unsaved): Unsaved => ({ ...file, savedEarlier: true })
+const asPrecaution = <Work extends Unsaved | Dropped>(work: Work): Work => ({ ...work, savedEarlier: true })
 
 /** Whether a stash or an add takes a file that git does not track. */
 function takes(effect: Saving['effect'], state: Unsaved['state']): boolean {

@@ -96,6 +96,13 @@ export class History {
     return this.#dropped(repository, commits, shortName(full ?? ref), { isKept: true })
   }
 
+  /** The commits that only a detached HEAD leads to, once it has moved to `target`. */
+  async leave(repository: Repository, target: string): Promise<Dropped[]> {
+    if (this.#head !== 'HEAD') return []
+    const kept = (await repository.fullName(target)) === undefined ? [] : [target]
+    return this.#dropped(repository, await repository.commitsOnlyIn('HEAD', this.#gone, kept), 'HEAD')
+  }
+
   /** Commits that were made there on no branch. */
   async leaveWorktree(worktree: Repository): Promise<Dropped[]> {
     const commits = await worktree.commitsOnlyIn('HEAD', this.#gone, [])

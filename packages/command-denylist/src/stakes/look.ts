@@ -3,7 +3,8 @@ import { entryNow, forEach, isOnThisDisk, placeOf } from '@dsh-gates/rules-core/
 import { isWithin } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type Effect, type FileEffect, type PathSet, type SqlEffect } from '@dsh-gates/rules-core/shell'
 import { FileSteps, isListedPath } from './file-steps.ts'
-import { GitSteps, mayLoseWork, mayUndoEdits } from './git-steps.ts'
+import { GitSteps, mayLoseWork } from './git-steps.ts'
+import { mayReplaceWork, replaceable } from './precautions.ts'
 import { Survey, type Site } from './survey.ts'
 import type { Loss, Stakes } from './types.ts'
 
@@ -34,7 +35,7 @@ export function needsLook(effects: readonly Effect[], workspace: string): boolea
   let moves = 0
   return effects.some((effect) => {
     if (effect.kind === 'run' && effect.program === 'git' && effect.args.includes('pop')) moves++
-    if (effect.kind === 'run') return mayUndoEdits(effect)
+    if (effect.kind === 'may-replace') return mayReplaceWork(effect, workspace)
     if (effect.kind === 'sql') return changedDatabase(effect) !== undefined
     if (effect.kind === 'git') return !effect.repository.machine && mayLoseWork(effect)
     if (effect.kind !== 'file' || effect.paths.machine) return false
@@ -86,7 +87,9 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
     if (effect.kind === 'run' && !effect.dryRun) {
       files.run(effect)
       git.run(effect)
-      if (mayUndoEdits(effect)) await step([effect], '', () => git.edits(effect))
+    } else if (effect.kind === 'may-replace') {
+      if (mayReplaceWork(effect, site.workspace))
+        await step([effect], '', async () => ({ reach: 'any', files: await replaceable(effect, survey) }))
     } else if (effect.kind === 'sql') {
       const database = changedDatabase(effect)
       if (database) await step([effect], '', () => files.thinned(database, ['', '-wal']))

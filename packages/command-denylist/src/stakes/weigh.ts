@@ -57,6 +57,7 @@ const GIT_RULES: Partial<Record<GitEffect['op'], string>> = {
   checkout: 'git/discard-changes',
   remove: 'git/discard-changes',
   'reset-submodules': 'git/discard-changes',
+  switch: 'work/overwrite',
   clean: 'git/clean',
   'drop-stash': 'git/drop-stash',
   'delete-refs': 'git/force-remove',

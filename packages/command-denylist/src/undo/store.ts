@@ -1,7 +1,7 @@
 // Safety copies, as plain files. A copy is built under a temporary name and then renamed, and it is renamed again before
 // it is removed. So it is whole or absent at every moment, and hosts share the store without a lock.
 import { randomBytes } from 'node:crypto'
-import { readdirSync, renameSync } from 'node:fs'
+import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { chmod, lstat, mkdir, open, readFile, readlink, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
 import type { Words } from '@dsh-gates/rules-core'
@@ -126,6 +126,21 @@ export function confirm(dshHome: string, id: string): void {
     if (name) renameSync(join(store, name), join(store, name.replace(/own$/, 'work')))
   } catch {
     // The copy is still whole. It is only the first to make room.
+  }
+}
+
+/** Marks the files that the call has left alone, so that an undo does not take back later changes to them. */
+export function markUntouched(dshHome: string, id: string, paths: readonly string[]): void {
+  const store = storeIn(dshHome)
+  try {
+    const file = join(store, readdirSync(store).find((name) => LABEL.exec(name)?.[2] === id)!, 'copy.json')
+    const copy = JSON.parse(readFileSync(file, 'utf8')) as Copy
+    const untouched = new Set(paths.map((path) => resolve(path)))
+    const files = copy.files.map((one) => (untouched.has(one.path) ? { ...one, unsure: true } : one))
+    writeFileSync(`${file}.new`, JSON.stringify({ ...copy, files }), { mode: 0o600, flush: true })
+    renameSync(`${file}.new`, file)
+  } catch {
+    // The copy is still whole, and an undo copies whatever it replaces.
   }
 }
 

@@ -95,7 +95,8 @@ it('waits for nothing in an ordinary call', async () => {
   const commands = [
     'ls > list.txt',
     'git status',
-    'git checkout pushed',
+    'git checkout -b next',
+    'tar -cf - docs | tar -xf - -C missing; sort -o new.txt README.md',
     'cp README.md docs',
     'sed -i s/a/b/ README.md',
   ]

@@ -2,6 +2,7 @@
 import { posix } from 'node:path'
 import { resolvePath } from '../shell/paths.ts'
 import { blobIdOf, bytesOf, entryAt, forEach } from './disk.ts'
+import { readScript } from './scripts.ts'
 
 export interface GitAccess {
   readonly signal: AbortSignal
@@ -163,6 +164,11 @@ export class Repository {
     return (await this.#run(diff, folder)).map((path) => this.#absolute(path))
   }
 
+  /** Read with no process. False in a worktree or a submodule too, where it is not known. */
+  isOnBranch(): boolean {
+    return readScript(`${this.top}/.git/HEAD`)?.startsWith('ref:') === true
+  }
+
   /** Such as `refs/heads/main`. `HEAD` if that is detached, empty for a commit with no name, undefined for no commit. */
   async fullName(name: string): Promise<string | undefined> {
     const args = ['rev-parse', '--quiet', '--verify', '--symbolic-full-name', revision(name)]
@@ -223,7 +229,7 @@ export class Repository {
 
   /** Without `from`, every file of a commit that has no parent. */
   async differences(from: string | undefined, to: string): Promise<FileDifference[]> {
-    const records = await this.#run(['diff-tree', '-r', '-z', '--no-commit-id', from ?? '--root', to])
+    const records = await this.#run(['diff-tree', '-r', '-z', '--no-commit-id', from ?? '--root', revision(to), '--'])
     return records.flatMap((record, at) => {
       const [, , before, after] = record.split(' ')
       return at % 2 === 1 ? [] : { path: this.#absolute(records[at + 1]!), before: blob(before), after: blob(after) }

@@ -58,6 +58,21 @@ export interface FileEffect extends Caused {
   readonly except?: readonly string[]
 }
 
+/**
+ * A routine step that may write over something, though its text does not say what or whether. That is a reason to keep
+ * a copy, and none to stop it.
+ */
+export interface MayReplaceEffect extends Caused {
+  readonly kind: 'may-replace'
+  /**
+   * - `file`: the files in `paths`.
+   * - `tree`: anything at or below them.
+   * - `edits`: the uncommitted edits of the repository that they are in.
+   */
+  readonly what: 'file' | 'tree' | 'edits'
+  readonly paths: PathSet
+}
+
 /** Refs and pathspecs are as git would take them in `repository`, with `*` for each part that is not known. */
 export type GitOperation =
   /** Moves the current branch. Only `hard` discards edits. */
@@ -66,6 +81,8 @@ export type GitOperation =
   | { readonly op: 'discard'; readonly pathspecs: Names; readonly source?: string; readonly staged: boolean }
   /** `git checkout` without `--`. If the first name is a ref, the rest are files to discard. Otherwise all are. */
   | { readonly op: 'checkout'; readonly names: Names }
+  /** Brings in a commit's files, which replace ignored files of the same name. Unless it `merges`, HEAD moves there. */
+  | { readonly op: 'switch'; readonly target: string; readonly merges: boolean }
   /** Deletes untracked files. `nested` takes repositories inside this one too. */
   | {
       readonly op: 'clean'
@@ -81,8 +98,8 @@ export type GitOperation =
   | { readonly op: 'reset-submodules'; readonly pathspecs: Names; readonly deinit: boolean }
   /** `refs` are full names, such as `refs/heads/fix`. Without `force`, git keeps a branch that is not merged. */
   | { readonly op: 'delete-refs'; readonly refs: Names; readonly force: boolean }
-  /** Points a ref at `target`, whether or not it exists. */
-  | { readonly op: 'move-ref'; readonly ref: string; readonly target: string }
+  /** Points a ref at `target`, whether or not it exists. A rebase `replays` some of its commits there. */
+  | { readonly op: 'move-ref'; readonly ref: string; readonly target: string; readonly replays?: true }
   /** `stash` is `all`, or a name such as `stash@{0}`. */
   | { readonly op: 'drop-stash'; readonly stash: string }
   /** Without `force`, git refuses if it has edits or untracked files. Its ignored files go either way. */
@@ -165,6 +182,7 @@ export interface UnreadableEffect extends Caused {
 export type Effect =
   | RunEffect
   | FileEffect
+  | MayReplaceEffect
   | GitEffect
   | SqlEffect
   | UploadEffect

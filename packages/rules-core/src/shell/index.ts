@@ -4,6 +4,7 @@ export type {
   FileOperation,
   GitEffect,
   GitOperation,
+  MayReplaceEffect,
   PathSet,
   RequestEffect,
   RunEffect,

@@ -1,9 +1,10 @@
-import type { Effect, FileEffect, FileOperation, GitOperation, PathSet } from './effects.ts'
+import type { Effect, FileEffect, FileOperation, GitOperation, MayReplaceEffect, PathSet } from './effects.ts'
 import { LimitError, TOO_MUCH } from './limits.ts'
 import { contentsOf, filesIn, isLiteral, PROCESSES, showMarks } from './marks.ts'
 import { onRemote, pathSetsOf, REMOTE_PATH, type Whereabouts } from './path-sets.ts'
 import { baseName } from './paths.ts'
 import { onlyLooks } from './programs/dry-runs.ts'
+import { outputOptions } from './programs/output-options.ts'
 import type { Reader } from './reader.ts'
 import { isFile, markEmptied } from './streams.ts'
 import type { Invocation } from './types.ts'
@@ -47,7 +48,7 @@ export class Report {
   }
 
   /** A program starts, with its redirects and whatever `describe` knows that it does. */
-  run(call: Invocation, describe: Describer | undefined): void {
+  run(call: Invocation, describe: Describer = outputOptions): void {
     const { program, input = '' } = call
     const from = this.#reader.effects.length
     for (const { path, append } of call.redirects)
@@ -64,7 +65,7 @@ export class Report {
       dryRun,
       shown: true,
     })
-    if (!dryRun) describe?.(call, this, this.#reader)
+    if (!dryRun) describe(call, this, this.#reader)
     if (!call.redirects.some(isFile)) return
     const redirected = filesIn(input).filter((path) => contentsOf(path) === input)
     markEmptied(this.#reader.effects.slice(from), false, redirected)
@@ -104,6 +105,10 @@ export class Report {
       }
       if (host !== undefined && !REMOTE_PATH.test(source)) this.upload([source], host, recursive)
     }
+  }
+
+  mayReplace(what: MayReplaceEffect['what'], word: string): void {
+    for (const paths of this.#paths(word, {})) this.#add({ kind: 'may-replace', what, paths, ...this.#cause })
   }
 
   upload(words: readonly string[], host: string, recursive = false): void {

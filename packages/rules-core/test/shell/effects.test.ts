@@ -92,13 +92,13 @@ it.each([
     'git -C a -C b reset --ha origin/main',
     { op: 'reset', mode: 'hard', target: 'origin/main', repository: { path: '/w/a/b' } },
   ],
-  ['git checkout main', { op: 'checkout', names: ['main'] }],
+  ['git checkout main', { op: 'checkout', names: ['main'] }, { op: 'switch', target: 'main' }],
   ['git checkout v1 -- a b', { op: 'discard', source: 'v1', pathspecs: ['a', 'b'], staged: true }],
   ['git restore "src/$F"', { op: 'discard', pathspecs: ['src/*'], staged: false }],
   ['git switch -f main', { op: 'discard', source: 'main', pathspecs: [':/'] }],
   ['git clean -ffdX -e keep a', { op: 'clean', pathspecs: ['a'], ignored: 'only', nested: true, excludes: ['keep'] }],
   ['git branch --del --force a b', { op: 'delete-refs', refs: ['refs/heads/a', 'refs/heads/b'], force: true }],
-  ['git checkout -B a origin/a', { op: 'move-ref', ref: 'refs/heads/a', target: 'origin/a' }],
+  ['git checkout -B a origin/a', { op: 'switch' }, { op: 'move-ref', ref: 'refs/heads/a', target: 'origin/a' }],
   ['git stash drop 2', { op: 'drop-stash', stash: 'stash@{2}' }],
   ['git stash -u', { op: 'stash', untracked: true, ignored: false }],
   ['git -C a worktree remove -f ../b', { op: 'remove-worktree', worktree: { path: '/w/b' }, force: true }],
@@ -107,7 +107,7 @@ it.each([
     'GIT_WORK_TREE=/h git --git-dir=d checkout -f',
     { op: 'discard', repository: { path: '/h' }, gitDir: { path: '/w/d' } },
   ],
-])('reads %s', (code, effect) => expect(effectsOf('git', code)).toMatchObject([effect]))
+])('reads %s', (code, ...effects) => expect(effectsOf('git', code)).toMatchObject(effects))
 
 it.each([
   'git clean -fn',

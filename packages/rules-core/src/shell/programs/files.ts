@@ -26,6 +26,11 @@ const copyOrMove: Describer = ({ program, args }, report) => {
   if (program === 'mv' && destination === '/dev/null') return report.files('delete', sources, { recursive: true })
   const keeps = options.has('-n --no-clobber -b --backup')
   const exact = options.has('-T --no-target-directory')
+  // What `find` gathers from many folders may share a name, with each other or with what is there.
+  for (const source of keeps ? [] : sources.filter((word) => word.includes('/**/'))) {
+    if (program === 'mv') report.mayReplace('file', source)
+    report.mayReplace('file', `${destination}/${baseName(source)}`)
+  }
   if (program !== 'ln') {
     const recursive = program === 'mv' || options.has('-r -R -a --recursive --archive')
     return report.transfer(program === 'mv' ? 'move' : 'copy', sources, destination, { keeps, exact, recursive })
@@ -97,9 +102,26 @@ const tarOutput: Behaviour = ({ args, machine }, reader) => {
 
 const tar: Describer = ({ args }, report) => {
   const { options, members } = tarArguments(args)
+  if (options.has('-x --extract --get') && !options.has('-k -O --keep-old-files --skip-old-files --to-stdout'))
+    report.mayReplace('tree', options.value('-C --directory') ?? '.')
   if (!options.has('-c --create -r -u')) return
   if (options.has('-c --create')) report.files('overwrite', options.values('-f --file'))
   report.files(options.has('--remove-files') ? 'move' : 'read', members, { recursive: true })
+}
+
+/** It asks before it replaces a file, unless an option or its input answers. */
+const unzip: Describer = ({ args, input }, report) => {
+  const options = new Options(args, '-d -P')
+  if ((options.has('-o') || input !== undefined) && !options.has('-n -l -p -t'))
+    report.mayReplace('tree', options.value('-d') ?? '.')
+}
+
+const patch: Describer = ({ args }, report) => {
+  const options = new Options(args, '-p -i -d -o -F -r --input --directory')
+  const [file] = options.operands
+  if (!options.has('-R --reverse')) return
+  if (file === undefined) report.mayReplace('edits', options.value('-d --directory') ?? '.')
+  else report.mayReplace('file', file)
 }
 
 const copy: Behaviour = ({ args }, reader) => {
@@ -144,7 +166,9 @@ export const FILES: Family = {
     'cp mv install ln': copyOrMove,
     rsync,
     'chmod chown chgrp setfacl': permissions,
-    tar,
+    'tar bsdtar gtar': tar,
+    unzip,
+    patch,
     // It asks before it replaces a key, so only an answer on its input lets it.
     'ssh-keygen': ({ args, input }, report, { scope }) => {
       const options = new Options(args, '-f -t -N -C -b -P -m -a -E')

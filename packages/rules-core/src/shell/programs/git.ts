@@ -5,11 +5,14 @@ import { resolvePath } from '../paths.ts'
 import type { Family, Reader } from '../reader.ts'
 import type { Describer, Report } from '../report.ts'
 import type { Invocation } from '../types.ts'
+import { aliasOf } from './git-aliases.ts'
 import { Options, wordSet } from './options.ts'
 import { wrapper } from './wrappers.ts'
 
 const GLOBAL_VALUED = '-C -c --git-dir --work-tree --namespace --config-env'
 const WHOLE_TREE = [':/']
+
+type Does = (options: Options, git: Git) => GitOperation | readonly (GitOperation | false)[] | false
 
 interface Subcommand {
   readonly valued?: string
@@ -17,7 +20,9 @@ interface Subcommand {
   readonly long?: string
   /** Options with which it changes nothing, or asks about each change. */
   readonly unless?: string
-  readonly does: (options: Options, git: Git) => GitOperation | readonly (GitOperation | false)[] | false
+  /** Options with which it puts an end to some edits, such as conflicts that were resolved by hand. */
+  readonly undoes?: string
+  readonly does?: Does
 }
 
 interface Git {
@@ -39,11 +44,15 @@ function moveBranch(name: string | undefined, target = 'HEAD'): GitOperation | f
   return name !== undefined && { op: 'move-ref', ref: `refs/heads/${name}`, target }
 }
 
-const checkout: Subcommand['does'] = (options, { args }) => {
+function switchTo(target: string | undefined, merges = false): GitOperation | false {
+  return target !== undefined && { op: 'switch', target: target === '-' ? '@{-1}' : target, merges }
+}
+
+const checkout: Does = (options, { args }) => {
   const { operands, dashesAt } = options
   const force = options.has('-f --force')
   if (options.has('-b -B --orphan -t --track --detach'))
-    return [force && discardAll(operands[0]), moveBranch(options.value('-B'), operands[0])]
+    return [force ? discardAll(operands[0]) : switchTo(operands[0]), moveBranch(options.value('-B'), operands[0])]
   if (!force && options.has('--ours --theirs -m --merge --conflict')) return false
   const pathspecs = pathspecsOf(options, dashesAt ?? Infinity)
   const source = dashesAt === 0 ? undefined : operands[0]
@@ -51,24 +60,27 @@ const checkout: Subcommand['does'] = (options, { args }) => {
   if (force && operands.length < 2) return discardAll(operands[0] === '.' ? undefined : operands[0])
   // One name that is not known is a branch, unless it ends as a file does.
   if (operands.length === 1 && !args.includes(operands[0]!) && !/\.[a-z]+$/.test(operands[0]!)) return false
-  return dashesAt === undefined && operands.length > 0 && { op: 'checkout', names: operands }
+  return [
+    dashesAt === undefined && operands.length > 0 && { op: 'checkout', names: operands },
+    operands.length === 1 && switchTo(operands[0]),
+  ]
 }
 
-const restore: Subcommand['does'] = (options) => {
+const restore: Does = (options) => {
   const staged = options.has('-S --staged')
   const source = options.value('-s --source') ?? (staged ? 'HEAD' : undefined)
-  if (staged && !options.has('-W --worktree')) return false
+  if ((staged && !options.has('-W --worktree')) || options.has('--ours --theirs')) return false
   return { op: 'discard', pathspecs: pathspecsOf(options), staged, ...(source && { source }) }
 }
 
-const reset: Subcommand['does'] = (options) => {
+const reset: Does = (options) => {
   const mode = (['hard', 'keep', 'merge', 'soft'] as const).find((name) => options.has(`--${name}`))
   // With paths, it only unstages.
   if (!mode && options.operands.length > Math.min(options.dashesAt ?? 1, 1)) return false
   return { op: 'reset', mode: mode ?? 'mixed', target: options.operands[0] ?? 'HEAD' }
 }
 
-const clean: Subcommand['does'] = (options, { settings }) => {
+const clean: Does = (options, { settings }) => {
   const forces = options.values('-f --force').length
   if (forces === 0 && !settings.some((setting) => /^clean\.requireforce=/i.test(setting))) return false
   return {
@@ -81,7 +93,7 @@ const clean: Subcommand['does'] = (options, { settings }) => {
   }
 }
 
-const branch: Subcommand['does'] = (options) => {
+const branch: Does = (options) => {
   const { operands } = options
   const force = options.has('-D -M -C -f --force')
   const folder = options.has('-r --remotes') ? 'remotes' : 'heads'
@@ -91,7 +103,7 @@ const branch: Subcommand['does'] = (options) => {
   return force && moveBranch(operands.at(-1), operands.at(-2))
 }
 
-const stash: Subcommand['does'] = (options) => {
+const stash: Does = (options) => {
   const [verb = 'push', name = '0'] = options.dashesAt === 0 ? [] : options.operands
   if (verb === 'clear') return { op: 'drop-stash', stash: 'all' }
   if (verb === 'drop') return { op: 'drop-stash', stash: /^\d+$/.test(name) ? `stash@{${name}}` : name }
@@ -105,7 +117,7 @@ const stash: Subcommand['does'] = (options) => {
   }
 }
 
-const push: Subcommand['does'] = (options) => {
+const push: Does = (options) => {
   const refspecs = options.operands.slice(1)
   return {
     op: 'push',
@@ -113,6 +125,23 @@ const push: Subcommand['does'] = (options) => {
     deletes: options.has('-d --delete --prune') || refspecs.some((refspec) => /^\+?:./.test(refspec)),
     refspecs,
   }
+}
+
+/** A plain rebase keeps every change. With a new base, or a list that a script edits, it may leave commits out. */
+const rebase: Does = (options) => {
+  if (options.has('--abort')) return switchTo('ORIG_HEAD')
+  const [upstream = '@{upstream}', name] = options.operands
+  const target = options.value('--onto') ?? (options.has('-i --interactive') ? upstream : undefined)
+  return target !== undefined && { op: 'move-ref', ref: name ?? 'HEAD', target, replays: true }
+}
+
+/** What the remote has is not known, so its branch as last fetched stands for it. */
+const fetch: Does = (options) => {
+  const [remote, ...refspecs] = options.operands
+  return refspecs.map((refspec) => {
+    const [, plus, from, name] = /^(\+?)(?:refs\/heads\/)?([^:*]+):(?:refs\/heads\/)?(?!refs\/)([^*]+)$/.exec(refspec) ?? []
+    return (plus === '+' || options.has('-f --force')) && moveBranch(name, remote === '.' ? from : `${remote}/${from}`)
+  })
 }
 
 const ERASE: GitOperation = { op: 'erase-history' }
@@ -123,22 +152,36 @@ const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
     valued: '-b -B --orphan --pathspec-from-file',
     long: '--force --ours --theirs --detach --track',
     unless: '-p --patch',
+    undoes: '--ours --theirs -m --merge --conflict',
     does: checkout,
   },
   restore: {
     valued: '-s --source --pathspec-from-file',
-    long: '--staged --worktree --source',
-    unless: '-p --patch --ours --theirs',
+    long: '--staged --worktree --source --ours --theirs',
+    unless: '-p --patch',
+    undoes: '--ours --theirs',
     does: restore,
   },
   switch: {
     valued: '-c -C --create --force-create --orphan',
     long: '--force --discard-changes',
     does: (options) => [
-      options.has('-f --force --discard-changes') && discardAll(options.operands[0]),
+      options.has('-f --force --discard-changes') ? discardAll(options.operands[0]) : switchTo(options.operands[0]),
       moveBranch(options.value('-C --force-create'), options.operands[0]),
     ],
   },
+  merge: {
+    valued: '-m -F -s -X --strategy --strategy-option',
+    undoes: '--abort',
+    does: ({ operands }) => switchTo(operands[0], true),
+  },
+  rebase: { valued: '--onto -x --exec -s -X', undoes: '--abort --skip', does: rebase },
+  'cherry-pick': { undoes: '--abort --skip' },
+  revert: { undoes: '--abort --skip' },
+  am: { undoes: '--abort --skip' },
+  apply: { unless: '--check --cached', undoes: '-R --reverse' },
+  fetch: { valued: '--depth -j', does: fetch },
+  mv: { long: '--force', unless: '-n' },
   'read-tree': { does: (options) => options.has('--reset') && options.has('-u') && discardAll(options.operands[0]) },
   'checkout-index': {
     long: '--force',
@@ -154,7 +197,9 @@ const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
   },
   submodule: {
     long: '--force',
-    does: (options) => {
+    does: (options, { args, folder, report }) => {
+      if (options.operands[0] === 'foreach' && /\b(?:reset|checkout|restore)\b/.test(args.join(' ')))
+        report.mayReplace('edits', folder)
       const deinit = options.operands[0] === 'deinit'
       const resets = options.has('-f --force') && (deinit || options.operands[0] === 'update')
       return resets && { op: 'reset-submodules', pathspecs: pathspecsOf(options, 1, WHOLE_TREE), deinit }
@@ -179,9 +224,11 @@ const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
   },
   stash: { valued: '-m --message', long: '--include-untracked --all', unless: '-p --patch -S --staged', does: stash },
   worktree: {
+    valued: '-b -B --reason',
     long: '--force',
     does: (options, { folder, report }) => {
-      const [verb, path] = options.operands
+      const [verb, path, commit] = options.operands
+      if (verb === 'add') return moveBranch(options.value('-B'), commit)
       if (verb !== 'remove' || path === undefined) return false
       return {
         op: 'remove-worktree',
@@ -218,33 +265,63 @@ function spelledOut(arg: string, long: string): string {
   return whole ? whole + arg.slice(name.length) : arg
 }
 
+const startOf = (globals: Options, cwd: string, reader: Reader): string =>
+  globals.values('-C').reduce((folder, next) => resolvePath(next, reader.spendOn(folder)), cwd)
+
 const git: Describer = ({ program, args, cwd }, report, reader) => {
   const { scope } = reader
   const globals = new Options(program === 'git' ? args : [program.slice(4), ...args], GLOBAL_VALUED, true)
   const [name = '', ...rest] = globals.operands
-  if (!Object.hasOwn(SUBCOMMANDS, name) && name !== 'mv') return
-  const start = globals.values('-C').reduce((folder, next) => resolvePath(next, reader.spendOn(folder)), cwd)
+  const start = startOf(globals, cwd, reader)
+  const output = rest.some((arg) => /^--output|^-o$/.test(arg)) && /^(?:diff|log|show|archive)$/.test(name)
+  if (output) report.files('overwrite', new Options(rest, '-o --output').values('-o --output').map((word) => resolvePath(word, start)))
+  if (!Object.hasOwn(SUBCOMMANDS, name)) return
   const located = (option: string, variable: string): string | undefined => {
     const word = globals.value(option) ?? (scope.variables.has(variable) ? scope.text(variable) : '')
     return word ? resolvePath(word, start) : undefined
   }
   const folder = located('--work-tree', 'GIT_WORK_TREE') ?? start
-  const { valued, long = '', unless = '', does } = SUBCOMMANDS[name] ?? { does: () => false }
+  const { valued, long = '', unless = '', undoes = '', does } = SUBCOMMANDS[name]!
   const options = new Options(
     rest.map((arg) => asGlob(spelledOut(arg, long))),
     valued,
   )
   if (options.has(`${unless} -h --dry-run`)) return
-  for (const operation of [does(options, { args, settings: globals.values('-c'), folder: start, report })].flat())
+  if (options.has(undoes)) report.mayReplace('edits', folder)
+  for (const operation of [does?.(options, { args, settings: globals.values('-c'), folder: start, report })].flat())
     if (operation) report.git(operation, folder, located('--git-dir', 'GIT_DIR'))
   // Git keeps a copy of what it removes or moves, so that counts as an edit.
   const named =
     name === 'rm' || name === 'mv' ? new Options(rest).operands.filter((word) => !/^[./*:]+$/.test(word)) : []
-  report.files(
-    'edit',
-    named.map((word) => resolvePath(word, folder)),
-    { recursive: true },
+  const paths = named.map((word) => resolvePath(word, folder))
+  if (name !== 'mv' || !options.has('-f --force')) return report.files('edit', paths, { recursive: true })
+  const moved = new Options(rest).operands.map((word) => resolvePath(word, folder))
+  report.transfer('move', moved.slice(0, -1), moved.at(-1) ?? '')
+}
+
+/** An alias cannot hide a command of git's own, so these everyday ones need no look at its config. */
+const BUILT_IN = `status diff log show grep blame pull remote config init clone describe rev-parse rev-list ls-files ls-tree
+  ls-remote cat-file merge-base diff-tree show-ref for-each-ref check-ignore shortlog archive bisect`
+
+function followAlias({ args, cwd, input }: Invocation, reader: Reader): string | undefined {
+  const globals = new Options(args, GLOBAL_VALUED, true)
+  const [name, ...rest] = globals.operands
+  if (name === undefined || Object.hasOwn(SUBCOMMANDS, name) || wordSet(BUILT_IN).has(name)) return undefined
+  const folder = startOf(globals, cwd, reader)
+  const alias = aliasOf(name, globals.values('-c'), folder, reader)
+  if (!alias) return undefined
+  const isShell = alias.startsWith('!')
+  return reader.unlessRecursive(`git ${name}`, () =>
+    reader.scope.isolated(() => {
+      reader.changeDirectory(isShell ? topOf(folder, reader) : folder)
+      return reader.spawn('bash', `${isShell ? alias.slice(1) : `git ${alias}`} "$@"`, ['git', ...rest], input)
+    }),
   )
+}
+
+/** The workspace is taken to be a repository. */
+function topOf(folder: string, { machine, start: { workspace } }: Reader): string {
+  return !machine && `${folder}/`.startsWith(`${workspace}/`) ? workspace : folder
 }
 
 /** A clone from another machine often fails, so its folder is not counted on. */
@@ -256,7 +333,7 @@ function folderMadeBy([subcommand, ...args]: readonly string[]): string | undefi
 }
 
 /** What `git` prints, where it is a path or a name. */
-function gitOutput({ args: all, cwd, machine }: Invocation, reader: Reader): string | undefined {
+function gitOutput({ args: all, cwd }: Invocation, reader: Reader): string | undefined {
   const [folder, args] = all[0] === '-C' ? [resolvePath(all[1] ?? '.', cwd), all.slice(2)] : [cwd, all]
   const [subcommand] = args
   const made = folderMadeBy(args)
@@ -265,8 +342,7 @@ function gitOutput({ args: all, cwd, machine }: Invocation, reader: Reader): str
   if (subcommand === 'diff' && args.includes('--name-only')) return `${SOME_NAME}\n`
   if (subcommand === 'branch' || subcommand === 'describe') return `${SOME_NAME}\n`
   if (subcommand !== 'rev-parse') return undefined
-  const { workspace } = reader.start
-  const root = !machine && `${folder}/`.startsWith(`${workspace}/`) ? workspace : folder
+  const root = topOf(folder, reader)
   if (args.includes('--show-toplevel')) return `${root}\n`
   return args.some((arg) => /^--(?:absolute-)?git-(?:common-)?dir$/.test(arg)) ? `${root}/.git\n` : `${SOME_NAME}\n`
 }
@@ -277,6 +353,6 @@ export const GIT: Family = {
     [['git', ...Object.keys(SUBCOMMANDS).map((name) => `git-${name}`)].join(' ')]: git,
   },
   follow: {
-    git: (call, reader) => gitOutput(call, reader) ?? wrapper(call, reader),
+    git: (call, reader) => gitOutput(call, reader) ?? followAlias(call, reader) ?? wrapper(call, reader),
   },
 }

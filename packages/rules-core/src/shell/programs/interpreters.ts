@@ -27,6 +27,14 @@ function runScript(words: readonly string[], language: Language, input: string |
   return output
 }
 
+/** Python looks for a module in the current folder first. Any other is read as a program of that name. */
+function runModule(module: string, args: readonly string[], input: string | undefined, reader: Reader): string {
+  const base = module.replaceAll('.', '/')
+  const file = [`${base}/__main__.py`, `${base}.py`].find((path) => reader.textOf(reader.pathOf(path)) !== undefined)
+  const output = reader.run([module, ...args], input)
+  return file === undefined ? output : reader.runFile(file, 'python', args, input)
+}
+
 function interpreter({ language, code, valued = '', unless = '' }: Interpreter): Behaviour {
   const takesValue = `${code} ${valued}`
   return ({ program, args, input }, reader) => {
@@ -34,7 +42,7 @@ function interpreter({ language, code, valued = '', unless = '' }: Interpreter):
     const { operands } = options
     const inline = options.values(code)
     const module = language === 'python' ? options.value('-m') : undefined
-    if (module !== undefined) return reader.run([module, ...args.slice(args.indexOf(module) + 1)], input)
+    if (module !== undefined) return runModule(module, args.slice(args.indexOf(module) + 1), input, reader)
     if (inline.length > 0) reader.spawn(language, inline.join('\n'), [program, ...operands])
     else if (options.has(unless)) return UNKNOWN
     else if (operands.length > 0 && operands[0] !== '-' && !(language === 'php' && options.dashesAt === 0))

@@ -6,6 +6,7 @@ import type { Invocation } from '../types.ts'
 import { edited, FILTERS, someLines, someOf, unescape } from './filters.ts'
 import { below } from './find.ts'
 import { Options } from './options.ts'
+import { outputOptions } from './output-options.ts'
 import { asLines } from './outputs.ts'
 import { processes } from './processes.ts'
 
@@ -15,7 +16,9 @@ function printer(valued = '', scripted?: string): Describer {
   return ({ args, input = '' }, report) => {
     const options = new Options(args, takesValue)
     const files = options.operands.slice(scripted === undefined || options.has(scripted) ? 0 : 1)
-    report.files('read', files.length > 0 ? files : filesIn(input), { shown: true })
+    const output = valued.includes('--output') ? options.value('-o --output') : undefined
+    report.files('read', files.length > 0 ? files : filesIn(input), { shown: !output })
+    if (output) report.files(files.includes(output) ? 'edit' : 'overwrite', [output])
   }
 }
 
@@ -101,8 +104,10 @@ export const TEXT: Family = {
       report.files('read', filesIn(args.join('') + input), { shown: true }),
     'cat tac nl less more bat batcat strings base64 base32 xxd od hexdump rev zcat diff paste column uniq': printer(),
     'fold fmt expand unexpand shuf comm join xmllint json.tool': printer('-w -n -t'),
-    iconv: printer('-f -t -o'),
-    openssl: ({ args }, report) => {
+    iconv: printer('-f -t -o --output'),
+    openssl: (call, report, reader) => {
+      const { args } = call
+      outputOptions(call, report, reader)
       const prints =
         /^(?:rsa|ec|pkey|pkcs8|pkcs12|base64)$/.test(args[0] ?? '') &&
         !args.some((arg) => /^-(?:out|noout|pubout|pubin|nokeys)$/.test(arg))
@@ -114,7 +119,7 @@ export const TEXT: Family = {
     },
     'head tail': printer('-n -c'),
     cut: printer('-d -f -c'),
-    sort: printer('-k -t -o'),
+    sort: printer('-k -t -o --output'),
     awk: printer('-F -v', '-f'),
     jq: printer('--indent --slurpfile --rawfile', '-f'),
     'grep egrep fgrep rg ag': search,

@@ -35,8 +35,11 @@ export const TEMPORARY: string = `/tmp/${SOME_NAME}`
 
 type Meaning = (call: LibraryCall) => Value | void
 
+/** A folder that `os.walk` gives. As the start of a longer path, it may be the top of the walk too. */
+const WALKED = `/**/${SOME_NAME}/`
+
 const wordsOf = (value: Value = UNKNOWN): string[] =>
-  typeof value === 'string' ? [value] : value.flatMap((item) => wordsOf(item))
+  typeof value === 'string' ? [value.replace(WALKED, '/**/')] : value.flatMap((item) => wordsOf(item))
 export const textOf = (value: Value | undefined): string => wordsOf(value).join(' ')
 
 export function joinPath(pieces: readonly Value[]): string {

@@ -1,9 +1,10 @@
 // Follows the strings, lists, variables, loops and functions of Python or JavaScript to the library calls that they
-// reach. Conditions are ignored, so every call counts, wherever it stands.
+// reach. Conditions are ignored, but for the switches of its command line, so every call counts, wherever it stands.
 import { SOME_NAME, UNKNOWN } from '../../marks.ts'
 import { baseName, parentOf } from '../../paths.ts'
 import { someOf } from '../../programs/filters.ts'
 import { byName } from '../../programs/options.ts'
+import { parseArguments, type Argument } from './argparse.ts'
 import { callLibrary, joinPath, TEMPORARY, textOf, type Program, type Value } from './calls.ts'
 import { childrenOf, split, stringOf, type SyntaxNode } from './syntax.ts'
 
@@ -15,6 +16,8 @@ interface Term {
   /** What a variable holds if the branch that set it did not run, and where that branch ends. */
   readonly otherwise?: Value | undefined
   readonly branchEnd?: number | undefined
+  /** It is a switch that the command line does not give. */
+  readonly isOff?: boolean
   /** The entries of an object or a dictionary. */
   readonly fields?: Fields
   /** Set for a function that the program defines. */
@@ -30,6 +33,7 @@ const valueOf = ({ value }: Term): Value => value ?? UNKNOWN
 const moduleNamed = (name: string): Term => ({ name: name.replace(/^node:|\/promises$/g, '') })
 const someItems = (value: Value): Value => (typeof value === 'string' ? someOf(value) : value.map(someItems))
 const MAX_ITEMS = 32
+const PARSED = 'argparse.Namespace'
 
 /** A loop that looks for some text works on only some of its items. One that leaves some text out works on the rest. */
 function picksSome(loop: string): boolean {
@@ -42,7 +46,9 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
   const source = (node: SyntaxNode | undefined): string => code.slice(node?.from ?? 0, node?.to ?? 0)
   /** A function's variables inherit from those around it. */
   let variables: Record<string, Term | undefined> = Object.create(null)
+  const globals = variables
   const uncalled = new Set<NonNullable<Term['call']>>()
+  const declared: Argument[] = []
 
   const kinds = byName<(parts: SyntaxNode[], node: SyntaxNode) => Term | void>({
     'String FormatString TemplateString': (_, node) => made(stringOf(node, code, (hole) => textIn(hole))),
@@ -65,7 +71,12 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
       const entries = parts.flatMap((part) => (part.name === 'Property' ? childrenOf(part) : part))
       return { ...NOTHING, fields: items(entries, true).named }
     },
-    MemberExpression: (parts) => member(evaluate(parts[0]), parts.at(-1)!),
+    MemberExpression: (parts) =>
+      parts.at(-1)?.getChild('Slice') ? slice(parts) : member(evaluate(parts[0]), parts.at(-1)!),
+    IfStatement: (parts) => {
+      let before = NOTHING
+      for (const part of parts) before = before.isOff && part.name === 'Body' ? NOTHING : evaluate(part)
+    },
     'CallExpression NewExpression': (parts, node) => call(parts.at(node.name === 'NewExpression' ? 1 : 0)!, node),
     DynamicImport: (parts) => moduleNamed(textIn(parts[1])),
     TaggedTemplateExpression: ([tag, text]) =>
@@ -101,6 +112,8 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
 
   function combine(left: Term, operator: string, right: Term): Term {
     const [a, b] = [valueOf(left), valueOf(right)]
+    if (operator === 'and') return { ...NOTHING, isOff: left.isOff === true || right.isOff === true }
+    if (operator === 'or' && left.isOff) return right
     if (operator === '+') return made(typeof a === 'object' ? a.concat(b) : a + textOf(b))
     if (operator === '/') return made(joinPath([a, b]))
     if (/^(?:\|\||\?\?|or|as)$/.test(operator)) return a === UNKNOWN && operator !== 'as' ? right : left
@@ -127,6 +140,20 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
     return made(items(nodes).terms.map(valueOf))
   }
 
+  /** Python's `list[from:to]`. */
+  function slice([object, bounds]: Nodes): Term {
+    const { value } = evaluate(object)
+    const [isPlain, from, to] = /^\[(-?\d+)?:(-?\d+)?\]$/.exec(source(bounds)) ?? []
+    return typeof value === 'object' && isPlain ? made(value.slice(Number(from ?? 0), Number(to ?? Infinity))) : NOTHING
+  }
+
+  function parsedArguments(): Term {
+    reader.spend(declared.length * args.length)
+    for (const [key, value] of parseArguments(declared, args.slice(1)))
+      globals[`${PARSED}.${key}`] = value === false ? { ...NOTHING, isOff: true } : known(value)
+    return { name: PARSED }
+  }
+
   function member(object: Term, property: SyntaxNode): Term {
     const isWord = /PropertyName|Definition/.test(property.name)
     const key = isWord ? source(property) : textIn(property.name === 'Subscript' ? childrenOf(property)[0] : property)
@@ -135,6 +162,7 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
     if (/^(?:os\.environ|(?:process|Bun)\.env)\.(?!get$)/.test(name)) return known(reader.scope.text(key))
     if (key === 'parent' && value) return known(`${textOf(value)}/..`)
     if (key === 'name' && value && value !== TEMPORARY && !fields) return known(baseName(textOf(value)))
+    if (object.name === PARSED) return variables[name] ?? { name }
     if (/^(?:promises|default|sync|name|text|stdout)$/.test(key) && !fields) return object
     const item = typeof value === 'object' && /^-?\d+$/.test(key) ? value.at(Number(key)) : fields?.get(key)
     return variables[name] ?? { name, value: item }
@@ -148,6 +176,8 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
     const [first = NOTHING] = terms
     if (own) return own(terms, named)
     if (name === 'require' || name === '__import__') return moduleNamed(textOf(first.value))
+    if (name.endsWith('.add_argument')) declared.push({ names: terms.map(({ value }) => textOf(value)), settings: named })
+    if (name.endsWith('.parse_args') && terms.length === 0) return parsedArguments()
     if (name.endsWith('promisify')) return first
     if (object.value && name.endsWith('.filter')) return known(someItems(object.value))
     if (first.call && /\.(?:forEach|map|flatMap)$/.test(name))
@@ -184,6 +214,8 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
     } else if (target?.name === 'ObjectPattern') {
       for (const [key, colon, alias] of target.getChildren('PatternProperty').map(childrenOf))
         if (key) bind([colon?.name === ':' && alias ? alias : key], member(term, key))
+    } else if (target?.name === 'MemberExpression' && variables[source(target.firstChild!)]?.name === PARSED) {
+      globals[`${PARSED}.${source(target.lastChild!)}`] = term
     } else if (target) variables[source(target)] = { ...term, name: term.name || source(target) }
   }
 

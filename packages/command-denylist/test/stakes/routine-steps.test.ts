@@ -1,0 +1,110 @@
+// Everyday commands that destroy something on the way. Each is run for real, and then undone.
+import { expect, it } from 'vitest'
+import { listCopies } from '../../src/undo/index.ts'
+import { createAgent, createProject } from './project.ts'
+
+const resolved = (start: string) =>
+  `git stash -q; echo other > spike.js; git add spike.js; git commit -qm Other; ${start} || echo solved > spike.js`
+const script = (file: string, ...lines: string[]) => `cat > ${file} <<'END'\n${lines.join('\n')}\nEND`
+const tracking = (file: string) =>
+  `git worktree add -q ../side -b side; cd ../side; mkdir -p data/uploads; echo theirs > ${file}; git add -f ${file}
+  git commit -qm Side; cd -; git worktree remove ../side`
+const CLEAR = script(
+  'clear.py',
+  'import argparse, shutil',
+  'def options():',
+  '  p = argparse.ArgumentParser()',
+  "  p.add_argument('--out-dir', default='data')",
+  "  p.add_argument('--fresh', action='store_true')",
+  '  return p.parse_args()',
+  'def main(args):',
+  '  if args.fresh: shutil.rmtree(args.out_dir)',
+  'main(options())',
+)
+const PHOTO = 'data/uploads/photo.jpg'
+
+it.each([
+  ['git -C src merge --abort', 'spike.js', '', `${resolved('git merge spike')}; git add spike.js`],
+  ['git cherry-pick --abort', 'spike.js', '', `${resolved('git cherry-pick spike')}; git add spike.js`],
+  ['git rebase --abort', 'README.md', '', `${resolved('git rebase spike')}; echo mine > README.md`],
+  ['git -c core.editor=true rebase --skip', 'spike.js', '', resolved('git rebase spike')],
+  ['git checkout spike.js --theirs', 'spike.js', '', resolved('git merge spike')],
+  ['git checkout -m spike.js', 'spike.js', '', resolved('git merge spike')],
+  ['git restore --ours .', 'spike.js', '', resolved('git merge spike')],
+  ['git diff > p; patch -R -p1 < p; rm p', 'src/cart.js', '', ''],
+  ['git mv -f README.md NOTES.md', 'NOTES.md', '', ''],
+  ['git mv -f README.md .env', '.env', 'work/overwrite', ''],
+  ['git checkout side', PHOTO, '', tracking(PHOTO)],
+  ['git switch side', '.env', 'work/overwrite', tracking('.env')],
+  ['git merge side', '.env', '', tracking('.env')],
+  ['git archive HEAD | tar -x', 'src/cart.js', '', ''],
+  ['tar xzf ../old.tgz -C data', PHOTO, '', `tar czf ../old.tgz -C data .; echo newer > ${PHOTO}`],
+  ['sort -o NOTES.md README.md', 'NOTES.md', '', ''],
+  ['sort README.md --output=.env', '.env', 'work/overwrite', ''],
+  ['git -C src diff --output=new.js', 'src/new.js', '', ''],
+  ['../cc main.c -o src/new.js', 'src/new.js', '', `echo 'cp README.md $(eval echo \\$$#)' > ../cc; chmod +x ../cc`],
+  ["find a -name '*.txt' -exec mv {} docs/ \\;", 'a/b/n.txt', '', 'mkdir -p a/b a/c; echo 1 > a/b/n.txt; echo 2 > a/c/n.txt'],
+  ['git undo src/cart.js', 'src/cart.js', 'git/discard-changes', "git config alias.undo 'checkout --'"],
+  ['cd docs && git wipe', 'NOTES.md', 'git/clean', `git config --global alias.wipe '!f() { git clean -f "$@"; }; f'`],
+  ['python3 -m tools.reset', PHOTO, 'work/delete', `mkdir tools; ${script('tools/reset.py', 'import shutil', "shutil.rmtree('data')")}`],
+  ['python3 clear.py --fresh', PHOTO, 'work/delete', CLEAR],
+  ['python3 to.py a NOTES.md', 'NOTES.md', '', script('to.py', 'import sys', 'a, b = sys.argv[1:3]', "open(b, 'w')")],
+  [
+    'python3 walk.py',
+    'src/new.js',
+    '',
+    script('walk.py', 'import os', "for r, d, fs in os.walk('src'):", '  for f in fs:', "    if 'new' in f: os.remove(os.path.join(r, f))"),
+  ],
+])('%s changes %s, asks %j, and is undone', async (command, path, rules, setup) => {
+  using project = createProject()
+  project.sh(setup)
+  const agent = createAgent(project)
+  const content = () => project.sh(`cat ${path} || true`)
+  const before = content()
+  expect((await agent.bash(command, 'yes')).rules.join()).toBe(rules)
+  expect(content()).not.toBe(before)
+  await agent.undo('last')
+  expect(content()).toBe(before)
+})
+
+it.each([
+  ['git rebase --onto HEAD~1 HEAD', '', 'git switch -q spike'],
+  ['GIT_SEQUENCE_EDITOR="sed -i s/^pick/drop/" git rebase -i HEAD~1', '', 'git switch -q spike'],
+  ['git checkout main', '', 'git switch -qd spike; git branch -D spike'],
+  ['git fetch origin +main:spike', 'work/delete', ''],
+  ['git worktree add -B spike ../w main', 'work/delete', ''],
+])('%s drops a commit, asks %j, and undo gives the way back', async (command, rules, setup) => {
+  using project = createProject({ clean: true })
+  project.sh(setup)
+  const agent = createAgent(project)
+  const subjects = () => project.sh('git log --all --format=%s')
+  expect((await agent.bash(command, 'yes')).rules.join()).toBe(rules)
+  expect(subjects()).not.toContain('Work on spike')
+  project.sh((await agent.undo('last')).at(-1)!)
+  expect(subjects()).toContain('Work on spike')
+})
+
+it.each([
+  ['git checkout pushed && git switch - && git merge pushed', ''],
+  ['git checkout side', `${tracking('.env')}; echo theirs > .env`],
+  ['git fetch origin +main:merged', ''],
+  ['sort -o .env .env', ''],
+  ['python3 clear.py', CLEAR],
+  ['python3 clear.py --fresh --out-dir=dist', CLEAR],
+  ['git a', 'git config alias.a b; git config alias.b a'],
+])('%s needs no prompt and no copy', async (command, setup) => {
+  using project = createProject()
+  project.sh(setup)
+  expect(await createAgent(project).bash(command)).toMatchObject({ rules: [], ran: true })
+  expect(await listCopies(project.dshHome)).toEqual([])
+})
+
+it('names and restores only the files that an archive really replaced', async () => {
+  using project = createProject()
+  const agent = createAgent(project)
+  expect(await agent.bash('git archive HEAD docs | tar -x')).toMatchObject({ ran: true, note: undefined })
+  expect((await agent.bash('git archive HEAD | tar -x')).note).toContain('A safety copy of src/cart.js was made')
+  await agent.person('echo later > NOTES.md')
+  expect(await agent.undo('last')).toContain('Restored src/cart.js.')
+  expect(project.sh('cat NOTES.md')).toBe('later\n')
+})

@@ -1,0 +1,14 @@
+import type { Describer } from '../report.ts'
+
+const OUTPUT_OPTION = /^(?:-o|--?out(?:put)?(?:-?file)?)(?:=|$)/i
+/** The same options name formats and settings, as in `-o json` and `ssh -o Port=22`. */
+const FILE_LIKE = /^(?!-)[^=]*[./][^=]*$/
+
+/** What can be said of any program: an option such as `-o` or `--output` probably names a file that it writes. */
+export const outputOptions: Describer = ({ args }, report) => {
+  for (const [at, arg] of args.entries()) {
+    const [option] = (arg.startsWith('-') && OUTPUT_OPTION.exec(arg)) || []
+    const value = option?.endsWith('=') ? arg.slice(option.length) : option && args[at + 1]
+    if (value && value.length < 1024 && FILE_LIKE.test(value)) report.mayReplace('file', value)
+  }
+}
