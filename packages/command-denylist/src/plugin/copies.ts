@@ -48,7 +48,12 @@ export async function copyFor(call: Call, assessment: Assessment, signal: AbortS
     commands: toCopy.flatMap(({ dropped }) => (dropped ? { what: dropped.what, command: dropped.command } : [])),
   }
   try {
-    const stamps = new Map(toCopy.filter(isPrecaution).slice(0, MAX_CHECKED).map((piece) => [piece, stampNow(piece)]))
+    const stamps = new Map(
+      toCopy
+        .filter(isPrecaution)
+        .slice(0, MAX_CHECKED)
+        .map((piece) => [piece, stampNow(piece)]),
+    )
     const { confirm, makeCopy, markUntouched } = await import('../undo/store.ts')
     const { id } = await makeCopy(surroundings.dshHome, request, undo, signal)
     const command = `${call.session.hasCommands ? '/gates' : 'dsh-gates'} undo ${id}`
@@ -56,9 +61,13 @@ export async function copyFor(call: Call, assessment: Assessment, signal: AbortS
     return {
       advice({ failed, denied, rejected }) {
         const canCheck = !call.background && !call.shell?.typed && toCopy.length <= MAX_CHECKED
-        const untouched = new Set([...stamps.keys()].filter((piece) => canCheck && stampNow(piece) === stamps.get(piece)))
+        const untouched = new Set(
+          [...stamps.keys()].filter((piece) => canCheck && stampNow(piece) === stamps.get(piece)),
+        )
         if (untouched.size > 0) markUntouched(surroundings.dshHome, id, paths([...untouched]))
-        const lost = toCopy.filter((piece) => !untouched.has(piece) && !(canCheck && isUnsure(piece) && entryNow(piece.file!.path)))
+        const lost = toCopy.filter(
+          (piece) => !untouched.has(piece) && !(canCheck && isUnsure(piece) && entryNow(piece.file!.path)),
+        )
         if (lost.length === 0) return undefined
         if (request.tentative) confirm(surroundings.dshHome, id)
         const note = `${noteOn(lost, assessment)} The user can restore it with ${command}.${caveatOf(assessment)}`

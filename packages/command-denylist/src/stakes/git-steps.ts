@@ -1,6 +1,15 @@
 // What the git effects of one call would discard from the working tree, step by step.
 import { posix } from 'node:path'
-import { blobIdOf, type FileDifference, entryNow, forEach, haveSameBytes, placeOf, type GitChange, type Repository } from '@dsh-gates/rules-core/facts'
+import {
+  blobIdOf,
+  type FileDifference,
+  entryNow,
+  forEach,
+  haveSameBytes,
+  placeOf,
+  type GitChange,
+  type Repository,
+} from '@dsh-gates/rules-core/facts'
 import { hasWildcard, isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
 import type { GitEffect, RunEffect } from '@dsh-gates/rules-core/shell'
 import { History, stagedVersion } from './history.ts'
@@ -175,7 +184,8 @@ export class GitSteps {
       case 'switch': {
         const { target, merges } = effect
         // Commits on no branch are often just fetched ones, so only the way back to them is kept.
-        const left = merges || repository.isOnBranch() ? [] : await dropped(() => this.#history.leave(repository, target))
+        const left =
+          merges || repository.isOnBranch() ? [] : await dropped(() => this.#history.leave(repository, target))
         // A merge leaves out a file that this side has stopped tracking.
         const files = await this.#ignoredIn(repository, target)
         return { files: merges ? files.map(asPrecaution) : files, dropped: left.map(asPrecaution) }

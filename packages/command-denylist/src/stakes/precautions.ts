@@ -39,13 +39,17 @@ async function filesAt({ what, paths }: MayReplaceEffect, survey: Survey): Promi
     matches.some(
       ({ path: found, below }) =>
         found === path ||
-        (below !== undefined && mayTouch({ paths: { ...paths, path: posix.join(found, below) }, recursive: false }, path)),
+        (below !== undefined &&
+          mayTouch({ paths: { ...paths, path: posix.join(found, below) }, recursive: false }, path)),
     )
   // A walk meets edits and files near the top first.
   const taken = new Set<string>()
   const takes = (path: string): boolean =>
     taken.has(path) ||
-    (taken.size < MAX_FILES && !path.includes('/.git/') && (what === 'tree' || isNamed(path)) && taken.add(path).has(path))
+    (taken.size < MAX_FILES &&
+      !path.includes('/.git/') &&
+      (what === 'tree' || isNamed(path)) &&
+      taken.add(path).has(path))
   const roots = matches.map(({ path }) => (isWithin(workspace, path) ? workspace : path))
   const files = await survey.below(roots, takes)
   return files.filter(({ path, size }) => what === 'file' || size <= MAX_FILE_BYTES || isPrecious(path))

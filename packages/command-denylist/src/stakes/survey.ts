@@ -160,7 +160,10 @@ export class Survey {
     if (known && roots.every((root) => known.about.some((path) => isWithin(root, path)))) return known.changes
     const wanted = [...new Set([...roots, ...this.#expected.filter((path) => isWithin(path, top))])]
     const about = known || wanted.length > MAX_PATHSPECS || wanted.includes(top) ? [top] : wanted
-    const pathspecs = about[0] === top ? [] : about.map((path) => `:(literal)${posix.relative(`/${top}`, `/${path}`)}`)
+    // Git leaves out a nested repository if it is also asked about a path inside it.
+    const outermost = about.filter((path) => !about.some((other) => other !== path && isWithin(path, other)))
+    const pathspecs =
+      about[0] === top ? [] : outermost.map((path) => `:(literal)${posix.relative(`/${top}`, `/${path}`)}`)
     const changes = repository.changes(pathspecs, top, true)
     this.#answers.set(repository, { about, changes })
     return changes

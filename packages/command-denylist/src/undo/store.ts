@@ -133,7 +133,11 @@ export function confirm(dshHome: string, id: string): void {
 export function markUntouched(dshHome: string, id: string, paths: readonly string[]): void {
   const store = storeIn(dshHome)
   try {
-    const file = join(store, readdirSync(store).find((name) => LABEL.exec(name)?.[2] === id)!, 'copy.json')
+    const file = join(
+      store,
+      readdirSync(store).find((name) => LABEL.exec(name)?.[2] === id)!,
+      'copy.json',
+    )
     const copy = JSON.parse(readFileSync(file, 'utf8')) as Copy
     const untouched = new Set(paths.map((path) => resolve(path)))
     const files = copy.files.map((one) => (untouched.has(one.path) ? { ...one, unsure: true } : one))

@@ -195,6 +195,7 @@ describe('what git status leaves out', () => {
     ['echo > README.md', 'README.md'],
     ['git checkout spike -- spike.js', 'git/discard-changes spike.js'],
     ['rm -rf clone', ''],
+    ['rm -rf fork/missing fork', expect.stringContaining('work/delete fork/')],
     ['rm -rf clone/.git', ''],
     ['rm -rf fork/.git', 'work/delete fork/.git'],
     ['git clean -fd fork', ''],

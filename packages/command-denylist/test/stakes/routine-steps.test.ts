@@ -43,17 +43,33 @@ it.each([
   ['sort README.md --output=.env', '.env', 'work/overwrite', ''],
   ['git -C src diff --output=new.js', 'src/new.js', '', ''],
   ['../cc main.c -o src/new.js', 'src/new.js', '', `echo 'cp README.md $(eval echo \\$$#)' > ../cc; chmod +x ../cc`],
-  ["find a -name '*.txt' -exec mv {} docs/ \\;", 'a/b/n.txt', '', 'mkdir -p a/b a/c; echo 1 > a/b/n.txt; echo 2 > a/c/n.txt'],
+  [
+    "find a -name '*.txt' -exec mv {} docs/ \\;",
+    'a/b/n.txt',
+    '',
+    'mkdir -p a/b a/c; echo 1 > a/b/n.txt; echo 2 > a/c/n.txt',
+  ],
   ['git undo src/cart.js', 'src/cart.js', 'git/discard-changes', "git config alias.undo 'checkout --'"],
   ['cd docs && git wipe', 'NOTES.md', 'git/clean', `git config --global alias.wipe '!f() { git clean -f "$@"; }; f'`],
-  ['python3 -m tools.reset', PHOTO, 'work/delete', `mkdir tools; ${script('tools/reset.py', 'import shutil', "shutil.rmtree('data')")}`],
+  [
+    'python3 -m tools.reset',
+    PHOTO,
+    'work/delete',
+    `mkdir tools; ${script('tools/reset.py', 'import shutil', "shutil.rmtree('data')")}`,
+  ],
   ['python3 clear.py --fresh', PHOTO, 'work/delete', CLEAR],
   ['python3 to.py a NOTES.md', 'NOTES.md', '', script('to.py', 'import sys', 'a, b = sys.argv[1:3]', "open(b, 'w')")],
   [
     'python3 walk.py',
     'src/new.js',
     '',
-    script('walk.py', 'import os', "for r, d, fs in os.walk('src'):", '  for f in fs:', "    if 'new' in f: os.remove(os.path.join(r, f))"),
+    script(
+      'walk.py',
+      'import os',
+      "for r, d, fs in os.walk('src'):",
+      '  for f in fs:',
+      "    if 'new' in f: os.remove(os.path.join(r, f))",
+    ),
   ],
 ])('%s changes %s, asks %j, and is undone', async (command, path, rules, setup) => {
   using project = createProject()

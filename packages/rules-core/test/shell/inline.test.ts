@@ -39,7 +39,10 @@ cases('python', [
   ['json.load(open("a"))', 'read /w/a'],
   ['for f in ["a", "b", "c"][1:-1]: os.remove(f)', 'delete /w/b'],
   ['p.add_argument("-o", dest="d", default="m")\na = p.parse_args()\nos.remove(a.d)', 'delete /w/m'],
-  ['p.add_argument("--f", action="store_true")\na = p.parse_args()\nif a.f and x: os.remove("a")\nelse: os.remove("b")', 'delete /w/b'],
+  [
+    'p.add_argument("--f", action="store_true")\na = p.parse_args()\nif a.f and x: os.remove("a")\nelse: os.remove("b")',
+    'delete /w/b',
+  ],
   ['p.add_argument("--f", action="store_true")\na = p.parse_args()\na.f = x\nif a.f: os.remove("a")', 'delete /w/a'],
   ['with open("a") as f:\n  text = f.read()\nprint(text)', 'read /w/a', 'read shown /w/a'],
   ['from pathlib import Path as P\n(P.home() / ".x" / "k").read_text()', 'read /h/.x/k'],

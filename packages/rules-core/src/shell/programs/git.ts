@@ -139,7 +139,8 @@ const rebase: Does = (options) => {
 const fetch: Does = (options) => {
   const [remote, ...refspecs] = options.operands
   return refspecs.map((refspec) => {
-    const [, plus, from, name] = /^(\+?)(?:refs\/heads\/)?([^:*]+):(?:refs\/heads\/)?(?!refs\/)([^*]+)$/.exec(refspec) ?? []
+    const [, plus, from, name] =
+      /^(\+?)(?:refs\/heads\/)?([^:*]+):(?:refs\/heads\/)?(?!refs\/)([^*]+)$/.exec(refspec) ?? []
     return (plus === '+' || options.has('-f --force')) && moveBranch(name, remote === '.' ? from : `${remote}/${from}`)
   })
 }
@@ -274,7 +275,11 @@ const git: Describer = ({ program, args, cwd }, report, reader) => {
   const [name = '', ...rest] = globals.operands
   const start = startOf(globals, cwd, reader)
   const output = rest.some((arg) => /^--output|^-o$/.test(arg)) && /^(?:diff|log|show|archive)$/.test(name)
-  if (output) report.files('overwrite', new Options(rest, '-o --output').values('-o --output').map((word) => resolvePath(word, start)))
+  if (output)
+    report.files(
+      'overwrite',
+      new Options(rest, '-o --output').values('-o --output').map((word) => resolvePath(word, start)),
+    )
   if (!Object.hasOwn(SUBCOMMANDS, name)) return
   const located = (option: string, variable: string): string | undefined => {
     const word = globals.value(option) ?? (scope.variables.has(variable) ? scope.text(variable) : '')

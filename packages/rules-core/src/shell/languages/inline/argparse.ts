@@ -19,7 +19,8 @@ export function parseArguments(declared: readonly Argument[], words: readonly st
     const [, flag, joined] = /^(-[^=]+)(?:=(.*))?$/s.exec(words[at]!) ?? []
     const argument = flag ? declared.find(({ names }) => names.includes(flag)) : positional.shift()
     isLost = !argument || hasUnknown(words[at]!) || (argument.settings.get('nargs') ?? '?') !== '?'
-    if (argument && !isLost) given.set(argument, !flag || isSwitch(argument) ? words[at]! : (joined ?? words[++at] ?? ''))
+    if (argument && !isLost)
+      given.set(argument, !flag || isSwitch(argument) ? words[at]! : (joined ?? words[++at] ?? ''))
   }
   return new Map(
     declared.flatMap((argument): [string, Value | false][] => {

@@ -176,7 +176,8 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
     const [first = NOTHING] = terms
     if (own) return own(terms, named)
     if (name === 'require' || name === '__import__') return moduleNamed(textOf(first.value))
-    if (name.endsWith('.add_argument')) declared.push({ names: terms.map(({ value }) => textOf(value)), settings: named })
+    if (name.endsWith('.add_argument'))
+      declared.push({ names: terms.map(({ value }) => textOf(value)), settings: named })
     if (name.endsWith('.parse_args') && terms.length === 0) return parsedArguments()
     if (name.endsWith('promisify')) return first
     if (object.value && name.endsWith('.filter')) return known(someItems(object.value))
