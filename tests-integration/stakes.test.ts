@@ -52,7 +52,7 @@ describe('nothing at stake', () => {
     const { session, read: text } = await openShop(host)
     const steps = [
       bash('ls > list.txt'),
-      bash('git checkout pushed'),
+      bash('git checkout -b next'),
       read('README.md'),
       write('README.md'),
       write('a.js'),
