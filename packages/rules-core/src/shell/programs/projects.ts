@@ -71,6 +71,13 @@ function formatter(when?: string): Describer {
   }
 }
 
+/** A task that cannot be read, and whose name says that it may rewrite the project's files. Linters often mend too. */
+const tidyingTask: Describer = ({ args }, report) => {
+  const names = args.filter((arg) => !arg.startsWith('-')).slice(0, 2)
+  if (names.some((name) => /^(?:\w+:)?(?:fmt|format|lint|fix)(?:[:-]|$)/.test(name) && !name.endsWith('check')))
+    report.files('edit', ['.'])
+}
+
 export const PROJECTS: Family = {
   does: {
     'npm pnpm yarn bun': packageManager,
@@ -92,6 +99,10 @@ export const PROJECTS: Family = {
     },
     'prettier gofmt goimports shfmt biome': formatter('-w --write'),
     'eslint stylelint oxlint': formatter('--fix'),
+    'mise task turbo nx rake': tidyingTask,
+    'golangci-lint pre-commit': ({ args }, report) => {
+      if (args[0] === 'run' || args[0] === 'fmt') report.files('edit', ['.'])
+    },
     'clang-format autopep8': formatter('-i --in-place'),
     'black isort rustfmt oxfmt': formatter(),
     ruff: (call, report, reader) => formatter(call.args[0] === 'format' ? undefined : '--fix')(call, report, reader),
