@@ -107,6 +107,14 @@ describe('a pass', () => {
     expect(stranger.prompts).toHaveLength(1)
   })
 
+  test('for the session offers no config line that masking has changed', async () => {
+    const session = await open([askForTouch])
+    await session.run(bash('touch password=hunter2'))
+    const reply = await session.command(`/gates allow ${await latestId(session)} session`)
+    expect(reply).toContain('allowed for this session')
+    expect(reply).not.toMatch(/hunter2|allow: /)
+  })
+
   test('for the session covers no other command of its rule, no other folder and no other variables', async () => {
     const session = await open([askForTouch])
     const { workspace } = host.machine

@@ -210,6 +210,7 @@ function toLogged({ mounted, rule, reason, display, exemption }: GateCause): Log
     rule: oneLine(rule, 100),
     reason: forLog(reason),
     display: display && { en: forLog(display.en), zh: forLog(display.zh) },
-    exemption: exemption && forLog(exemption),
+    // Masked or cut, the line would allow something else.
+    exemption: exemption && forLog(exemption) === exemption ? exemption : undefined,
   }
 }
