@@ -27,6 +27,8 @@ interface Timing {
   look: number
   copy: number
   hold: number
+  /** The processor time of the busiest turn of the event loop. Unlike `hold`, other programs do not add to it. */
+  busy: number
 }
 
 function fill(folder: string, files: number): void {
@@ -40,11 +42,15 @@ function fill(folder: string, files: number): void {
 /** Runs inside dsh. It times each call from before the gates to the tool, and keeps the tool from running. */
 function instrument(ctx: any): void {
   const timings: Timing[] = ((globalThis as any).timings = [])
-  let [start, looked, tick, hold] = [0, 0, 0, 0]
+  let [start, looked, tick, hold, used, busy] = [0, 0, 0, 0, 0, 0]
+  const cpu = ({ user, system } = process.threadCpuUsage()) => (user + system) / 1000
   let timer: NodeJS.Timeout
-  const beat = () => ([hold, tick] = [Math.max(hold, performance.now() - tick), performance.now()])
+  function beat() {
+    ;[hold, tick] = [Math.max(hold, performance.now() - tick), performance.now()]
+    ;[busy, used] = [Math.max(busy, cpu() - used), cpu()]
+  }
   const first = (_: unknown, next: () => unknown) => {
-    ;[start, tick, hold] = [performance.now(), performance.now(), 0]
+    ;[start, tick, hold, used, busy] = [performance.now(), performance.now(), 0, cpu(), 0]
     timer = setInterval(beat, 1)
     return next()
   }
@@ -53,7 +59,7 @@ function instrument(ctx: any): void {
   ctx.on('tools/execute', () => {
     clearInterval(timer)
     beat()
-    timings.push({ look: looked - start, copy: tick - looked, hold })
+    timings.push({ look: looked - start, copy: tick - looked, hold, busy })
     throw new Error('Timed, and not run.')
   })
 }
@@ -87,6 +93,7 @@ try {
         'look / status': round(median(of('look')) / median(statuses)),
         'copy, ms': round(median(of('copy'))),
         'longest hold, ms': round(Math.max(...of('hold'))),
+        'on the CPU, ms': round(Math.max(...of('busy'))),
       }
     }
     console.log(
