@@ -19,7 +19,8 @@ const isAtStake = ({ weight }: Piece): boolean => weight !== 'courtesy'
 const isUnsure = ({ file, loss: { reach, effect } }: Piece): boolean =>
   file !== undefined && reach !== 'all' && effect.kind === 'file' && effect.op === 'delete'
 
-const isPrecaution = ({ file, loss }: Piece): boolean => file !== undefined && loss.effect.kind === 'may-replace'
+const mayBeSpared = (piece: Piece): boolean =>
+  isUnsure(piece) || (piece.file !== undefined && piece.loss.effect.kind === 'may-replace')
 
 function stampNow({ file }: Piece): string | undefined {
   const stats = entryNow(file!.path)
@@ -43,31 +44,22 @@ export async function copyFor(call: Call, assessment: Assessment, signal: AbortS
     own,
     paths: paths(toCopy),
     unsure: paths(toCopy.filter(isUnsure)),
-    tentative: toCopy.every((piece) => isUnsure(piece) || isPrecaution(piece)),
+    tentative: toCopy.every(mayBeSpared),
     afterwards: committedFiles([...new Set(toCopy.filter(isAtStake).map(({ loss }) => loss))]),
     commands: toCopy.flatMap(({ dropped }) => (dropped ? { what: dropped.what, command: dropped.command } : [])),
   }
   try {
-    const stamps = new Map(
-      toCopy
-        .filter(isPrecaution)
-        .slice(0, MAX_CHECKED)
-        .map((piece) => [piece, stampNow(piece)]),
-    )
+    const canCheck = !call.background && !call.shell?.typed && toCopy.length <= MAX_CHECKED
+    const stamps = new Map((canCheck ? toCopy.filter(mayBeSpared) : []).map((piece) => [piece, stampNow(piece)]))
     const { confirm, makeCopy, markUntouched } = await import('../undo/store.ts')
     const { id } = await makeCopy(surroundings.dshHome, request, undo, signal)
     const command = `${call.session.hasCommands ? '/gates' : 'dsh-gates'} undo ${id}`
     const rule = toCopy.find(isAtStake)?.rule?.id ?? 'work/copy'
     return {
       advice({ failed, denied, rejected }) {
-        const canCheck = !call.background && !call.shell?.typed && toCopy.length <= MAX_CHECKED
-        const untouched = new Set(
-          [...stamps.keys()].filter((piece) => canCheck && stampNow(piece) === stamps.get(piece)),
-        )
-        if (untouched.size > 0) markUntouched(surroundings.dshHome, id, paths([...untouched]))
-        const lost = toCopy.filter(
-          (piece) => !untouched.has(piece) && !(canCheck && isUnsure(piece) && entryNow(piece.file!.path)),
-        )
+        const untouched = new Set([...stamps.keys()].filter((piece) => stampNow(piece) === stamps.get(piece)))
+        if (stamps.size > 0) markUntouched(surroundings.dshHome, id, paths([...untouched]))
+        const lost = toCopy.filter((piece) => !untouched.has(piece))
         if (lost.length === 0) return undefined
         if (request.tentative) confirm(surroundings.dshHome, id)
         const note = `${noteOn(lost, assessment)} The user can restore it with ${command}.${caveatOf(assessment)}`

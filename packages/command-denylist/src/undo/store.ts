@@ -129,7 +129,7 @@ export function confirm(dshHome: string, id: string): void {
   }
 }
 
-/** Marks the files that the call has left alone, so that an undo does not take back later changes to them. */
+/** Once the call has run, only the files that it left alone are `unsure`, so an undo keeps later changes to those. */
 export function markUntouched(dshHome: string, id: string, paths: readonly string[]): void {
   const store = storeIn(dshHome)
   try {
@@ -140,7 +140,7 @@ export function markUntouched(dshHome: string, id: string, paths: readonly strin
     )
     const copy = JSON.parse(readFileSync(file, 'utf8')) as Copy
     const untouched = new Set(paths.map((path) => resolve(path)))
-    const files = copy.files.map((one) => (untouched.has(one.path) ? { ...one, unsure: true } : one))
+    const files = copy.files.map((one) => ({ ...one, unsure: untouched.has(one.path) || undefined }))
     writeFileSync(`${file}.new`, JSON.stringify({ ...copy, files }), { mode: 0o600, flush: true })
     renameSync(`${file}.new`, file)
   } catch {

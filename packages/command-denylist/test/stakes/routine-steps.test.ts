@@ -124,3 +124,12 @@ it('names and restores only the files that an archive really replaced', async ()
   expect(await agent.undo('last')).toContain('Restored src/cart.js.')
   expect(project.sh('cat NOTES.md')).toBe('later\n')
 })
+
+it('restores a file that was picked for deletion, even after another has taken its name', async () => {
+  using project = createProject()
+  const agent = createAgent(project)
+  await agent.bash('find src -size -9 -delete')
+  await agent.person('git checkout -q src')
+  await agent.undo('last')
+  expect(project.sh('cat src/cart.js')).toBe('edited src/cart.js\n')
+})
