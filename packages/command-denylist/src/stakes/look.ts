@@ -89,7 +89,12 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
       git.run(effect)
     } else if (effect.kind === 'may-replace') {
       if (mayReplaceWork(effect, site.workspace))
-        await step([effect], '', async () => ({ reach: 'any', files: await replaceable(effect, survey) }))
+        await step([effect], '', async () => {
+          const { what, paths } = effect
+          const popped = await git.destroy((path) => what === 'edits' || mayTouch({ paths, recursive: true }, path))
+          const dropped = popped.map((stash) => ({ ...stash, savedEarlier: true }))
+          return { reach: 'any', files: await replaceable(effect, survey), dropped }
+        })
     } else if (effect.kind === 'sql') {
       const database = changedDatabase(effect)
       if (database) await step([effect], '', () => files.thinned(database, ['', '-wal']))

@@ -133,3 +133,11 @@ it('restores a file that was picked for deletion, even after another has taken i
   await agent.undo('last')
   expect(project.sh('cat src/cart.js')).toBe('edited src/cart.js\n')
 })
+
+it('keeps the way back to a stash that is popped and then reversed', async () => {
+  using project = createProject()
+  const agent = createAgent(project)
+  expect(await agent.bash('git stash pop && git diff | git apply -R')).toMatchObject({ rules: [], ran: true })
+  project.sh((await agent.undo('last')).at(-1)!)
+  expect(project.sh('git stash show -p')).toContain('+stashed src/util.js')
+})
