@@ -196,6 +196,10 @@ export class FileSteps {
 
   /** Whether an earlier step has put a file's content in a place that no later step destroys. */
   isSaved(path: string): boolean {
+    // A step that comes after the file is destroyed is too late to save it.
+    const first = this.#placed.find(({ by, source }) => by.op !== 'link' && isWithin(path, source))
+    const earlier = this.#destroyed.slice(0, first?.since ?? 0)
+    if (earlier.some((reach) => reach !== first?.by && mayTouch(reach, path))) return false
     return this.#placed.some(({ by: { op }, source, at, since, isVague }) => {
       if (op === 'link' || isVague || !isWithin(path, source)) return false
       if (op === 'move' && this.#survey.site.isTemp(at)) return false

@@ -75,6 +75,8 @@ describe('in a project with uncommitted work', () => {
     ['git clean -fdX -e NOTES.md NOTES.md', 'git/clean NOTES.md'],
     ['for f in *.md; do cp README.md "$f"; done', 'NOTES.md'],
     ['sh site.sh', 'site/index.html'],
+    ['rm -r src && mv src dist', 'work/delete src/cart.js src/new.js'],
+    ['rm src/new.js; cp -r src dist', 'work/delete src/new.js'],
     ['git stash drop', 'git/drop-stash'],
     ['git branch -D spike', 'git/force-remove'],
     ['git branch -f spike main', 'work/delete'],
