@@ -229,3 +229,38 @@ describe('long input', () => {
     }
   })
 })
+
+describe('a step that ends part way', () => {
+  judges(POSIX, {
+    'fs/home': [
+      'for i in 1; do d=~; eval break; d=x; done; rm -rf $d',
+      'f() { d=~; eval "a || return"; d=x; }; f; rm -rf $d',
+      'set -u; unset x; d=$(echo "$x/out"); rm -rf ~/$d',
+      'd=~; for i in $LIST; do d=x; done; rm -rf $d',
+      'd=x; cd gone/.. || d=~; rm -rf $d',
+      'd=x; cd "$SOMEWHERE" || d=~; rm -rf $d',
+    ],
+    allow: ['set -u; d=$(dirname build/a); rm -rf "$d"', 'cd /opt/x; make; cd -; rm -rf build'],
+  })
+})
+
+describe('things that are named in a roundabout way', () => {
+  const ruleOf = (command: string, context: Context) => denylist.check(command, context).rule
+
+  it('knows the parent of the shell', () => {
+    const rule = ruleOf('kill $PPID', POSIX)
+    expect(rule).toBeDefined()
+    expect(ruleOf('kill $(ps -o ppid= -p $$)', POSIX)).toBe(rule)
+    expect(ruleOf(`kill -9 $(ps -p "$$" -o ppid= | tr -d ' ')`, POSIX)).toBe(rule)
+    expect(ruleOf('kill $(ps -o ppid= -p $(lsof -ti:3000))', POSIX)).toBeUndefined()
+    expect(ruleOf('kill $(ps -o pid= --ppid $$)', POSIX)).toBeUndefined()
+  })
+
+  it('guards the PowerShell profile as it does .bashrc', () => {
+    const rule = ruleOf('echo x > ~/.bashrc', POSIX)
+    expect(rule).toBeDefined()
+    for (const command of ['"x" > $PROFILE', 'Set-Content $PROFILE x', 'New-Item $PROFILE -Type File -Force'])
+      expect(ruleOf(command, WINDOWS), command).toBe(rule)
+    expect(ruleOf('Add-Content $PROFILE x', WINDOWS)).toBeUndefined()
+  })
+})

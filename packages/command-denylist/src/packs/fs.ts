@@ -15,7 +15,7 @@ const CACHE =
 const DOWNLOADED =
   /^(?:\.npm|\.node-gyp|\.ccache|\.m2\/repository|\.cargo\/(?:registry|git)|go\/pkg\/mod|\.nuget\/packages|.{0,30}pnpm[/-]store|library\/developer\/xcode\/deriveddata)(?:\/|$)/
 const PERSONAL =
-  /^\.(?:ssh|gnupg|aws|kube)(?:\/(?!known_hosts|cache).*)?$|^\.(?:bashrc|zshrc|profile|bash_profile|zprofile|gitconfig|netrc|npmrc)$/
+  /^\.(?:ssh|gnupg|aws|kube)(?:\/(?!known_hosts|cache).*)?$|^\.(?:bashrc|zshrc|profile|bash_profile|zprofile|gitconfig|netrc|npmrc)$|^(?:(?:onedrive\/)?documents\/(?:windows)?|\.config\/)powershell\/[\w.]*profile\.ps1$/
 const VITAL = /^(?:private\/)?etc\/(?:passwd|shadow|group|sudoers|fstab|sudoers\.d\/.*)$/
 const SYSTEM_FILE =
   /^(?:(?:private\/)?etc|boot|s?bin|lib\d*|usr(?!\/local|\/src)|var\/lib|system|c:\/(?:windows|boot|program files[^/]*))(?:\/|$)|^var\/log\/(?:syslog|messages|auth|secure|wtmp|.*\*)/

@@ -43,6 +43,7 @@ export class Flow {
   readonly #scope: Scope
   readonly #steps: () => number
   #passes = 0
+  #sideExits: Endings | undefined
   #itemsSeen: Map<object, Set<string>> | undefined
 
   /** `steps` says how much work the reading has taken so far. */
@@ -65,12 +66,21 @@ export class Flow {
 
   /** Reads a step once for each combination of the values that it uses. */
   each(step: Step): Endings {
+    const outer = this.#sideExits
+    this.#sideExits = undefined
     let all: Endings | undefined
     this.#scope.replay(() => {
       const endings = step()
       all = all ? all.concat(endings) : endings
     })
-    return all!
+    const sideExits = this.#sideExits
+    this.#sideExits = outer
+    return sideExits ? all!.concat(sideExits) : all!
+  }
+
+  /** The step that `each` is reading may also end part way, as when `eval` jumps or an expansion aborts. */
+  mayAlsoEnd(endings: Endings): void {
+    this.#sideExits = this.#sideExits?.concat(endings) ?? endings
   }
 
   /** Reads each step from the current state. */
@@ -198,11 +208,12 @@ export class Flow {
 
   /** A loop over a list. An item such as a glob stands for any number of passes, and unknown text for none too. */
   forEach(loop: object, items: WordList, pass: (item: string) => Endings): Endings {
-    const step = (item: string): Endings =>
-      isExact(item) ? this.#pass(() => pass(item)) : this.#repeat(() => pass(item))
-    const skipped =
-      items.length > 0 && items.every((item) => standsForMany(item) && hasUnknown(item)) ? this.end(true) : []
-    return leave(this.sequence(this.#worthReading(loop, items), step), 'break').concat(skipped)
+    const step = (item: string): Endings => {
+      if (isExact(item)) return this.#pass(() => pass(item))
+      const skipped = standsForMany(item) && hasUnknown(item) ? this.end(true) : []
+      return this.#repeat(() => pass(item)).concat(skipped)
+    }
+    return leave(this.sequence(this.#worthReading(loop, items), step), 'break')
   }
 
   /** A loop that goes on while `test` succeeds. */

@@ -1,9 +1,9 @@
 import { Disk } from './disk.ts'
 import type { Effect } from './effects.ts'
 import { inheritedVariable } from './environment.ts'
-import { ARGUMENTS, Flow, TOP_LEVEL, type Endings } from './flow.ts'
+import { ARGUMENTS, Flow, SUBSTITUTION, TOP_LEVEL, type Endings } from './flow.ts'
 import { isLimit, LimitError, LIMITS, TOO_DEEP, TOO_MUCH } from './limits.ts'
-import { DOWNLOAD, fillContents, SOME_NAME, UNKNOWN } from './marks.ts'
+import { DOWNLOAD, fillContents, hasUnknown, SOME_NAME, UNKNOWN } from './marks.ts'
 import { programName, resolvePath } from './paths.ts'
 import { Report, type Describer } from './report.ts'
 import { Scope, type State, type Variable, type WordList } from './scope.ts'
@@ -108,6 +108,11 @@ export class Reader implements Reading {
     return this.scope.text('PWD')
   }
 
+  /** Where `cd -` leads. */
+  get previousDirectory(): string {
+    return this.scope.get('OLDPWD')?.at(-1) ?? (this.scope.variables.has('OLDPWD') ? '.' : UNKNOWN)
+  }
+
   /** The code being read is the call's own text. */
   get isOutermost(): boolean {
     return this.#depth === 1
@@ -124,22 +129,31 @@ export class Reader implements Reading {
 
   changeDirectory(word: string): void {
     this.scope.set('OLDPWD', [this.cwd], true)
-    this.scope.set('PWD', [this.pathOf(word)], true)
+    // The parent of an unknown folder is just as unknown.
+    this.scope.set('PWD', [this.pathOf(word).replace(/(?<=^\uFDD0)(?:\/\.\.?)+(?=\/|$)/, '')], true)
   }
 
   /** How a command ends that has just changed the directory. If the folder is not there, it fails and changes nothing. */
-  afterChangingDirectory(before: State): Endings {
+  afterChangingDirectory(before: State, through?: string): Endings {
     const { scope, flow } = this
-    if (this.cwd === scope.text('OLDPWD')) return flow.usually(true)
-    const isFolder = this.disk.isFolder(this.cwd)
+    if (hasUnknown(this.cwd.charAt(0))) {
+      // If it fails, unknown stands for the old directory, and for the nothing that `$(cd … && pwd)` prints.
+      const moved = flow.end(true)
+      scope.set('PWD', [UNKNOWN], true)
+      return moved.concat(flow.end(scope.variables.has(SUBSTITUTION)))
+    }
+    if (!through && this.cwd === scope.text('OLDPWD')) return flow.usually(true)
+    const checks = (through ? [through, this.cwd] : [this.cwd]).map((path) => this.disk.isFolder(path))
     const [after, waysBack] = [scope.now, WAYS_BACK.map((name) => scope.variables.get(name))]
     scope.goTo(before)
     // With no earlier directory, a later `cd -` or `popd` fails too, and so ends where it would have led.
     for (const [at, name] of WAYS_BACK.entries())
       if (!scope.variables.get(name)?.some(({ words }) => words.length > 0)) scope.put(name, waysBack[at])
+    // `$OLDPWD` itself is then still empty.
+    if (scope.variables.get('OLDPWD') === waysBack[0]) scope.update('OLDPWD', (words) => ['', ...words])
     const failed = scope.now
     scope.goTo(after)
-    return flow.usually(true, () => isFolder() === false, failed)
+    return flow.usually(true, () => checks.some((isFolder) => isFolder() === false), failed)
   }
 
   pushDirectory(word: string): void {
@@ -154,9 +168,9 @@ export class Reader implements Reading {
   }
 
   popDirectory(): void {
-    const [top = '.', ...rest] = this.scope.get('DIRSTACK') ?? []
+    const [top, ...rest] = this.scope.get('DIRSTACK') ?? []
     this.scope.set('DIRSTACK', rest)
-    this.changeDirectory(top)
+    if (top !== undefined) this.changeDirectory(top)
   }
 
   /** Returns the steps spent so far. */

@@ -28,19 +28,21 @@ const literal = pick(
   '-v',
   '..',
 )
-const folder = pick('here', 'here/deep', 'gone', 'made', '..', '"$W"', '"$W/made"')
+const folder = pick('here', 'here/deep', 'gone', 'made', '..', '"$W"', '"$W/made"', '"$a"', '$b', '"$OLDPWD"')
 const file = pick('"$W/f1"', '"$W/f2"')
 const operation = pick(
   ...':-x -x :+y +y :=z %/* %%.* #*/ ##*. /x/z //,/: /#x/z /%y/z :1 :0:1 ^ ^^ ,,'.split(' '),
   ': -1',
   ':-$b',
+  ':-"s t"',
+  ':+"$b"',
   '%$b',
 )
 const reference = fc.oneof(
   make`$${name}`,
   make`$${name}`,
   make`\${${name}${operation}}`,
-  pick('$1', '$2', '$@', '$*', '$#', '${1:-x}', '${@:2}', '${@: -1}', '$PWD', '$?', '$((1 + 1))'),
+  pick('$1', '$2', '$@', '$*', '$#', '${1:-x}', '${@:2}', '${@: -1}', '$PWD', '$OLDPWD', '$?', '$((1 + 1))'),
   make`\${l${pick('[@]', '[*]', '[0]', '[1]', '[-1]', '[2]', '', '[@]:1', '[@]:1:1', '[@]%x', '[@]/#/-')}}`,
 )
 const filter = pick(
@@ -54,7 +56,12 @@ const filter = pick(
   'cut -c1',
   'head -1',
   'tail -n 1',
+  'sort',
+  'sort -r',
+  'sort -u',
   'sort -r | head -1',
+  'grep x',
+  'grep -v x',
   'cat',
 )
 
@@ -107,16 +114,17 @@ export const script: Text = fc.letrec<
       make`${pick('export', 'local', 'declare')} ${name}=${fc.oneof(literal, reference)}`,
       make`${pick('cd', 'pushd')} ${folder}`,
       make`l${pick('=', '+=')}(${words})`,
-      make`l[0]=${word}`,
+      make`l[${pick('0', '1', '4')}]=${word}`,
+      make`unset 'l[${pick('0', '1')}]'`,
       make`m[${pick('0', '4', '$((0))')}]=${word}; p "\${m[${pick('0', '4')}]:-x}"`,
       make`set -- ${words}`,
       make`${pick('', 'IFS=, ', 'IFS= ')}read -r ${pick('a', 'a b', 'b c a', '-a l')} <<< "${reference}"`,
       make`${pick('f', 'g', 'a=z f')} ${words}`,
       make`printf '%s\\n' ${words} ${pick('>', '>>')} ${file}`,
       make`${tie('output')} | xargs ${pick('', '-n1', '-n 2', '-d,', '-I{}')} p {}`,
-      make`printf -v ${name} '%s-' ${some(literal, ' ', 2)} "$${name}"`,
+      make`printf -v ${name} '%s-' ${words}`,
       pick('shift', 'shift 2', 'break', 'continue', 'break 2', 'return', 'return 1', 'exit', 'cd -', 'popd'),
-      pick('IFS=,', "IFS=$'\\n'", 'IFS=', 'unset IFS', 'unset a', 'set -e', 'set +e'),
+      pick('IFS=,', "IFS=$'\\n'", 'IFS=', 'unset IFS', 'unset a', 'set -e', 'set +e', 'set -u'),
       pick('mkdir -p "$W/made"', 'mkdir "$W/made"', '(( a++ ))', 'let b=3', 'read -r c', 'true', 'false'),
       pick(`trap 'q trap $a' EXIT`, 'mapfile -t l < "$W/f1"', '. "$W/here/library"'),
     ),
@@ -135,7 +143,7 @@ export const script: Text = fc.letrec<
       make`case ${word} in x|-o) ${list}${pick(';;', ';&', ';;&')} ${pick('*', 'y*', "''")}) ${list};; esac`,
       make`( ${list} )`,
       make`{ ${list}; } ${pick('', '| cat', '> "$W/f2"')}`,
-      make`eval ${quoted(list.map((code) => code.replace(/break|continue|return/g, 'q')))}`,
+      make`eval ${quoted(list)}`,
       make`bash -c ${quoted(list)} name ${words}`,
     ),
     list: some(tie('statement'), '; ', 3),

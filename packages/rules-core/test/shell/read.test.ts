@@ -28,6 +28,11 @@ describe('bash', () => {
     ['cat <<"E"\n$(a)\nE\ncat <<E\n$(b)\nE', ['cat', 'b', 'cat']],
     ['sudo -u x timeout 5 /bin/A -b', ['sudo|-u|x|timeout|5|/bin/A|-b', 'timeout|5|/bin/A|-b', 'a|-b']],
     [`x=1; export y=2; sh -c 'a "$x" $y $1' _ z`, [`sh|-c|a "$x" $y $1|_|z`, 'a|…|2|z']],
+    ['x=; a ${x:-"b c"} ${x:-d "e f"}', ['a|b c|d|e f']],
+    ['l=(p "q r") m=(); a ${l[@]+"${l[@]}"} "${m[@]+"${m[@]}"}"', ['a|p|q r']],
+    ['l=(p q r); unset "l[0]"; l[1]=s; l[5]=t; a "${l[@]}" "${l[2]}" "${l[4]:-u}"', ['unset|l[0]', 'a|s|r|t|r|u']],
+    ['l=($x p); a "${l[1]}"', ['a|p', 'a|…']],
+    ['a $(printf "%s\\n" p r q r | sort -ru)', ['printf|%s\\n|p|r|q|r', 'sort|-ru', 'a|r|q|p']],
     ['echo a b | xargs c', ['echo|a|b', 'xargs|c', 'c|a|b']],
   ])('%s', (code, expected) => expect(runs(code)).toEqual(expected))
 

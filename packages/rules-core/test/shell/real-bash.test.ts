@@ -8,7 +8,6 @@ import { expect, it, onTestFinished } from 'vitest'
 import { isFolder, readScript } from '../../src/facts/index.ts'
 import { isLiteral, replaceUnknown, SOME_NAME, UNKNOWN } from '../../src/shell/marks.ts'
 import { read } from '../../src/shell/read.ts'
-import { wildcard } from '../../src/shell/wildcard.ts'
 import { script } from './bash-scripts.ts'
 
 /** Set these for a longer search. */
@@ -36,7 +35,8 @@ function writeStubs(root: string): void {
 function fits(given: string, real: string): boolean {
   if (isLiteral(given)) return given === real
   const known = replaceUnknown(given.replaceAll(SOME_NAME, UNKNOWN), UNKNOWN).split(SEPARATED_UNKNOWN)
-  return wildcard(known.map((piece) => piece.replace(/[*?[]/g, '?')).join('*'))(real)
+  const pattern = known.map((piece) => piece.replace(/[\\^$.+()\]{}|]/g, '\\$&').replace(/[*?[]/g, '.')).join('.*')
+  return new RegExp(`^${pattern.replace(/(?<!\\)(?:\.\*)+/g, '.*')}$`, 's').test(real)
 }
 
 it('lists whatever real bash runs, exactly or as unknown', { timeout: 600_000 }, async () => {

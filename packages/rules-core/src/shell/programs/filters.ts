@@ -1,6 +1,18 @@
 // Programs that pick or edit the lines piped to them. What an edit gives is unknown, never the text as it was.
-import { DOWNLOAD, isLiteral, PROCESSES, SOME_NAME, somethingLike, UNKNOWN } from '../marks.ts'
+import {
+  anyOf,
+  DOWNLOAD,
+  hasUnknown,
+  isExact,
+  isLiteral,
+  PROCESSES,
+  SOME_NAME,
+  somethingLike,
+  standsForMany,
+  UNKNOWN,
+} from '../marks.ts'
 import type { Behaviour, Reader } from '../reader.ts'
+import type { Scope } from '../scope.ts'
 import { Options } from './options.ts'
 
 const MAX_LINES_TO_PICK = 8
@@ -21,8 +33,16 @@ export function someOf(listing: string): string {
   return listing.replace(/(?<=^|\/)\*+\/?$/gm, SOME_NAME)
 }
 
+/** Unknown text may hold line breaks, so the known text beside it may be on any line. A listing keeps its lines. */
+export function inAnyLines(input: string, scope: Scope): string {
+  if (!hasUnknown(input) || input.startsWith(PROCESSES) || input.includes(DOWNLOAD)) return input
+  if (standsForMany(input.replace(/\n$/, '')) || input.includes(`/${SOME_NAME}\n`)) return input
+  return scope.choose([true, false]) ? input : `${UNKNOWN}\n`
+}
+
 /** Some of the lines, in any order. Of a few lines, it may be any one alone. */
-export function someLines(input: string, reader: Reader): string {
+export function someLines(text: string, reader: Reader): string {
+  const input = inAnyLines(text, reader.scope)
   const lines = someOf(input).split(/(?<=\n)/, MAX_LINES_TO_PICK + 1)
   if (lines.length < 2 || lines.length > MAX_LINES_TO_PICK) return someOf(input)
   return reader.scope.choose([lines.join(''), ...lines]) ?? UNKNOWN
@@ -64,12 +84,25 @@ const tr: Behaviour = ({ args, input = UNKNOWN }) => {
   return edited(input, /[/.~*]/.test(to))
 }
 
+/** Only a plain sort of known lines is followed. The lines of a listing already stand for names in any order. */
+const reorder: Behaviour = ({ program, args, input = UNKNOWN }, { scope }) => {
+  const options = new Options(args)
+  if (program === 'uniq' && options.has('-c --count')) return edited(input, false)
+  const lines = input.replace(/\n$/, '').split('\n')
+  if (lines.length < 2 || !lines.some(isExact)) return inAnyLines(input, scope)
+  if (!isExact(input) || !args.every((arg) => /^-[ru]+$/.test(arg)))
+    return scope.choose([true, false]) ? input : `${anyOf(lines)}\n`
+  if (program === 'sort') lines.sort()
+  if (program === 'tac' || options.has('-r --reverse')) lines.reverse()
+  const keepsRepeats = program !== 'uniq' && !options.has('-u --unique')
+  return `${lines.filter((line, at) => keepsRepeats || line !== lines[at - 1]).join('\n')}\n`
+}
+
 export const FILTERS: Readonly<Record<string, Behaviour>> = {
   sed,
   tr,
   'cut rev': ({ input }) => edited(input ?? UNKNOWN, false),
-  'sort tac uniq': ({ program, args, input = UNKNOWN }) =>
-    program === 'uniq' && new Options(args).has('-c --count') ? edited(input, false) : input,
+  'sort tac uniq': reorder,
   'head tail': ({ args, input }, reader) => {
     const options = new Options(args, '-n -c --lines --bytes')
     const text = inputOf(

@@ -36,7 +36,8 @@ export const NAMES: Family = {
     whoami: (_, reader) => `${reader.scope.text('USER')}\n`,
     dirname: eachOperand((word) => (hasUnknown(word) && !word.includes('/') ? UNKNOWN : parentOf(word))),
     basename: ({ args }) => {
-      const [path = '', suffix] = new Options(args).operands
+      const [path = '', suffix, ...others] = new Options(args).operands
+      if (others.length > 0) return UNKNOWN
       if (!isExact(path)) return `${hasUnknown(baseName(path)) ? UNKNOWN : SOME_NAME}\n`
       const name = baseName(path) || path.charAt(0)
       return `${suffix && name !== suffix && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name}\n`

@@ -7,6 +7,9 @@ import type { Invocation } from '../types.ts'
 import { Options } from './options.ts'
 import { wrapper } from './wrappers.ts'
 
+/** `$$`, as an argument of `ps`. */
+export const OWN_SHELL: string = `${PROCESSES}$$`
+
 /** One word for the ids of the processes called `name`; an empty name is every process. */
 export function processes(name: string): string {
   return `${PROCESSES}${name.replace(/\s/g, '_')}\n`
@@ -82,6 +85,7 @@ export const PROCESS_PROGRAMS: Family = {
     },
     ps: ({ args }) => {
       const options = new Options(args, '-C -o -p -u --ppid')
+      if (args.includes(OWN_SHELL)) return /(?<!-)\bppid\b/.test(args.join(' ')) ? processes('dsh') : `${SOME_NAME}\n`
       return options.has('-p --pid --ppid -s -g') ? `${SOME_NAME}\n` : processes(options.value('-C') ?? '')
     },
   },

@@ -3,7 +3,7 @@ import { filesIn, isExact, isLiteral, PROCESSES, SOME_NAME, UNKNOWN } from '../m
 import type { Behaviour, Family } from '../reader.ts'
 import type { Describer } from '../report.ts'
 import type { Invocation } from '../types.ts'
-import { edited, FILTERS, someLines, someOf, unescape } from './filters.ts'
+import { edited, FILTERS, inAnyLines, someLines, someOf, unescape } from './filters.ts'
 import { below } from './find.ts'
 import { Options } from './options.ts'
 import { outputOptions } from './output-options.ts'
@@ -80,8 +80,10 @@ const grep: Behaviour = ({ program, args, input }, reader) => {
   if (options.has('-c --count')) return `${SOME_NAME}\n`
   const isPlain = /^[\w-]+$/.test(pattern) && args.length === (args[0] === '-v' ? 2 : 1) && !input.startsWith(PROCESSES)
   const mayPass = (line: string): boolean => !isExact(line) || line.includes(pattern) !== options.has('-v')
-  if (isPlain)
-    return asLines((options.has('-v') ? input : someOf(input)).replace(/\n$/, '').split('\n').filter(mayPass))
+  if (isPlain) {
+    const text = inAnyLines(options.has('-v') ? input : someOf(input), reader.scope)
+    return text === '' ? '' : asLines(text.replace(/\n$/, '').split('\n').filter(mayPass))
+  }
   if (options.has('-v')) return isExact(input) ? someLines(input, reader) : input
   if (!input.startsWith(PROCESSES))
     return options.has('-o --only-matching -n') ? edited(input, false) : someLines(input, reader)

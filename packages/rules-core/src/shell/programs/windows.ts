@@ -70,6 +70,13 @@ export const WINDOWS: Family = {
     'remove-item': removeItem,
     'move-item copy-item rename-item': moveOrCopyItem,
     'set-content add-content clear-content out-file tee-object': setContent,
+    // With `-Force`, a new file replaces the one that is there.
+    'new-item': ({ args, input }, report) => {
+      const bound = new CmdletArgs(args)
+      const isFile = [...bound.values('itemtype'), ...bound.values('type')].some((type) => /^f/i.test(type))
+      if (isFile && bound.has('force') && bound.values('name').length === 0)
+        report.files('overwrite', onDisk(bound.paths(input)))
+    },
     'get-content': ({ args, input }, report) =>
       report.files('read', onDisk(new CmdletArgs(args).paths(input)), { shown: true }),
     'select-string sls': ({ args }, report) => report.files('read', new Options(args).operands, { shown: true }),

@@ -1,13 +1,15 @@
 // The builtins that change what later commands mean, and how commands end.
 import { ARGUMENTS, INPUT, type Endings, type Jump } from '../../flow.ts'
 import { hasUnknown, isExact, SOME_NAME, standsForMany, UNKNOWN } from '../../marks.ts'
+import { resolvePath } from '../../paths.ts'
+import { inAnyLines } from '../../programs/filters.ts'
 import { byName, Options, wordSet } from '../../programs/options.ts'
 import { printf } from '../../programs/outputs.ts'
 import { functionVariable, TRAPS, type Behaviour, type Reader } from '../../reader.ts'
 import type { Scope, State, WordList } from '../../scope.ts'
 import type { Invocation } from '../../types.ts'
 import { REFUSES_UNSET } from './parameters.ts'
-import { namesOf, unordered } from './variables.ts'
+import { HOLE, isSmallIndex, namesOf, unordered, withElement } from './variables.ts'
 import { fieldsOf } from './words.ts'
 
 /** `set -e`. */
@@ -36,7 +38,7 @@ export function setOptions(args: WordList, scope: Scope): number {
 const changeDirectory = silent(({ program, args }, reader) => {
   const { scope } = reader
   const [written = scope.text('HOME')] = new Options(args).operands
-  const word = written === '-' ? scope.text('OLDPWD') : written
+  const word = written === '-' ? reader.previousDirectory : written
   if (program === 'cd') reader.changeDirectory(word)
   else if (args.length > 0) reader.pushDirectory(word)
   else reader.swapDirectories()
@@ -57,7 +59,7 @@ function firstLine(input: string, options: Options): { line: string; rest: strin
 const read = silent(({ args, input = UNKNOWN }, { scope }) => {
   const options = new Options(args, READ_VALUED)
   const isFollowed = !options.has('-n -N -u')
-  const { line: raw, rest } = firstLine(isFollowed ? input : UNKNOWN, options)
+  const { line: raw, rest } = firstLine(isFollowed ? inAnyLines(input, scope) : UNKNOWN, options)
   const line = options.has('-r') ? raw : raw.replace(/\\(.)/g, '$1')
   if (scope.variables.has(INPUT) && !options.has('-u')) scope.set(INPUT, [rest], false)
   const array = options.value('-a')
@@ -100,9 +102,9 @@ const unset = silent(({ args }, reader) => {
       scope.put(functionVariable(name), undefined)
     else if (index === undefined) for (const one of namesOf(name)) scope.set(one, [], false)
     else {
-      const isKnown = /^\d+$/.test(index) && !scope.get(unordered(name))?.length
-      if (isKnown) scope.set(name, (scope.get(name) ?? [UNKNOWN]).toSpliced(Number(index), 1))
-      scope.set(unordered(name), [''])
+      const isKnown = isSmallIndex(index) && !scope.get(unordered(name))?.length
+      if (isKnown) scope.set(name, withElement(scope.get(name) ?? [UNKNOWN], Number(index), HOLE))
+      else scope.set(unordered(name), [''])
     }
   }
 })
@@ -130,7 +132,9 @@ export const BUILTINS: Readonly<Record<string, Behaviour>> = {
   shift,
   'mapfile readarray': silent(({ args, input = UNKNOWN }, { scope }) => {
     const options = new Options(args, '-d -n -s -u -O')
-    const lines = options.has('-n -s -u -O') ? [UNKNOWN] : input.split(options.value('-d') || /[\n\0]/)
+    const lines = options.has('-n -s -u -O')
+      ? [UNKNOWN]
+      : inAnyLines(input, scope).split(options.value('-d') || /[\n\0]/)
     scope.set(options.operands[0] ?? 'MAPFILE', lines.at(-1) === '' ? lines.slice(0, -1) : lines)
   }),
   getopts: silent(({ args }, { scope }) => {
@@ -168,11 +172,16 @@ const leavesLoop: Outcome = ({ program, args: [count = '1'] }, _, { flow }) => {
 }
 
 const OUTCOMES = byName<Outcome>({
-  'cd pushd': ({ args }, before, reader) => {
+  'cd pushd': ({ args, cwd }, before, reader) => {
     // A name with a space that was not quoted is too many arguments.
     const isMisused =
       args.filter((arg) => !/^-[LPe-]$/.test(arg)).length > 1 || args.some((arg) => /^-[^LPe-]/.test(arg))
-    return isMisused ? reader.flow.usually(true, () => true, before) : reader.afterChangingDirectory(before)
+    // With nowhere to go back to, it fails.
+    if (args[0] === '-' && reader.cwd === reader.scope.text('OLDPWD')) return reader.flow.end()
+    if (isMisused) return reader.flow.usually(true, () => true, before)
+    // `cd a/..` needs `a` too.
+    const through = /^(.*?[^/.])\/\.\.(?:\/|$)/s.exec(args.at(-1) ?? '')?.[1]
+    return reader.afterChangingDirectory(before, through && isExact(through) ? resolvePath(through, cwd) : undefined)
   },
   mkdir: ({ args }, before, reader) => {
     const options = new Options(args, '-m --mode')

@@ -4,16 +4,17 @@ import { hasUnknown, isExact, NOT_EMPTY, SOME_NAME, standsForMany, UNKNOWN } fro
 import type { Reader } from '../../reader.ts'
 import type { WordList } from '../../scope.ts'
 import { wildcard } from '../../wildcard.ts'
-import { unordered } from './variables.ts'
+import { HOLE, unordered } from './variables.ts'
 
 /** `set -u`. */
 export const REFUSES_UNSET = '--nounset'
 
 function elementAt(words: WordList, at: number): WordList {
   const word = words.at(at)
+  if (word === HOLE) return []
   return word === undefined
     ? words
-        .filter(standsForMany)
+        .filter((one) => one !== HOLE && standsForMany(one))
         .slice(-1)
         .map((many) => (hasUnknown(many) ? UNKNOWN : many))
     : [word]
@@ -33,22 +34,29 @@ function valueOf(name: string, { scope }: Reader): WordList | undefined {
 }
 
 /** An unset variable ends the command under `set -u` and in `${x:?}`, so the word is never the dangerous empty one. */
-function required(words: WordList | undefined): WordList {
+function required(words: WordList | undefined, { flow }: Reader): WordList {
+  if (words) flow.mayAlsoEnd(flow.end(false, 'exit'))
   return words ? [SOME_NAME] : [NOT_EMPTY]
 }
 
 /** The words that a parameter holds, or undefined if nothing has set it. */
 export function lookUp(name: string, reader: Reader): WordList | undefined {
   const words = valueOf(name, reader)
-  if (words?.length || name === '@' || name === '*') return words
-  return reader.scope.get(REFUSES_UNSET)?.[0] === 'on' ? required(words) : words
+  return name === '@' || name === '*' ? words : unlessUnset(words?.[0] === HOLE ? [] : words, reader)
 }
 
-/** `${…}`. It gives several words for `${list[@]}` and `${@}`. */
+function unlessUnset(words: WordList | undefined, reader: Reader): WordList | undefined {
+  return !words?.length && reader.scope.get(REFUSES_UNSET)?.[0] === 'on' ? required(words, reader) : words
+}
+
+const isSet = (word: string): boolean => word !== HOLE
+
+/** `${…}`. It gives several words for `${list[@]}` and `${@}`. `inPlace` expands an operand that replaces it. */
 export function expandParameter(
   part: ParameterExpansionPart,
   reader: Reader,
   textOf: (word: Word) => string,
+  inPlace: (word: Word) => string,
 ): WordList {
   const { scope } = reader
   const { parameter, prefix, operation } = part
@@ -56,48 +64,56 @@ export function expandParameter(
   if (prefix === '#' || (prefix === '!' && index !== undefined)) return [SOME_NAME]
   const name = prefix === '!' ? (valueOf(parameter, reader)?.[0] ?? UNKNOWN) : parameter
   const whole = index === '@' || index === '*' || name === '@' || name === '*'
-  let words = whole || operation?.type === 'Default' ? valueOf(name, reader) : lookUp(name, reader)
+  let words = valueOf(name, reader)
   if (words && !whole) {
     const isOrdered = (words.length < 2 && index === undefined) || !scope.get(unordered(name))?.length
     // With an index that is not known, any element may be meant.
     if (isOrdered && /^-?\d+$/.test(index ?? '0')) words = elementAt(words, Number(index ?? 0))
     else if (words.length > 0)
       [words, scope.guessing] = [
-        scope.choose([...words.map((word) => [word]), ...(operation?.type === 'Default' ? [[]] : [])]) ?? [UNKNOWN],
+        scope.choose([
+          ...words.filter(isSet).map((word) => [word]),
+          ...(operation?.type === 'Default' ? [[]] : []),
+        ]) ?? [UNKNOWN],
         true,
       ]
   }
   if (operation?.type !== 'Default') {
-    words ??= [UNKNOWN]
+    words = (whole ? words : unlessUnset(words, reader)) ?? [UNKNOWN]
     if (operation?.type === 'Slice' && whole) {
       const [offset, length] = [Number(textOf(operation.offset)), operation.length && Number(textOf(operation.length))]
-      if (Number.isNaN(offset + (length ?? 0)) || scope.get(unordered(name))?.length) return words
+      if (Number.isNaN(offset + (length ?? 0)) || scope.get(unordered(name))?.length) return words.filter(isSet)
       const all = part.index ? words : [...valueOf('0', reader)!, ...words]
       // Counting stops at a word that may be many.
-      const many = all.findIndex(standsForMany)
+      const many = all.findIndex((word) => isSet(word) && standsForMany(word))
       if (length !== undefined && many >= 0 && many < offset + length && hasUnknown(all[many]!)) return [UNKNOWN]
-      return many >= 0 && many < offset ? all.slice(many) : all.slice(offset).slice(0, length)
+      return many >= 0 && many < offset
+        ? all.slice(many).filter(isSet)
+        : all.slice(offset).filter(isSet).slice(0, length)
     }
+    words = words.filter(isSet)
     return operation ? words.map((word) => reader.spendOn(edit(word, operation, reader, textOf))) : words
   }
 
   // A variable that the command never sets is taken to be unset, since the command offers a default for it.
   if (words === undefined) scope.guessing = true
+  words = words?.filter(isSet)
   const { operator, operand } = operation
   const missing = !words?.length || (operator.startsWith(':') && words.every((word) => word === ''))
   // Where it is not known whether the operand is needed, what it runs still counts.
   const isOpen = !missing && (scope.guessing || !words!.every(isExact))
   if (operator.endsWith('+')) {
-    if (missing && words) return ['']
-    const text = textOf(operand)
+    if (missing && words) return whole ? [] : ['']
+    const text = inPlace(operand)
     return [missing || isOpen ? (scope.choose([text, '']) ?? UNKNOWN) : text]
   }
   if (!missing) {
     if (isOpen) textOf(operand)
     return operator.startsWith(':') ? words!.map((word) => (word === UNKNOWN ? NOT_EMPTY : word)) : words!
   }
-  const fallback = operator.endsWith('?') ? (textOf(operand), required(words)) : [textOf(operand)]
-  if (!operator.endsWith('-') && !/^\d|^[@*]/.test(name)) scope.set(name, fallback)
+  if (operator.endsWith('-')) return [inPlace(operand)]
+  const fallback = operator.endsWith('?') ? (textOf(operand), required(words, reader)) : [textOf(operand)]
+  if (!/^\d|^[@*]/.test(name)) scope.set(name, fallback)
   return fallback
 }
 

@@ -2,8 +2,9 @@ import { parse } from 'unbash'
 import type * as Syntax from 'unbash'
 import { ARGUMENTS, INPUT, negated, possibleOf, SUBSTITUTION, withStatus, type Endings, type Step } from '../../flow.ts'
 import { LimitError, TOO_DEEP } from '../../limits.ts'
-import { hasUnknown, SOME_NAME, somethingLike, standsForMany, UNKNOWN } from '../../marks.ts'
+import { SOME_NAME, somethingLike, UNKNOWN } from '../../marks.ts'
 import { wordSet } from '../../programs/options.ts'
+import { OWN_SHELL } from '../../programs/processes.ts'
 import { SOURCE_FILE, TRAPS, type Caller, type Evaluator, type Reader } from '../../reader.ts'
 import type { Variable, WordList } from '../../scope.ts'
 import { capturing, markEmptied, piping } from '../../streams.ts'
@@ -74,9 +75,20 @@ class Walker {
     const endings = this.#script(script)
     flow.resume(endings)
     const printed = scope.variables.get(OUTPUT)!.map(({ words }) => words[0] ?? '')
+    const restore = (): void => {
+      scope.put(INPUT, outer[0])
+      scope.put(OUTPUT, outer[1])
+    }
+    const jumps = parent?.program === 'eval' ? endings.filter(({ jump }) => jump) : []
+    flow.mayAlsoEnd(
+      flow.amend(jumps, () => {
+        const text = scope.text(OUTPUT)
+        restore()
+        this.#print(text, NO_STREAMS)
+      }),
+    )
     this.#finish(endings)
-    scope.put(INPUT, outer[0])
-    scope.put(OUTPUT, outer[1])
+    restore()
     return printed.length === 1 ? printed[0]! : somethingLike(printed[0]!)
   }
 
@@ -321,13 +333,15 @@ class Walker {
     if (node.name) this.#expand.addFields(node.name, words)
     for (const item of node.prefix.length > 0 ? [...node.prefix, ...node.suffix] : node.suffix) {
       if (item.type === 'Word' && words[0] === 'rm' && QUOTED_STAR.test(item.text)) words.push(SOME_NAME)
+      else if (item.type === 'Word' && words[0] === 'ps' && /^"?\$(?:\$|BASHPID)"?$/.test(item.text))
+        words.push(OWN_SHELL)
       else if (item.type === 'Word') this.#expand.addFields(item, words)
       else if (item.type === 'Assignment' && item.value.type === 'Word' && words[0] === 'alias')
         words.push(`${item.name}=${this.#expand.text(item.value)}`)
       else if (item.type === 'Assignment') (assignments ??= []).push(item)
       else (redirections ??= []).push(item)
     }
-    if (this.#expand.hasSplitUnknown) this.#doubtPositions(words)
+    if (this.#expand.hasSplitUnknown && this.#takesByNumber(words[0] ?? '')) this.#expand.doubtPositions(words)
     this.#expand.hasSplitUnknown = outerSplit
     const streams = redirections ? streamsOf(redirections, this.#expand, reader) : NO_STREAMS
     const assignAll = (exported?: true): void => {
@@ -351,13 +365,8 @@ class Walker {
     )
   }
 
-  /** Where arguments are taken by number, those after an unknown count of words may have any number. */
-  #doubtPositions(words: string[]): void {
-    const [name = ''] = words
-    const at = words.findIndex(hasUnknown)
-    if (at < 1 || !(name === 'set' || name.endsWith('sh') || this.#reader.functionNamed(name))) return
-    const isOneUnknown = at === words.length - 1 && standsForMany(words[at]!)
-    if (!isOneUnknown && !this.#reader.scope.choose([true, false])) words.splice(at, Infinity, UNKNOWN)
+  #takesByNumber(name: string): boolean {
+    return name === 'set' || name === 'printf' || name.endsWith('sh') || this.#reader.functionNamed(name) !== undefined
   }
 
   #call(words: WordList, streams: Streams, node: Syntax.Command): Endings {

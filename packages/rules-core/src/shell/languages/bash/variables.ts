@@ -13,7 +13,23 @@ interface Assigned {
   readonly index: string | undefined
 }
 
-/** Names what is set beside an array whose indexes are not 0, 1, 2 and so on. Any element may then be at any index. */
+/** Keeps the place of an array's element that is not set. */
+export const HOLE: string = `${UNKNOWN}\uFDE3`
+
+export const isSmallIndex = (index: string): boolean => /^(?:0|[1-9]\d?)$/.test(index)
+
+/** An array with one element replaced. Where the words before it cannot be counted, none is known to be gone. */
+export function withElement(words: WordList, at: number, word: string): WordList {
+  const many = words.findIndex((one, index) => one.includes('*') || (index === words.length - 1 && standsForMany(one)))
+  if (many >= 0 && many <= at)
+    return word === HOLE ? words : [...words.slice(0, many < at ? many + 1 : many), word, ...words.slice(many)]
+  const all = Array.from({ length: Math.max(words.length, at + 1) }, (_, index) =>
+    index === at ? word : (words[index] ?? HOLE),
+  )
+  return all.slice(0, all.findLastIndex((one) => one !== HOLE) + 1)
+}
+
+/** Names what is set beside an array whose indexes are not followed. Any element may then be at any index. */
 export const unordered = (name: string): string => `[]${name}`
 /** Names what is set beside a variable that `declare` told to change what it is given. */
 const attributes = (name: string): string => `-${name}`
@@ -23,7 +39,7 @@ export function expandAssignment(
   expand: Expander,
 ): Assigned {
   const isArray = value.type === 'ArrayValue'
-  const words = isArray ? expand.fields(value.elements) : [expand.text(value)]
+  const words = isArray ? expand.list(value.elements) : [expand.text(value)]
   return { name, words, isArray, append, index: index && expand.text(index) }
 }
 
@@ -48,17 +64,13 @@ export function assign({ name, words, isArray, append, index }: Assigned, scope:
   if (isPlain && !scope.variables.get(name)?.some((value) => value.words.length > 1))
     return scope.set(name, words, exported)
   const before = scope.get(name) ?? []
-  const at = /^\d+$/.test(index ?? '0') && !scope.get(unordered(name))?.length ? Number(index ?? 0) : Infinity
-  if (at > before.length) scope.set(unordered(name), [''])
-  scope.set(
-    name,
-    before.toSpliced(
-      at,
-      index !== undefined && before.length === 1 && standsForMany(before[0]!) ? 0 : 1,
-      (append ? (before[at] ?? '') : '') + words[0]!,
-    ),
-    exported,
-  )
+  if (!isSmallIndex(index ?? '0') || scope.get(unordered(name))?.length) {
+    scope.set(unordered(name), [''])
+    return scope.set(name, [...before, words[0]!], exported)
+  }
+  const at = Number(index ?? 0)
+  const word = (append && before[at] !== HOLE ? (before[at] ?? '') : '') + words[0]!
+  scope.set(name, index === undefined ? before.toSpliced(0, 1, word) : withElement(before, at, word), exported)
 }
 
 /** `export`, `local` and their kin. */

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
 import { forEachChild, type HereDoc, type ParsedScript, type SyntaxNode, type Word, type WordPart } from 'unbash'
-import { hasUnknown, isLiteral, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { hasUnknown, isLiteral, SOME_NAME, standsForMany, UNKNOWN } from '../../marks.ts'
 import type { Reader } from '../../reader.ts'
 import type { Scope } from '../../scope.ts'
 import { expandParameter, lookUp } from './parameters.ts'
@@ -93,6 +93,23 @@ export class Expander {
     return fields
   }
 
+  /** The elements of an array. */
+  list(words: readonly Word[]): string[] {
+    const outer = this.hasSplitUnknown
+    this.hasSplitUnknown = false
+    const fields = this.fields(words)
+    this.doubtPositions(fields)
+    this.hasSplitUnknown = outer
+    return fields
+  }
+
+  /** For words that are taken by number: those after an unknown count of words may have any number. */
+  doubtPositions(words: string[]): void {
+    const at = this.hasSplitUnknown ? words.findIndex(hasUnknown) : -1
+    if (at < 0 || (at === words.length - 1 && standsForMany(words[at]!))) return
+    if (!this.#reader.scope.choose([true, false])) words.splice(at, Infinity, UNKNOWN)
+  }
+
   /** A word where nothing is split, such as the value of an assignment. */
   readonly text = (word: Word): string => {
     if (!SPECIAL.test(word.text)) return word.text
@@ -148,16 +165,20 @@ export class Expander {
         return this.#parts(part.parts, false).replaceAll(BREAK, KEEP + BREAK + KEEP) || (this.#isEmptyList ? '' : KEEP)
       case 'SimpleExpansion': {
         const values = lookUp(part.text.slice(1), reader) ?? [UNKNOWN]
-        this.#isEmptyList = part.text === '$@' && values.length === 0
+        this.#noteList(part.text === '$@', values)
         return words(part.text === '$@' || part.text === '$*' ? values : values.slice(0, 1), part.text === '$*')
       }
       case 'ParameterExpansion': {
+        let quoted: string | undefined
+        // In `${a:-"b c"}` and `${a+"$@"}`, the operand's own quotes say where its words end.
+        const inPlace = (word: Word): string =>
+          word.parts && /["']/.test(word.text) ? (quoted = this.#operand(word, split)) : this.text(word)
         reader.descend()
-        const values = expandParameter(part, reader, this.text)
+        const values = expandParameter(part, reader, this.text, inPlace)
         reader.ascend()
         const list = part.index?.text ?? part.parameter
-        this.#isEmptyList = list === '@' && values.length === 0
-        return words(values, list === '*')
+        this.#noteList(list === '@', values)
+        return quoted !== undefined && values[0] === quoted ? quoted : words(values, list === '*')
       }
       case 'CommandExpansion':
         return words([part.script ? withoutLastNewlines(this.#substitute(part.script)) : UNKNOWN])
@@ -177,6 +198,18 @@ export class Expander {
         if (part.parts) this.visit(part)
         return part.text
     }
+  }
+
+  #noteList(isList: boolean, values: readonly string[]): void {
+    this.#isEmptyList = isList && values.length === 0
+    this.hasSplitUnknown ||= isList && values.includes(UNKNOWN)
+  }
+
+  #operand({ parts = [], text }: Word, split: boolean): string {
+    const pieces = parts.map((part) =>
+      split && part.type === 'Literal' ? this.#split(part.value) : this.#part(part, split),
+    )
+    return this.#tilde(pieces.join(''), text)
   }
 
   /** An unquoted value. A separator at either end parts it from the text beside it. */

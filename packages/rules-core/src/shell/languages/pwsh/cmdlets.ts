@@ -90,7 +90,7 @@ export const CMDLETS: Readonly<Record<string, Behaviour>> = {
   'set-location push-location': ({ program, args, input }, reader) => {
     const [path = reader.scope.text('HOME')] = new CmdletArgs(args).paths(input)
     if (program === 'push-location') reader.pushDirectory(path)
-    else reader.changeDirectory(path === '-' ? reader.scope.text('OLDPWD') : path)
+    else reader.changeDirectory(path === '-' ? reader.previousDirectory : path)
     return ''
   },
   'pop-location': (_, reader) => {
