@@ -65,92 +65,96 @@ const filter = pick(
   'cat',
 )
 
-export const script: Text = fc.letrec<
-  Record<'word' | 'output' | 'test' | 'simple' | 'statement' | 'list' | 'script', string>
->((tie) => {
-  const word = tie('word')
-  const words = some(word, ' ', 3)
-  const test = tie('test')
-  const list = tie('list')
-  const call = make`${pick('p', 'q')} ${words}`
-  const nested = { maxDepth: 3, depthIdentifier: 'blocks', depthSize: 'small' } as const
-  const quoted = (text: Text): Text => text.map((code) => `'${code.replaceAll("'", "'\\''")}'`)
-  return {
-    word: fc.oneof(
-      { maxDepth: 2, depthSize: 'small' },
-      literal,
-      reference,
-      make`"${reference}"`,
-      make`"${reference}"`,
-      make`${literal}${reference}`,
-      make`"${reference}/${reference}"`,
-      make`{x,y}${literal}`,
-      make`$(${tie('output')})`,
-      make`"$(${tie('output')})"`,
-    ),
-    output: fc.oneof(
-      make`echo . ${words}`,
-      make`printf '%s\\n' ${words}`,
-      make`printf '%s\\n' ${words} | ${filter}`,
-      make`printf '%s\\n' ${some(literal, ' ', 3)} | grep ${pick('x', '-v x')}`,
-      make`cd ${folder} && pwd`,
-      make`p && printf %s ${word} || printf %s ${word}`,
-      make`${pick('dirname', 'basename')} -- "${reference}"`,
-      make`cat ${file}`,
-    ),
-    test: fc.oneof(
-      call,
-      make`! ${call}`,
-      make`cd ${folder}`,
-      make`[ ${pick('-n', '-z', '-d', '! -d', '')} ${word} ]`,
-      make`[ ${word} ${pick('=', '!=', '-gt', '-eq')} ${word} ]`,
-      make`[[ ${word} ${pick('==', '!=')} ${pick('x', 'x*', '"x*"', '$b', "''", '*/*')} ]]`,
-      make`[[ -n ${word} ${pick('&&', '||')} ! -z ${word} ]]`,
-      make`${name}=$(${tie('output')})`,
-    ),
-    simple: fc.oneof(
-      { weight: 6, arbitrary: call },
-      { weight: 4, arbitrary: make`${name}${pick('=', '=', '+=')}${word}` },
-      make`${pick('export', 'local', 'declare')} ${name}=${fc.oneof(literal, reference)}`,
-      make`${pick('cd', 'pushd')} ${folder}`,
-      make`l${pick('=', '+=')}(${words})`,
-      make`l[${pick('0', '1', '4')}]=${word}`,
-      make`unset 'l[${pick('0', '1')}]'`,
-      make`m[${pick('0', '4', '$((0))')}]=${word}; p "\${m[${pick('0', '4')}]:-x}"`,
-      make`set -- ${words}`,
-      make`${pick('', 'IFS=, ', 'IFS= ')}read -r ${pick('a', 'a b', 'b c a', '-a l')} <<< "${reference}"`,
-      make`${pick('f', 'g', 'a=z f')} ${words}`,
-      make`printf '%s\\n' ${words} ${pick('>', '>>')} ${file}`,
-      make`${tie('output')} | xargs ${pick('', '-n1', '-n 2', '-d,', '-I{}')} p {}`,
-      make`printf -v ${name} '%s-' ${words}`,
-      pick('shift', 'shift 2', 'break', 'continue', 'break 2', 'return', 'return 1', 'exit', 'cd -', 'popd'),
-      pick('IFS=,', "IFS=$'\\n'", 'IFS=', 'unset IFS', 'unset a', 'set -e', 'set +e', 'set -u'),
-      pick('mkdir -p "$W/made"', 'mkdir "$W/made"', '(( a++ ))', 'let b=3', 'read -r c', 'true', 'false'),
-      pick(`trap 'q trap $a' EXIT`, 'mapfile -t l < "$W/f1"', '. "$W/here/library"'),
-    ),
-    statement: fc.oneof(
-      nested,
-      { weight: 12, arbitrary: tie('simple') },
-      { weight: 3, arbitrary: make`${test} ${pick('&&', '||')} ${tie('simple')}` },
-      make`${test} && ${tie('simple')} || ${tie('simple')}`,
-      make`if ${test}; then ${list}; fi`,
-      make`if ${test}; then ${list}; elif ${test}; then ${list}; else ${list}; fi`,
-      make`for ${name} in ${words}; do ${list}; done`,
-      make`while p; do ${list}; done`,
-      make`while [ $# -gt 0 ] && p; do ${list}; shift; done`,
-      make`while read -r ${name} && p; do ${list}; done < <(${tie('output')})`,
-      make`${tie('output')} | while read -r ${name}; do ${list}; done`,
-      make`case ${word} in x|-o) ${list}${pick(';;', ';&', ';;&')} ${pick('*', 'y*', "''")}) ${list};; esac`,
-      make`( ${list} )`,
-      make`{ ${list}; } ${pick('', '| cat', '> "$W/f2"')}`,
-      make`eval ${quoted(list)}`,
-      make`bash -c ${quoted(list)} name ${words}`,
-    ),
-    list: some(tie('statement'), '; ', 3),
-    script: make`a=${literal} b=${literal} c=${literal}; l=(${literal} ${literal}); set -- ${some(literal, ' ', 4)}
+/** With an empty `IFS`, bash joins the words of `${l[@]%x}` and may leak its own escape bytes into them. */
+const avoidBashBug = (code: string): string =>
+  /IFS=(?![,$]| read)/.test(code) ? code.replace(/\[@\](?:%x|\/#\/-)/g, '[@]') : code
+
+export const script: Text = fc
+  .letrec<Record<'word' | 'output' | 'test' | 'simple' | 'statement' | 'list' | 'script', string>>((tie) => {
+    const word = tie('word')
+    const words = some(word, ' ', 3)
+    const test = tie('test')
+    const list = tie('list')
+    const call = make`${pick('p', 'q')} ${words}`
+    const nested = { maxDepth: 3, depthIdentifier: 'blocks', depthSize: 'small' } as const
+    const quoted = (text: Text): Text => text.map((code) => `'${code.replaceAll("'", "'\\''")}'`)
+    return {
+      word: fc.oneof(
+        { maxDepth: 2, depthSize: 'small' },
+        literal,
+        reference,
+        make`"${reference}"`,
+        make`"${reference}"`,
+        make`${literal}${reference}`,
+        make`"${reference}/${reference}"`,
+        make`{x,y}${literal}`,
+        make`$(${tie('output')})`,
+        make`"$(${tie('output')})"`,
+      ),
+      output: fc.oneof(
+        make`echo . ${words}`,
+        make`printf '%s\\n' ${words}`,
+        make`printf '%s\\n' ${words} | ${filter}`,
+        make`printf '%s\\n' ${some(literal, ' ', 3)} | grep ${pick('x', '-v x')}`,
+        make`cd ${folder} && pwd`,
+        make`p && printf %s ${word} || printf %s ${word}`,
+        make`${pick('dirname', 'basename')} -- "${reference}"`,
+        make`cat ${file}`,
+      ),
+      test: fc.oneof(
+        call,
+        make`! ${call}`,
+        make`cd ${folder}`,
+        make`[ ${pick('-n', '-z', '-d', '! -d', '')} ${word} ]`,
+        make`[ ${word} ${pick('=', '!=', '-gt', '-eq')} ${word} ]`,
+        make`[[ ${word} ${pick('==', '!=')} ${pick('x', 'x*', '"x*"', '$b', "''", '*/*')} ]]`,
+        make`[[ -n ${word} ${pick('&&', '||')} ! -z ${word} ]]`,
+        make`${name}=$(${tie('output')})`,
+      ),
+      simple: fc.oneof(
+        { weight: 6, arbitrary: call },
+        { weight: 4, arbitrary: make`${name}${pick('=', '=', '+=')}${word}` },
+        make`${pick('export', 'local', 'declare')} ${name}=${fc.oneof(literal, reference)}`,
+        make`${pick('cd', 'pushd')} ${folder}`,
+        make`l${pick('=', '+=')}(${words})`,
+        make`l[${pick('0', '1', '4')}]=${word}`,
+        make`unset 'l[${pick('0', '1')}]'`,
+        make`m[${pick('0', '4', '$((0))')}]=${word}; p "\${m[${pick('0', '4')}]:-x}"`,
+        make`set -- ${words}`,
+        make`${pick('', 'IFS=, ', 'IFS= ')}read -r ${pick('a', 'a b', 'b c a', '-a l')} <<< "${reference}"`,
+        make`${pick('f', 'g', 'a=z f')} ${words}`,
+        make`printf '%s\\n' ${words} ${pick('>', '>>')} ${file}`,
+        make`${tie('output')} | xargs ${pick('', '-n1', '-n 2', '-d,', '-I{}')} p {}`,
+        make`printf -v ${name} '%s-' ${words}`,
+        pick('shift', 'shift 2', 'break', 'continue', 'break 2', 'return', 'return 1', 'exit', 'cd -', 'popd'),
+        pick('IFS=,', "IFS=$'\\n'", 'IFS=', 'unset IFS', 'unset a', 'set -e', 'set +e', 'set -u'),
+        pick('mkdir -p "$W/made"', 'mkdir "$W/made"', '(( a++ ))', 'let b=3', 'read -r c', 'true', 'false'),
+        pick(`trap 'q trap $a' EXIT`, 'mapfile -t l < "$W/f1"', '. "$W/here/library"'),
+      ),
+      statement: fc.oneof(
+        nested,
+        { weight: 12, arbitrary: tie('simple') },
+        { weight: 3, arbitrary: make`${test} ${pick('&&', '||')} ${tie('simple')}` },
+        make`${test} && ${tie('simple')} || ${tie('simple')}`,
+        make`if ${test}; then ${list}; fi`,
+        make`if ${test}; then ${list}; elif ${test}; then ${list}; else ${list}; fi`,
+        make`for ${name} in ${words}; do ${list}; done`,
+        make`while p; do ${list}; done`,
+        make`while [ $# -gt 0 ] && p; do ${list}; shift; done`,
+        make`while read -r ${name} && p; do ${list}; done < <(${tie('output')})`,
+        make`${tie('output')} | while read -r ${name}; do ${list}; done`,
+        make`case ${word} in x|-o) ${list}${pick(';;', ';&', ';;&')} ${pick('*', 'y*', "''")}) ${list};; esac`,
+        make`( ${list} )`,
+        make`{ ${list}; } ${pick('', '| cat', '> "$W/f2"')}`,
+        make`eval ${quoted(list)}`,
+        make`bash -c ${quoted(list)} name ${words}`,
+      ),
+      list: some(tie('statement'), '; ', 3),
+      script: make`a=${literal} b=${literal} c=${literal}; l=(${literal} ${literal}); set -- ${some(literal, ' ', 4)}
 g() { ${list.map((body) => body.replace(/\b[fg] /g, 'p '))}; }
 f() { ${list.map((body) => body.replace(/\bf /g, 'g '))}; }
 ${some(tie('statement'), '\n', 6)}
 q end "$a" "$b" "$c" "\${l[@]}"`,
-  }
-}).script
+    }
+  })
+  .script.map(avoidBashBug)
