@@ -35,8 +35,16 @@ function writeStubs(root: string): void {
 function fits(given: string, real: string): boolean {
   if (isLiteral(given)) return given === real
   const known = replaceUnknown(given.replaceAll(SOME_NAME, UNKNOWN), UNKNOWN).split(SEPARATED_UNKNOWN)
-  const pattern = known.map((piece) => piece.replace(/[\\^$.+()\]{}|]/g, '\\$&').replace(/[*?[]/g, '.')).join('.*')
-  return new RegExp(`^${pattern.replace(/(?<!\\)(?:\.\*)+/g, '.*')}$`, 's').test(real)
+  const isAt = (piece: string, at: number): boolean =>
+    at + piece.length <= real.length &&
+    piece.split('').every((char, index) => char === real[at + index] || '*?['.includes(char))
+  const [first = '', last = ''] = [known.shift(), known.pop()]
+  let at = first.length
+  for (const piece of known) {
+    while (at <= real.length && !isAt(piece, at)) at++
+    at += piece.length
+  }
+  return isAt(first, 0) && at <= real.length - last.length && isAt(last, real.length - last.length)
 }
 
 it('lists whatever real bash runs, exactly or as unknown', { timeout: 600_000 }, async () => {

@@ -175,7 +175,7 @@ const OUTCOMES = byName<Outcome>({
   'cd pushd': ({ args, cwd }, before, reader) => {
     // A name with a space that was not quoted is too many arguments.
     const isMisused =
-      args.filter((arg) => !/^-[LPe-]$/.test(arg)).length > 1 || args.some((arg) => /^-[^LPe-]/.test(arg))
+      args.filter((arg) => !/^-[LPe-]$/.test(arg)).length > 1 || args.some((arg) => /^-(?![LPe]*$|-$)/.test(arg))
     // With nowhere to go back to, it fails.
     if (args[0] === '-' && reader.cwd === reader.scope.text('OLDPWD')) return reader.flow.end()
     if (isMisused) return reader.flow.usually(true, () => true, before)
