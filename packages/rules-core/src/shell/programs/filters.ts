@@ -36,7 +36,9 @@ export function someOf(listing: string): string {
 /** Unknown text may hold line breaks, so the known text beside it may be on any line. A listing keeps its lines. */
 export function inAnyLines(input: string, scope: Scope): string {
   if (!hasUnknown(input) || input.startsWith(PROCESSES) || input.includes(DOWNLOAD)) return input
-  if (standsForMany(input.replace(/\n$/, '')) || input.includes(`/${SOME_NAME}\n`)) return input
+  const lines = input.replace(/\n$/, '').split('\n')
+  const isListed = (line: string): boolean => line.includes('*') || line.endsWith(`/${SOME_NAME}`)
+  if (lines.every(isListed) || lines.every(standsForMany)) return input
   return scope.choose([true, false]) ? input : `${UNKNOWN}\n`
 }
 

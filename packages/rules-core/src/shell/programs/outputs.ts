@@ -15,6 +15,9 @@ export function printf([format = '', ...values]: readonly string[], reader: Read
   let used = 0
   do {
     const before = used
+    // An unknown last value may be no word at all, and then the format is not used again.
+    if (used > 0 && used === values.length - 1 && values[used] === UNKNOWN && !reader.scope.choose([true, false]))
+      return output + UNKNOWN
     output += reader.spendOn(
       template.replace(/%[-+ #\d.]{0,12}[a-z%]/gi, (slot) => (slot === '%%' ? '%' : (values[used++] ?? ''))),
     )
