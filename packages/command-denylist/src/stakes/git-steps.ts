@@ -197,6 +197,19 @@ export class GitSteps {
     }
   }
 
+  /** The latest stash that this call makes. */
+  get newStash(): Of<'stash'> | undefined {
+    return this.#savings.map(({ effect }) => effect).findLast((effect) => effect.op === 'stash')
+  }
+
+  /** What that stash would hold, to be copied without asking. */
+  async stashed({ repository: place, pathspecs, untracked, ignored }: Of<'stash'>): Promise<Partial<Loss>> {
+    const folder = placeOf(place.path, true)
+    const repository = await this.#survey.repositoryOf(folder)
+    const files = repository ? await this.#unsaved(repository, pathspecs, folder, untracked, ignored) : []
+    return { files: files.map(asPrecaution) }
+  }
+
   /** Whether an earlier step stashes or commits a file. */
   isSaved({ path, state }: Unsaved): boolean {
     const commitAt = this.#savings.findLastIndex(({ effect }) => effect.op === 'commit')
@@ -220,10 +233,11 @@ export class GitSteps {
     if (pathspecs.length === 0) return NOTHING
     const earlier = this.#uncommitted
     this.#uncommitted = undefined
-    const isOtherCommit = source !== undefined && source !== 'HEAD'
+    // After an earlier reset, HEAD and the index hold the files of its target.
+    const otherCommit = source !== undefined && source !== 'HEAD' ? source : earlier?.target
     const [changes, inTheWay = [], commits = []] = await Promise.all([
       repository.changes(pathspecs, folder, this.#adds.length > 0),
-      isOtherCommit ? this.#survey.attempt(() => repository.untrackedIn(source, pathspecs, folder)) : [],
+      otherCommit ? this.#survey.attempt(() => repository.untrackedIn(otherCommit, pathspecs, folder)) : [],
       earlier && this.#survey.attempt(() => this.#history.move(repository, 'HEAD', earlier.target)),
     ])
     const losesStaged = staged || this.#unstaged

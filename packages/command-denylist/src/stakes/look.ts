@@ -1,7 +1,14 @@
 // Goes through the effects of a call in order, and finds what each would destroy.
 import { entryNow, forEach, isOnThisDisk, placeOf } from '@dsh-gates/rules-core/facts'
 import { isWithin } from '@dsh-gates/rules-core/internal'
-import { mayTouch, type Effect, type FileEffect, type PathSet, type SqlEffect } from '@dsh-gates/rules-core/shell'
+import {
+  mayTouch,
+  type Effect,
+  type FileEffect,
+  type PathSet,
+  type RunEffect,
+  type SqlEffect,
+} from '@dsh-gates/rules-core/shell'
 import { FileSteps, isListedPath } from './file-steps.ts'
 import { GitSteps, mayLoseWork } from './git-steps.ts'
 import { mayReplaceWork, replaceable } from './precautions.ts'
@@ -12,6 +19,10 @@ const isTransfer = ({ op }: FileEffect): boolean => op === 'move' || op === 'cop
 
 const isToTemp = ({ to }: FileEffect, workspace: string): boolean =>
   to !== undefined && !to.machine && isWithin(to.path, '/tmp') && !isWithin(to.path, workspace)
+
+/** A stash that is popped in a worktree there is gone when the sandbox empties that folder. */
+const isPopInTemp = ({ program, args, origin: { cwd } }: RunEffect, workspace: string): boolean =>
+  program === 'git' && args.includes('pop') && isWithin(cwd, '/tmp') && !isWithin(cwd, workspace)
 
 /** `sed -i` with `-n` or `d`, and `perl -ni`, keep only the lines that a pattern picks. */
 function dropsLines({ op, paths, origin }: FileEffect): boolean {
@@ -35,6 +46,7 @@ export function needsLook(effects: readonly Effect[], workspace: string): boolea
   let moves = 0
   return effects.some((effect) => {
     if (effect.kind === 'run' && effect.program === 'git' && effect.args.includes('pop')) moves++
+    if (effect.kind === 'run') return isPopInTemp(effect, workspace)
     if (effect.kind === 'may-replace') return mayReplaceWork(effect, workspace)
     if (effect.kind === 'sql') return changedDatabase(effect) !== undefined
     if (effect.kind === 'git') return !effect.repository.machine && mayLoseWork(effect)
@@ -85,6 +97,8 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
   for (const [at, effect] of effects.entries()) {
     if (at % 64 === 63) await new Promise(setImmediate)
     if (effect.kind === 'run' && !effect.dryRun) {
+      const stash = isPopInTemp(effect, site.workspace) ? git.newStash : undefined
+      if (stash) await step([stash], '', () => git.stashed(stash))
       files.run(effect)
       git.run(effect)
     } else if (effect.kind === 'may-replace') {

@@ -21,6 +21,8 @@ const MANIFEST =
   /^(?:package\.json|[Mm]akefile|CMakeLists\.txt|meson\.build|Cargo\.toml|go\.mod|pom\.xml|build\.(?:gradle|sbt|zig).*|setup\.py|pyproject\.toml|mix\.exs|.*\.\w\wproj)$/
 
 const JUNK = /\.(?:py[co]|o|class|tsbuildinfo|pid)$|\/(?:\.DS_Store|Thumbs\.db|\.eslintcache|\.coverage)$/
+/** Other logs may be the only record of a long run. */
+const DEBUG_LOG = /(?:debug|error)\.log$/
 const OUTPUT_FILE =
   /\.(?:log(?:\.\d+)?|tmp|temp|swp|orig|rej|lock|map|min\.(?:js|css)|a|so|dll|dylib|exe|aux|prof|test)$|\/(?:package-lock\.json|pnpm-lock\.yaml|bun\.lockb|go\.sum|nohup\.out|a\.out|coverage\.\w+|lcov\.info)$/
 const OUTPUT_IF_IGNORED = /\.(?:d\.ts|d|obj|jar|war|whl|tgz|wasm|out|toc)$/
@@ -28,6 +30,7 @@ const OUTPUT_IF_IGNORED = /\.(?:d\.ts|d|obj|jar|war|whl|tgz|wasm|out|toc)$/
 const PRECIOUS =
   /(?:\/\.env(?:rc|\.[^/]+)?|\.env|\.(?:db|sqlite3?|db3|duckdb|rdb|mdb|accdb|kdbx)(?:-wal)?|\.(?:pem|key|p8|p12|pfx|jks|keystore|gpg)|\.tf(?:state|vars)(?:\.backup)?|\/(?:id_(?:rsa|dsa|ecdsa|ed25519)|\.netrc|\.pgpass|\.dev\.vars|kubeconfig|(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml))?))$/i
 const HARD_WON = /\.(?:pth?|ckpt|safetensors|h5|np[yz]|pkl|parquet|sql|dump|mp4|mov|psd)$/i
+const BUILD_INPUT = /\/build\/(?:[^/]+\.(?:sh|ps1|bat|md|ya?ml|plist|entitlements|ns[hi])|icon\.\w+)$/
 const TEMPLATE = /\.(?:example|sample|template|dist)$/
 
 /** Whether a path below `top` is left out by one of these patterns, as rsync and `git clean` take them. */
@@ -50,7 +53,7 @@ export function isRebuilt(folder: string): boolean {
 
 export const isToolMarker = (name: string): boolean => MARKERS.has(name)
 export const isManifest = (name: string): boolean => MANIFEST.test(name)
-export const isJunk = (path: string, ignored: boolean): boolean => JUNK.test(path) || (ignored && path.endsWith('.log'))
+export const isJunk = (path: string, ignored: boolean): boolean => JUNK.test(path) || (ignored && DEBUG_LOG.test(path))
 
 /** `usual` is output even where git does not ignore it, if a project's manifest lies beside it. */
 export function outputFolder(name: string): 'usual' | 'if-ignored' | undefined {
@@ -65,6 +68,9 @@ export function isOutputFile(path: string, mode: number, ignored: boolean): bool
 
 /** Checkpoints, dumps and renders are often kept among output, and may have taken days. */
 export const isHardWon = (path: string): boolean => HARD_WON.test(path)
+
+/** Some projects keep the scripts and icons for packaging in `build`, which a stock `.gitignore` then hides. */
+export const isBuildInput = (path: string): boolean => BUILD_INPUT.test(path)
 
 /** Env files, databases, keys and state files: nobody edits these by writing a whole new one. */
 export function isPrecious(path: string): boolean {

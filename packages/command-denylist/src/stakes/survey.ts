@@ -15,6 +15,7 @@ import {
 import { cached, isWithin } from '@dsh-gates/rules-core/internal'
 import type { Authorship } from './authorship.ts'
 import {
+  isBuildInput,
   isHardWon,
   isJunk,
   isManifest,
@@ -62,6 +63,8 @@ export interface Sweep {
 /** `built` is certainly output, `likely` probably. */
 type Kind = 'work' | 'likely' | 'built'
 type Step = Spot & { readonly kind: Kind }
+
+const mayBeHandMade = (path: string): boolean => isPrecious(path) || isBuildInput(path)
 
 /** One look, for one call. Its methods do not throw: what cannot be seen is counted in `blindSpots`. */
 export class Survey {
@@ -224,8 +227,8 @@ export class Survey {
       const below = posix.join(path, child.name)
       const known = states?.get(below)
       if (known === null || (child.isDirectory() ? isRebuilt(below) : !takes(below))) continue
-      // Of real output, only a database or an env file at its top, or in a folder for data, is worth a thought.
-      if (kind === 'built' && !isPrecious(below) && !isUserData(`${below}/`, path)) continue
+      // Of real output, only the top and the folders for data are worth a thought.
+      if (kind === 'built' && !mayBeHandMade(below) && !isUserData(`${below}/`, path)) continue
       const spot = { path: below, state: known ?? state }
       steps.push({
         ...spot,
@@ -246,7 +249,7 @@ export class Survey {
     const { authorship } = this.site
     const origin = authorship.originOf(path)
     const isKept = state === 'edited' || state === 'history'
-    if (!type || (!isKept && (isJunk(origin, state === 'ignored') || (kind === 'built' && !isPrecious(path)))))
+    if (!type || (!isKept && (isJunk(origin, state === 'ignored') || (kind === 'built' && !mayBeHandMade(path)))))
       return undefined
     if (origin !== path && (await (await this.repositoryOf(posix.dirname(origin)))?.hasCommitted(path)))
       return undefined

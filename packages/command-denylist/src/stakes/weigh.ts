@@ -6,7 +6,7 @@ import type { Finding, Rule } from '../engine/rule.ts'
 import { spaceFor, tooLarge, type UndoLimits } from '../undo/limits.ts'
 import { isPrecious, isUserData } from './names.ts'
 import type { Dropped, Loss, Stakes, Unsaved } from './types.ts'
-import { findingFor, type Fate } from './wording.ts'
+import { findingFor, withoutUndo, type Fate } from './wording.ts'
 
 export type Ruling = Pick<Rule, 'id' | 'action' | 'instead'> & Pick<Finding, 'exemption'>
 
@@ -112,8 +112,17 @@ export function weigh(stakes: Stakes, ofText: readonly Finding[], policy: Policy
   const exposed = new Set(all.filter((piece) => !isCopied.has(piece) && isWork(piece)).map(({ loss }) => loss.effect))
   const isSettled = ({ localWork, effect }: Finding): boolean =>
     localWork === true && stakes.seen.has(effect!) && (namedEffects.has(effect!) || !exposed.has(effect!))
+  // A worktree that cannot be looked at gets no copy, and git's own folder gets one only for unpushed history.
+  const withHistory = new Set(all.filter(({ file }) => file?.state === 'history').map(({ loss }) => loss.effect))
+  const isBeyondUndo = ({ rule, effect }: Finding): boolean =>
+    effect?.kind === 'git'
+      ? effect.op === 'remove-worktree' && rule === 'git/force-remove' && !stakes.seen.has(effect)
+      : effect?.kind === 'file' && effect.op === 'delete' && rule === 'fs/git-dir' && !withHistory.has(effect)
+  const standing = ofText
+    .filter((finding) => !isSettled(finding))
+    .map((finding) => (isBeyondUndo(finding) ? withoutUndo(finding) : finding))
   return {
-    findings: worstFirst([...named, irreversible, ...ofText.filter((finding) => !isSettled(finding))]),
+    findings: worstFirst([...named, irreversible, ...standing]),
     toCopy: copied.some(({ file }) => !file || hasContent(file) || file.type === 'link') ? copied : [],
     atStake: filesOf(atStake).map(({ path }) => path),
     uncopied,

@@ -66,6 +66,19 @@ export function findingFor(
   }
 }
 
+/** Adds a warning to a finding about the call's text, before the command that it may quote. */
+export function withoutUndo(finding: Finding): Finding {
+  if (!finding.display) return finding
+  const { en, zh } = finding.display
+  return {
+    ...finding,
+    display: {
+      en: en.replace(/\.(?= Command|$)/, '. It may not be possible to undo this.'),
+      zh: zh.replace('。', '。此操作可能无法撤销。'),
+    },
+  }
+}
+
 function fateWords(fate: Fate, hasFiles: boolean, folder = '/'): Words {
   if ('noCopy' in fate && fate.only) {
     const names = namesOf(fate.only, folder, false)

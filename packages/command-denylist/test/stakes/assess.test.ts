@@ -1,4 +1,4 @@
-import { relative } from 'node:path'
+import { join, relative } from 'node:path'
 import { afterAll, describe, expect, it } from 'vitest'
 import { createDenylist } from '../../src/index.ts'
 import { work } from '../../src/packs/work.ts'
@@ -196,6 +196,8 @@ describe('what git status leaves out', () => {
     ['git reset && git checkout README.md', 'git/discard-changes README.md'],
     ['echo > README.md', 'README.md'],
     ['git checkout spike -- spike.js', 'git/discard-changes spike.js'],
+    ['git reset spike && git checkout .', expect.stringMatching(/^git\/discard-changes .*spike\.js$/)],
+    ['git reset --soft spike && git reset --hard', expect.stringMatching(/^git\/reset-hard .*spike\.js$/)],
     ['rm -rf clone', ''],
     ['rm -rf fork/missing fork', expect.stringContaining('work/delete fork/')],
     ['rm -rf clone/.git', ''],
@@ -209,6 +211,19 @@ describe('what git status leaves out', () => {
     ['rm -rf ../tidy', ''],
     ['rm -rf ../busy', 'fs/outside-workspace ../busy/draft.md'],
   ])('%s: %s', async (command, expected) => expect(await judged(command, project)).toEqual(expected))
+
+  it.each([
+    ['rm -rf .git', 'clone', true],
+    ['rm -rf .git/modules/libs/sub', '.', true],
+    ['cat list | xargs -n1 git worktree remove --force', '.', true],
+    ['rm -rf .git', 'fork', false],
+    ['git worktree remove --force ../busy', '.', false],
+  ])('%s in %s warns that there may be no undo: %s', async (command, folder, warns) => {
+    const cwd = join(project.cwd, folder)
+    const { findings } = await denylist.assess(command, { ...project.context, cwd, workspace: cwd })
+    const { en, zh } = findings.at(-1)!.display!
+    expect([en.includes('not be possible to undo'), zh.includes('无法撤销')]).toEqual([warns, warns])
+  })
 })
 
 describe('with no repository', () => {

@@ -1,5 +1,6 @@
 // Everyday commands that destroy something on the way. Each is run for real, and then undone.
-import { expect, it } from 'vitest'
+import { mkdtempSync, rmSync } from 'node:fs'
+import { expect, it, onTestFinished } from 'vitest'
 import { listCopies } from '../../src/undo/index.ts'
 import { createAgent, createProject } from './project.ts'
 
@@ -32,6 +33,8 @@ it.each([
   ['git checkout -m spike.js', 'spike.js', '', resolved('git merge spike')],
   ['git restore --ours .', 'spike.js', '', resolved('git merge spike')],
   ['git diff > p; patch -R -p1 < p; rm p', 'src/cart.js', '', ''],
+  ['rm -rf build', 'build/sign.sh', '', 'echo build >> .git/info/exclude; mkdir build; echo mine > build/sign.sh'],
+  ['rm train.log', 'train.log', '', 'echo loss > train.log'],
   ['git mv -f README.md NOTES.md', 'NOTES.md', '', ''],
   ['git mv -f README.md .env', '.env', 'work/overwrite', ''],
   ['git checkout side', PHOTO, '', tracking(PHOTO)],
@@ -140,4 +143,18 @@ it('keeps the way back to a stash that is popped and then reversed', async () =>
   expect(await agent.bash('git stash pop && git diff | git apply -R')).toMatchObject({ rules: [], ran: true })
   project.sh((await agent.undo('last')).at(-1)!)
   expect(project.sh('git stash show -p')).toContain('+stashed src/util.js')
+})
+
+it('copies what is stashed and then popped in /tmp, which the sandbox may empty', async () => {
+  using project = createProject()
+  const temp = mkdtempSync('/tmp/stakes-')
+  onTestFinished(() => rmSync(temp, { recursive: true, force: true }))
+  const agent = createAgent(project)
+  const content = () => project.sh('cat src/cart.js NOTES.md || true')
+  const before = content()
+  const command = `git worktree add ${temp} -b try && git stash -u && cd ${temp} && git stash pop`
+  expect((await agent.bash(command)).rules).toEqual([])
+  expect(content()).not.toBe(before)
+  await agent.undo('last')
+  expect(content()).toBe(before)
 })
