@@ -238,6 +238,7 @@ describe('a step that ends part way', () => {
       'set -u; unset x; d=$(echo "$x/out"); rm -rf ~/$d',
       'd=~; for i in $LIST; do d=x; done; rm -rf $d',
       'd=x; cd gone/.. || d=~; rm -rf $d',
+      'd=x; local a=1 || d=~; rm -rf $d',
       'd=x; cd "$SOMEWHERE" || d=~; rm -rf $d',
     ],
     allow: ['set -u; d=$(dirname build/a); rm -rf "$d"', 'cd /opt/x; make; cd -; rm -rf build'],

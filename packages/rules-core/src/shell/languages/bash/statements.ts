@@ -355,6 +355,7 @@ class Walker {
       if (streams.redirects.length > 0) reader.record('', [], undefined, streams.redirects)
       // `$(< file)` is the file's text.
       this.#print(words.length === 0 && !assignments ? (streams.input ?? '') : '', streams)
+      if (words[0] === 'local' && !reader.flow.frame.hidden) return reader.flow.end()
       const ok = words.length > 0 || this.#substitutionOk
       return ok ? reader.flow.usually(true) : reader.flow.end(ok)
     }
