@@ -27,7 +27,8 @@ export const PATH = [
 ].join(delimiter)
 
 /** What the test run has set, and what would lead dsh to the real DSH home or model. */
-const LEFT_OUT = /^(?:NODE_(?:PATH|ENV|OPTIONS)$|INIT_CWD$|PNPM_SCRIPT_|VITEST|npm_(?!config_registry)|DSH_|DEEPSEEK_)/
+const LEFT_OUT =
+  /^(?:NODE_(?:PATH|ENV|OPTIONS)$|INIT_CWD$|PNPM_(?:SCRIPT|PACKAGE)_|pnpm_config_verify_|VITEST|npm_(?!config_registry)|DSH_|DEEPSEEK_)/
 
 /** A user's environment for installing. It keeps the real HOME, since pnpm finds its registry and store there. */
 export const USER_ENV = {
