@@ -15,6 +15,18 @@ describe('the bundle', () => {
   const open = async (rows: object[], mode?: string) => (await host.edit(rows), host.open({ mode }))
   const askForTouch = row('command-denylist', { ask: ['touch'] })
 
+  /** DSH's watcher can miss a save that closely follows another, so one that shows no effect is made again. */
+  function stderrAfterSaving(rows: object[]) {
+    let savedAt = 0
+    return eventually(() => {
+      if (Date.now() - savedAt > 5000) {
+        host.machine.writePatch(rows)
+        savedAt = Date.now()
+      }
+      return host.output.stderr
+    })
+  }
+
   test('a question and an escalation share one prompt', async () => {
     const session = await open([askForTouch])
     const file = probe(host.machine.outside)
@@ -111,8 +123,7 @@ describe('the bundle', () => {
   test('a gate that is enabled with a typo refuses every call, until it is disabled again', async () => {
     const off = [{ id: 'delegate-policy', disabled: true }]
     const session = await open(off)
-    host.machine.writePatch([row('delegate-policy', { maxdepth: 1 })])
-    await eventually(() => host.output.stderr).toContain('delegate-policy: bad config')
+    await stderrAfterSaving([row('delegate-policy', { maxdepth: 1 })]).toContain('delegate-policy: bad config')
     expect((await session.run(bash('echo hi'))).results[0]).toContain('bad-config')
     await host.edit(off)
     expect((await session.run(bash('echo hi'))).results).toEqual(['hi\n'])
@@ -173,8 +184,7 @@ describe('the bundle', () => {
 
   test('a bad live edit is reported, and the config before it stays in force', async () => {
     const session = await open([row('command-denylist', { deny: ['touch'] })])
-    host.machine.writePatch([row('command-denylist', { denny: [] })])
-    await eventually(() => host.output.stderr).toContain(
+    await stderrAfterSaving([row('command-denylist', { denny: [] })]).toContain(
       'command-denylist: bad config: denny: unknown key; did you mean "deny"?',
     )
     await eventually(() => session.command('/gates')).toContain('command-denylist: on')
