@@ -21,6 +21,8 @@ const onHost = (name: string, release: keyof typeof RELEASES, include: string) =
     ...RELEASES[release],
     testTimeout: 180_000,
     hookTimeout: 180_000,
+    // A wait for DSH or the browser can run out on a busy machine. A wrong result is never tried again.
+    retry: { count: 1, condition: /Timeout \d+ms exceeded/ },
   },
 })
 

@@ -1,7 +1,7 @@
 // Mistakes in DSH's patch files, as they show in /gates, in the chat and in the CLI.
 import { chmodSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { startHost, type Session } from './harness/host.ts'
 import { createMachine, run, type Machine } from './harness/machine.ts'
 import { bash } from './harness/model.ts'
@@ -12,24 +12,15 @@ const GOOD = '- id: command-denylist\n  config:\n    deny: [touch]\n'
 const TYPO = GOOD.replace('deny:', 'denny:')
 const NOT_IN_FORCE = /^Some config is not in force/
 
-let lastSave: { time: number; again: () => void } | undefined
-afterEach(() => (lastSave = undefined))
-
 /** As an editor saves, so that DSH never reads half a file. */
 function save(folder: string, text: string | Uint8Array): string {
   const file = join(folder, 'cordis.patch.yml')
   writeFileSync(`${file}.new`, text)
   renameSync(`${file}.new`, file)
-  lastSave = { time: Date.now(), again: () => save(folder, text) }
   return file
 }
 
-/** DSH's watcher can miss a save that closely follows another, so one that shows no effect is made again. */
-const gates = (session: Session, line = '/gates') =>
-  eventually(() => {
-    if (lastSave && Date.now() - lastSave.time > 8000) lastSave.again()
-    return session.command(line)
-  })
+const gates = (session: Session, line = '/gates') => eventually(() => session.command(line))
 
 describe('while DSH runs', () => {
   const host = sharedHost({ install: ['bundle'] })
@@ -91,7 +82,6 @@ describe('while DSH runs', () => {
     await gates(session).toContain('(command-denylist refuses every call until this is fixed)')
     expect((await session.run(bash('echo hi'))).results[0]).toContain('bad-config')
 
-    lastSave = undefined
     await host.edit([{ id: 'command-denylist', disabled: true }])
     await gates(session).toMatch(/^3 of 4 gates on[^]*\ncommand-denylist: off/)
     expect(await touchIsRefused(session)).toBe(false)

@@ -15,16 +15,9 @@ describe('the bundle', () => {
   const open = async (rows: object[], mode?: string) => (await host.edit(rows), host.open({ mode }))
   const askForTouch = row('command-denylist', { ask: ['touch'] })
 
-  /** DSH's watcher can miss a save that closely follows another, so one that shows no effect is made again. */
   function stderrAfterSaving(rows: object[]) {
-    let savedAt = 0
-    return eventually(() => {
-      if (Date.now() - savedAt > 5000) {
-        host.machine.writePatch(rows)
-        savedAt = Date.now()
-      }
-      return host.output.stderr
-    })
+    host.machine.writePatch(rows)
+    return eventually(() => host.output.stderr)
   }
 
   test('a question and an escalation share one prompt', async () => {

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { createMachine, type Machine } from './machine.ts'
 import { startModel, type Step } from './model.ts'
-import { byRelease, dsh, PROGRAMS, RELEASE } from './release.ts'
+import { dsh, PROGRAMS, RELEASE } from './release.ts'
 
 export interface HostOptions {
   /** Folders in `packages/` whose tarballs are installed. */
@@ -58,12 +58,12 @@ export async function startHost(options: HostOptions = {}) {
   }
   const overlay = join(machine.root, 'overlay.yml')
   const ownRunner = web ? [] : ['headless-runner', 'headless-startup'].map((id) => ({ id, disabled: true }))
-  // Current DSH applies no live edits under headless, and elsewhere waits two seconds for a save to end.
+  // Left alone, rc.8 can read a file in mid-save and then ignore the next 50 ms, and current DSH waits two seconds.
   const watch = { root: [], awaitWriteFinish: { stabilityThreshold: 30, pollInterval: 10 } }
-  const liveEdits = byRelease({ rc8: [], current: [{ id: 'hmr', disabled: false, config: watch }] })
+  const liveEdits = { id: 'hmr', disabled: false, config: watch }
   const isWheelWeb = web && RELEASE === 'current'
   const offline = isWheelWeb ? NO_OTHER_REGISTRIES : []
-  writeFileSync(overlay, JSON.stringify([...ownRunner, ...liveEdits, ...offline, { insert: [driver] }]))
+  writeFileSync(overlay, JSON.stringify([...ownRunner, liveEdits, ...offline, { insert: [driver] }]))
 
   const listen = web ? ['--host', '127.0.0.1', '--port', '0', '--no-open'] : []
   const child = spawn(...dsh('--profile', machine.profile, '--patch', overlay, ...listen), {

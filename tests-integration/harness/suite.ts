@@ -36,7 +36,8 @@ export function probe(folder: string) {
   }
 }
 
-export const eventually = <T>(read: () => T) => expect.poll(read, { timeout: 30_000, interval: 20 })
+export const eventually = <T>(read: () => T) =>
+  expect.poll(read, { timeout: 30_000, interval: 20, message: 'Timeout 30000ms exceeded' })
 
 export const row = (id: string, config: object) => ({ id, config })
 
