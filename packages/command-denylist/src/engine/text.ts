@@ -1,10 +1,9 @@
 import { maskCredentials, oneLine } from '@dsh-gates/rules-core'
-import { showMarks } from '@dsh-gates/rules-core/internal'
 import type { Invocation } from '@dsh-gates/rules-core/shell'
 
 /** Text from a command or a file, made short and safe to print. */
 export function printable(text: string, length = 80): string {
-  return oneLine(showMarks(text.slice(0, length + 400)), length)
+  return oneLine(text, length)
 }
 
 export function commandLine({ program, args, redirects }: Invocation, length?: number): string {

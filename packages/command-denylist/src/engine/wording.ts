@@ -1,5 +1,5 @@
 import { maskCredentials, type Stop } from '@dsh-gates/rules-core'
-import { cached, inBoth, isLiteral } from '@dsh-gates/rules-core/internal'
+import { cached, inBoth } from '@dsh-gates/rules-core/internal'
 import type { Effect, Invocation } from '@dsh-gates/rules-core/shell'
 import { patternMistake } from '../config/entry-checks.ts'
 import { Exemptions } from '../config/exemptions.ts'
@@ -53,7 +53,7 @@ export function allowLine(effect: Effect | undefined, surroundings: Surroundings
   if (!effect?.origin || effect.origin.input !== undefined || effect.origin.args.length > MAX_EXEMPTION_WORDS)
     return undefined
   const words = [effect.origin.program, ...effect.origin.args]
-  const isPlain = (word: string): boolean => /^[^|&;>"'\p{C}]{1,100}$/u.test(word) && isLiteral(word)
+  const isPlain = (word: string): boolean => /^[^|&;>"'…\p{C}]{1,100}$/u.test(word)
   if (!words.every(isPlain) || words[0]!.startsWith('-')) return undefined
   const pattern = words.map((word) => (/\s/.test(word) ? `"${word}"` : word)).join(' ')
   if (pattern.length > 200 || patternMistake(pattern) || maskCredentials(pattern) !== pattern) return undefined

@@ -1,4 +1,4 @@
-import { Options, PROCESSES } from '@dsh-gates/rules-core/internal'
+import { Options } from '@dsh-gates/rules-core/internal'
 import type { Pack } from '../engine/rule.ts'
 
 const DOCKER = 'docker|podman|nerdctl'
@@ -35,7 +35,7 @@ export const containers: Pack = {
       },
       instead: 'Name the container that you started, as in `docker stop api`',
       commands: [`${DOCKER} rm|kill`, `${DOCKER} container rm|kill`, `${DOCKER} system prune -a|--all`],
-      when: ({ args }) => args.includes(PROCESSES) || new Options(args).has('-a --all'),
+      when: ({ args, unknown }) => unknown?.args.includes('every-id') || new Options(args).has('-a --all'),
       match: ['docker rm -f $(docker ps -aq)', 'docker system prune -af'],
       notMatch: ['docker rm -f api', 'docker rm $(docker ps -aq --filter name=test)'],
     },

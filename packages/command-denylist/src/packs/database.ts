@@ -1,4 +1,4 @@
-import { isLiteral, Options } from '@dsh-gates/rules-core/internal'
+import { Options } from '@dsh-gates/rules-core/internal'
 import type { SqlEffect } from '@dsh-gates/rules-core/shell'
 import type { Check, Pack } from '../engine/rule.ts'
 import { changesEveryRow, dropsData } from '../engine/sql.ts'
@@ -91,11 +91,12 @@ export const database: Pack = {
       instead: 'Run it with no answer piped in, and give it a shadow database that was made for the purpose',
       commands: ['prisma db push', 'prisma migrate dev|diff'],
       // Prisma empties the shadow database, even if it is given the real one.
-      when: ({ args, input }) =>
+      when: ({ args, input = '', unknown }) =>
         new Options(args, '--shadow-database-url')
           .values('--shadow-database-url')
           .some((url) => !/shadow|te?mp|test|memory/i.test(url)) ||
-        (input !== undefined && (/^y/im.test(input) || !isLiteral(input))),
+        /^y/im.test(input) ||
+        unknown?.input !== undefined,
       match: ['echo y | npx prisma db push', 'prisma migrate diff --shadow-database-url "$DATABASE_URL"'],
       notMatch: ['npx prisma db push', 'prisma migrate diff --shadow-database-url postgres://localhost/shadow'],
     },

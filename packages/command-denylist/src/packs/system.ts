@@ -1,4 +1,4 @@
-import { hasUnknown, isLiteral, Options, wordSet } from '@dsh-gates/rules-core/internal'
+import { Options, wordSet } from '@dsh-gates/rules-core/internal'
 import type { Invocation } from '@dsh-gates/rules-core/shell'
 import type { Pack } from '../engine/rule.ts'
 
@@ -33,8 +33,8 @@ function cutsAccess({ program, args }: Invocation): boolean {
   return program !== 'usermod' || !options.has('-a --append')
 }
 
-const onDevice = ({ args }: Invocation): boolean =>
-  args.some((arg) => arg.startsWith('/dev/') || hasUnknown(arg.charAt(0)))
+const onDevice = ({ args, unknown }: Invocation): boolean =>
+  args.some((arg, at) => arg.startsWith('/dev/') || (arg.startsWith('…') && unknown?.args[at] === 'text'))
 
 export const system: Pack = {
   id: 'system',
@@ -133,8 +133,8 @@ export const system: Pack = {
       would: { en: 'remove all scheduled jobs of the account', zh: '清除该账户的所有定时任务' },
       instead: 'Start from `crontab -l` and change only your own line',
       commands: ['crontab'],
-      when: ({ args, input }) =>
-        new Options(args, '-u').has('-r') || args.includes('/dev/null') || (input !== undefined && isLiteral(input)),
+      when: ({ args, input, unknown }) =>
+        new Options(args, '-u').has('-r') || args.includes('/dev/null') || (input !== undefined && !unknown?.input),
       match: ['crontab -r', "echo '@daily backup' | crontab -"],
       notMatch: ['crontab -l', "(crontab -l; echo '@daily backup') | crontab -"],
     },

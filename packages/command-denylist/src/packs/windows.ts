@@ -1,4 +1,3 @@
-import { hasUnknown } from '@dsh-gates/rules-core/internal'
 import type { Pack } from '../engine/rule.ts'
 
 /** A hive, or a key so near the top that Windows or many programs depend on it. */
@@ -19,8 +18,11 @@ export const windows: Pack = {
         'format * ?:',
         'cipher /w*',
       ],
-      when: ({ program, args, input = '' }) =>
-        program !== 'diskpart' || args.length > 0 || /\b(?:clean|format|delete)\b/i.test(input) || hasUnknown(input),
+      when: ({ program, args, input = '', unknown }) =>
+        program !== 'diskpart' ||
+        args.length > 0 ||
+        /\b(?:clean|format|delete)\b/i.test(input) ||
+        unknown?.input === 'text',
       shell: 'pwsh',
       match: [
         'Format-Volume -DriveLetter D',

@@ -1,6 +1,5 @@
 // What this project's own gates share. It can change in any release.
 export { cached } from '../cached.ts'
-export { hasUnknown, isLiteral, PROCESSES, showMarks } from '../shell/marks.ts'
 export { Options, wordSet } from '../shell/programs/options.ts'
 export { isWithin, programName, resolvePath } from '../shell/paths.ts'
 export { childrenOf, parseProgram, stringOf, type SyntaxNode } from '../shell/languages/inline/syntax.ts'

@@ -15,4 +15,15 @@ export type {
 } from './effects.ts'
 export { fileEffect, mayTouch } from './path-sets.ts'
 export { read } from './read.ts'
-export type { Dialect, Gap, Invocation, Language, Machine, Reading, Redirect, Shell, StartingPoint } from './types.ts'
+export type {
+  Dialect,
+  Gap,
+  Invocation,
+  Language,
+  Machine,
+  Reading,
+  Redirect,
+  Shell,
+  StartingPoint,
+  Unknown,
+} from './types.ts'

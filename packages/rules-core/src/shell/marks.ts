@@ -10,12 +10,14 @@ export const PROCESSES = '\uFDD2'
 const CONTENTS = '\uFDD3'
 /** One ordinary name or number, such as a timestamp or a file picked by a filter: never empty, `..` or a path. */
 export const SOME_NAME = '\uFDD4'
+/** Starts the word that a PowerShell hashtable entry is kept as, so that splatting can make it a parameter. */
+export const ENTRY = '\uFDE3'
 
 /** Three NULs in base64. After them a mark holds text itself, and not the path of a file. */
 const HELD = 'AAAA'
 
 const UNKNOWN_MARK = /[\uFDD0-\uFDD3]/
-const ANY_MARK = /[\uFDD0-\uFDD4]/
+const ANY_MARK = /[\uFDD0-\uFDD4\uFDE3]/
 const FILE_MARKS = /\uFDD3([\w-]*)\uFDD3/g
 
 export function hasUnknown(text: string): boolean {
@@ -51,9 +53,10 @@ export function replaceUnknown(text: string, replacement: string): string {
   return text.replace(FILE_MARKS, UNKNOWN).replace(/[\uFDD0-\uFDD3]+/g, replacement)
 }
 
-/** For people: marks become `…`. */
+/** For all that leaves the reader: marks become `…`. */
 export function showMarks(text: string): string {
-  return replaceUnknown(text.replaceAll(NOT_EMPTY, UNKNOWN), '…').replaceAll(SOME_NAME, '…')
+  if (isLiteral(text)) return text
+  return replaceUnknown(text.replaceAll(NOT_EMPTY, UNKNOWN), '…').replaceAll(SOME_NAME, '…').replaceAll(ENTRY, '')
 }
 
 /** Text that is not known, but that a guard has shown not to be empty. */

@@ -1,5 +1,5 @@
 import type { FileEffect, FileOperation, PathSet } from './effects.ts'
-import { hasUnknown, isLiteral, NOT_EMPTY, replaceUnknown, SOME_NAME, UNKNOWN } from './marks.ts'
+import { ENTRY, hasUnknown, isLiteral, NOT_EMPTY, replaceUnknown, SOME_NAME, UNKNOWN } from './marks.ts'
 import { isWindowsPath, isWithin, resolvePath } from './paths.ts'
 import type { Machine } from './types.ts'
 import { hasWildcard, wildcard } from './wildcard.ts'
@@ -23,7 +23,9 @@ export function onRemote(): Whereabouts {
 
 /** Marked text as a glob, with `*` for each part that is not known. */
 export function asGlob(text: string): string {
-  return isLiteral(text) ? text : replaceUnknown(text, SOME_NAME).replace(new RegExp(`\\*?${SOME_NAME}+\\*?`, 'g'), '*')
+  return isLiteral(text)
+    ? text
+    : replaceUnknown(text.replaceAll(ENTRY, ''), SOME_NAME).replace(new RegExp(`\\*?${SOME_NAME}+\\*?`, 'g'), '*')
 }
 
 /** `plain` is a folder whose name holds no wildcards, whatever characters it has. */

@@ -1,7 +1,7 @@
 import { evaluateBash } from './languages/bash/statements.ts'
 import { evaluateCmd } from './languages/cmd/evaluate.ts'
 import { BEHAVIOURS, DESCRIBERS, PRINTERS } from './programs/index.ts'
-import { showMarks } from './marks.ts'
+import { plainReading } from './plain.ts'
 import { isLimit, LimitError, LIMITS, TOO_DEEP, TOO_LONG } from './limits.ts'
 import { programEvaluator } from './languages/inline/index.ts'
 import { evaluatePwsh } from './languages/pwsh/evaluate.ts'
@@ -30,7 +30,7 @@ export function readWith(
   start: StartingPoint,
   memory: ShellMemory | undefined,
   body: (reader: Reader) => string,
-): Reader {
+): Reading {
   const reader = new Reader(start, KNOWLEDGE, memory)
   try {
     body(reader)
@@ -39,9 +39,7 @@ export function readWith(
     if (!isLimit(error)) throw error
     reader.addGap('limit', error instanceof LimitError ? error.message : TOO_DEEP)
   }
-  for (const { kind: why, text, parent: origin } of reader.gaps)
-    reader.effects.push({ kind: 'unreadable', why, text: showMarks(text), origin, script: undefined })
-  return reader
+  return plainReading(reader)
 }
 
 export function checkLength(code: string): string {

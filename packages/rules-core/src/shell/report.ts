@@ -1,7 +1,7 @@
 import type { Effect, FileEffect, FileOperation, GitOperation, MayReplaceEffect, PathSet } from './effects.ts'
 import { LimitError, TOO_MUCH } from './limits.ts'
-import { contentsOf, filesIn, isLiteral, PROCESSES, showMarks } from './marks.ts'
-import { onRemote, pathSetsOf, REMOTE_PATH, type Whereabouts } from './path-sets.ts'
+import { contentsOf, filesIn, PROCESSES, showMarks } from './marks.ts'
+import { asGlob, onRemote, pathSetsOf, REMOTE_PATH, type Whereabouts } from './path-sets.ts'
 import { baseName } from './paths.ts'
 import { onlyLooks } from './programs/dry-runs.ts'
 import { outputOptions } from './programs/output-options.ts'
@@ -55,16 +55,7 @@ export class Report {
       this.files(append ? 'append' : 'overwrite', [path], { redirect: true })
     if (program === '') return
     const dryRun = onlyLooks(call)
-    const args = call.args.every(isLiteral) ? call.args : call.args.map(showMarks)
-    this.#add({
-      kind: 'run',
-      origin: call,
-      script: call.script,
-      program: isLiteral(program) ? program : showMarks(program),
-      args,
-      dryRun,
-      shown: true,
-    })
+    this.#add({ kind: 'run', origin: call, script: call.script, program, args: call.args, dryRun, shown: true })
     if (!dryRun) describe(call, this, this.#reader)
     if (!call.redirects.some(isFile)) return
     const redirected = filesIn(input).filter((path) => contentsOf(path) === input)
@@ -78,7 +69,7 @@ export class Report {
     const more: { -readonly [Key in keyof FileEffect]?: FileEffect[Key] } = op === 'read' ? { shown } : {}
     if (from) more.from = from
     if (redirect) more.redirect = redirect
-    if (except.length > 0) more.except = except
+    if (except.length > 0) more.except = except.map(asGlob)
     for (const word of words) for (const paths of this.#paths(word, details)) this.#addFile(op, paths, recursive, more)
   }
 
@@ -122,7 +113,7 @@ export class Report {
     this.upload([...files, ...filesIn(body)], host, true)
     this.#add({
       kind: 'request',
-      method: method.toUpperCase(),
+      method: showMarks(method).toUpperCase(),
       host: showMarks(host),
       url: showMarks(url),
       body: showMarks(body),

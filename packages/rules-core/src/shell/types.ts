@@ -30,7 +30,13 @@ export interface Redirect {
   readonly append: boolean
 }
 
-/** One program that would run. Any of its strings may hold the marks of `marks.ts`. */
+/**
+ * What `…` stands for: one ordinary `name` such as a timestamp, any `text` at all, or `every-id` of the running
+ * processes or containers, as from `docker ps -aq`.
+ */
+export type Unknown = 'name' | 'text' | 'every-id'
+
+/** One program that would run. `…` stands for text that is not known; inside the reader, a mark of `marks.ts` does. */
 export interface Invocation {
   /** Lower case, without folder, `.exe` or alias. Empty for redirects that have no program of their own. */
   readonly program: string
@@ -45,6 +51,8 @@ export interface Invocation {
   readonly machine: Machine | undefined
   /** The file on disk that it was read from. */
   readonly script: string | undefined
+  /** What is not known of each argument and of the input. It tells such a `…` from one that was typed. */
+  readonly unknown?: { readonly args: readonly (Unknown | undefined)[]; readonly input: Unknown | undefined }
 }
 
 /** Code that would run but could not be read. */

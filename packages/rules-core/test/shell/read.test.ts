@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { resolvePath, showMarks, wildcard } from '../../src/internal/index.ts'
+import { resolvePath, wildcard } from '../../src/internal/index.ts'
 import { read, type Language } from '../../src/shell/index.ts'
 
 const POSIX = { cwd: '/home/dev/app', workspace: '/home/dev/app', home: '/home/dev' }
@@ -8,7 +8,7 @@ const WINDOWS = { cwd: 'C:/Users/dev/app', workspace: 'C:/Users/dev/app', home: 
 /** Each invocation as `program|argument|…`. */
 function runs(code: string, language: Language = 'bash'): string[] {
   const { invocations } = read(code, language, language === 'pwsh' || language === 'cmd' ? WINDOWS : POSIX)
-  return invocations.map(({ program, args }) => showMarks([program, ...args].join('|')))
+  return invocations.map(({ program, args }) => [program, ...args].join('|'))
 }
 
 describe('bash', () => {

@@ -6,7 +6,6 @@ import { join } from 'node:path'
 import * as fc from 'fast-check'
 import { expect, it, onTestFinished } from 'vitest'
 import { isFolder, readScript } from '../../src/facts/index.ts'
-import { isLiteral, replaceUnknown, SOME_NAME, UNKNOWN } from '../../src/shell/marks.ts'
 import { read } from '../../src/shell/read.ts'
 import { script } from './bash-scripts.ts'
 
@@ -15,7 +14,7 @@ const RUNS = { seed: Number(process.env.BASH_SEED ?? 20_270_102), numRuns: Numbe
 /** These stubs go on to the real program, since what it prints or makes decides what runs next. */
 const PASSED_ON = 'bash basename cat cut dirname grep head mkdir sed sort tail tr xargs'.split(' ')
 const [FIELD, RECORD] = ['\x1f', '\x1e']
-const SEPARATED_UNKNOWN = new RegExp(`[${FIELD}\\s]?${UNKNOWN}[${FIELD}\\s]?`)
+const SEPARATED_UNKNOWN = new RegExp(`[${FIELD}\\s]?…+[${FIELD}\\s]?`)
 
 const locate = (program: string): string =>
   execFileSync('sh', ['-c', `command -v ${program}`], { encoding: 'utf8' }).trim()
@@ -33,8 +32,8 @@ function writeStubs(root: string): void {
 
 /** Whether real text is what the reader gave. Unknown text may be any number of words, or none. */
 function fits(given: string, real: string): boolean {
-  if (isLiteral(given)) return given === real
-  const known = replaceUnknown(given.replaceAll(SOME_NAME, UNKNOWN), UNKNOWN).split(SEPARATED_UNKNOWN)
+  if (!given.includes('…')) return given === real
+  const known = given.split(SEPARATED_UNKNOWN)
   const isAt = (piece: string, at: number): boolean =>
     at + piece.length <= real.length &&
     piece.split('').every((char, index) => char === real[at + index] || '*?['.includes(char))
@@ -77,7 +76,7 @@ it('lists whatever real bash runs, exactly or as unknown', { timeout: 600_000 },
       )
       expect(found, `${JSON.stringify([program, ...args])} in ${cwd}, from:\n${code}\n`).not.toEqual([])
       counts.ran++
-      if (found.some((call) => isLiteral(call.cwd + call.args.join()))) counts.exact++
+      if (found.some((call) => !(call.cwd + call.args.join()).includes('…'))) counts.exact++
     }
   })
   await fc.assert(property, RUNS)

@@ -1,6 +1,6 @@
 import { capturing, piping } from '../../streams.ts'
 import { ARGUMENTS, type Ending, type Endings, type Jump } from '../../flow.ts'
-import { SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { ENTRY, SOME_NAME, UNKNOWN } from '../../marks.ts'
 import { wordSet } from '../../programs/options.ts'
 import { asLines } from '../../programs/outputs.ts'
 import { parentOf } from '../../paths.ts'
@@ -22,8 +22,6 @@ const CONSTANTS = new Map<string, WordList>(
   Object.entries({ true: ['True'], false: ['False'], null: [], pid: [SOME_NAME] }),
 )
 const RUNS_BLOCKS = wordSet('foreach-object where-object invoke-command start-job start-threadjob measure-command')
-/** Starts the word that a hashtable entry is kept as, so that splatting can make it a parameter. */
-const ENTRY = '\uFDE3'
 
 export const evaluatePwsh: Evaluator = (code, reader, input) => {
   const { body, errorAt } = parsePwsh(code)
