@@ -1,6 +1,6 @@
 import { evaluateBash } from './languages/bash/statements.ts'
 import { evaluateCmd } from './languages/cmd/evaluate.ts'
-import { BEHAVIOURS, DESCRIBERS, PRINTERS } from './programs/index.ts'
+import { PROGRAMS } from './programs/index.ts'
 import { plainReading } from './plain.ts'
 import { isLimit, LimitError, LIMITS, TOO_DEEP, TOO_LONG } from './limits.ts'
 import { programEvaluator } from './languages/inline/index.ts'
@@ -20,9 +20,7 @@ const KNOWLEDGE: Knowledge = {
     php: programEvaluator('php'),
     awk: programEvaluator('awk'),
   },
-  programs: BEHAVIOURS,
-  printers: PRINTERS,
-  describers: DESCRIBERS,
+  programs: PROGRAMS,
 }
 
 /** Runs `body` in a fresh reader. A limit ends it early and becomes a gap. */

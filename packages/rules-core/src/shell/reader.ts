@@ -5,29 +5,18 @@ import { ARGUMENTS, Flow, SUBSTITUTION, TOP_LEVEL, type Endings } from './flow.t
 import { isLimit, LimitError, LIMITS, TOO_DEEP, TOO_MUCH } from './limits.ts'
 import { DOWNLOAD, fillContents, hasUnknown, SOME_NAME, UNKNOWN } from './marks.ts'
 import { programName, resolvePath } from './paths.ts'
-import { Report, type Describer } from './report.ts'
+import type { Program } from './programs/program.ts'
+import { Report } from './report.ts'
 import { Scope, type State, type Variable, type WordList } from './scope.ts'
 import { isFile, markEmptied } from './streams.ts'
 import type { Dialect, Gap, Invocation, Language, Machine, Reading, Redirect, StartingPoint } from './types.ts'
 
-/** Follows what a program goes on to run, and returns what it prints. */
-export type Behaviour = (call: Invocation, reader: Reader) => string
 export type Evaluator = (code: string, reader: Reader, input: string | undefined) => string
-
-/** All that is known of some related programs. A key lists the names that share an entry. */
-export interface Family {
-  readonly does?: Readonly<Record<string, Describer>>
-  readonly follow?: Readonly<Record<string, Behaviour>>
-  /** Behaviours that only work out what is printed, and are skipped where nothing uses that. */
-  readonly prints?: Readonly<Record<string, Behaviour>>
-}
 
 /** What the reader knows about languages and programs. */
 export interface Knowledge {
   readonly languages: Readonly<Record<Language, Evaluator>>
-  readonly programs: ReadonlyMap<string, Behaviour>
-  readonly printers: ReadonlyMap<string, Behaviour>
-  readonly describers: ReadonlyMap<string, Describer>
+  readonly programs: ReadonlyMap<string, Program>
 }
 
 export interface ShellFunction {
@@ -234,7 +223,7 @@ export class Reader implements Reading {
     const call = { program, args, cwd, input, redirects, dialect, parent, machine, script }
     this.invocations.push(call)
     const from = this.effects.length
-    new Report(this, call, call).run(call, this.#knowledge.describers.get(program))
+    new Report(this, call, call).run(call, this.#knowledge.programs.get(program)?.does)
     for (let at = from; at < this.effects.length; at++) this.disk.apply(this.effects[at]!)
     return call
   }
@@ -244,9 +233,8 @@ export class Reader implements Reading {
     const word = words[0] ?? ''
     const from = this.effects.length
     const call = this.record(programName(word), words.slice(1), input, redirects)
-    const printer = this.#knowledge.printers.get(call.program)
-    if (printer) return isUsed ? printer(call, this) : ''
-    const behaviour = this.#knowledge.programs.get(call.program)
+    const { prints, follows: behaviour } = this.#knowledge.programs.get(call.program) ?? {}
+    if (prints) return isUsed ? prints(call, this) : ''
     const isPath = word !== call.program && /[/\\]|\.(?:ps1|bat|cmd)$/i.test(word)
     if (word.startsWith(DOWNLOAD)) this.addGap('download', '')
     if (!behaviour && !isPath) return input?.includes(DOWNLOAD) ? DOWNLOAD : UNKNOWN
@@ -266,6 +254,11 @@ export class Reader implements Reading {
           ),
       )
     return output
+  }
+
+  /** How a program ends that started in the state `before`, if anything is known of that. */
+  endingsOf(call: Invocation, before: State): Endings | undefined {
+    return this.#knowledge.programs.get(call.program)?.ends?.(call, before, this)
   }
 
   /** Reads code in the current process, as `eval` does. */

@@ -5,12 +5,10 @@ import { asGlob, onRemote, pathSetsOf, REMOTE_PATH, type Whereabouts } from './p
 import { baseName } from './paths.ts'
 import { onlyLooks } from './programs/dry-runs.ts'
 import { outputOptions } from './programs/output-options.ts'
+import type { Describer } from './programs/program.ts'
 import type { Reader } from './reader.ts'
 import { isFile, markEmptied } from './streams.ts'
 import type { Invocation } from './types.ts'
-
-/** Says what a program does itself. What it goes on to run, and what it prints, is its `Behaviour`. */
-export type Describer = (call: Invocation, report: Report, reader: Reader) => void
 
 interface FileDetails {
   readonly recursive?: boolean

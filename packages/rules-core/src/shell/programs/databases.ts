@@ -1,8 +1,7 @@
 // Programs that run SQL.
 import { isLiteral, UNKNOWN } from '../marks.ts'
-import type { Family } from '../reader.ts'
-import type { Describer } from '../report.ts'
 import { Options } from './options.ts'
+import type { Describer, Programs } from './program.ts'
 
 /** What comes before the statement or the file's name in one argument. */
 const LEAD_IN = /^(?:--?[\w-]+=|-[a-zA-Z]*?[ceQq](?=[A-Z]{4}|drop|trunc|delete)|\.read |source |\\i )/
@@ -19,24 +18,17 @@ const client: Describer = ({ program, args, input }, report, reader) => {
 }
 
 /** A program that runs SQL only with these words among its arguments. */
-const clientWith =
+export const clientWith =
   (words: RegExp): Describer =>
   (call, report, reader) => {
     if (words.test(call.args.slice(0, 12).join(' '))) client(call, report, reader)
   }
 
-export const DATABASES: Family = {
-  does: {
-    'psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb sqlcmd osql invoke-sqlcmd sqlplus usql':
-      client,
-    'clickhouse clickhouse-client cqlsh snowsql trino cockroach influx mongosh mongo': client,
-    'bq supabase': clientWith(/\bquery\b/),
-    turso: clientWith(/\bdb shell\b/),
-    'wrangler prisma': clientWith(/\b(?:d1|db) execute\b/),
-    heroku: clientWith(/\bpg:psql\b/),
-    'manage.py rails': clientWith(/^(?:dbshell|dbconsole|db)(?: |$)/),
-  },
-  follow: {
-    'redis-cli': ({ args }) => (args.at(-1) === '*' || args.at(-1) === '--scan' ? '*\n' : UNKNOWN),
-  },
+export const DATABASES: Programs = {
+  'psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb sqlcmd osql invoke-sqlcmd': { does: client },
+  'sqlplus usql clickhouse clickhouse-client cqlsh snowsql trino cockroach influx mongosh mongo': { does: client },
+  'bq supabase': { does: clientWith(/\bquery\b/) },
+  turso: { does: clientWith(/\bdb shell\b/) },
+  'wrangler prisma': { does: clientWith(/\b(?:d1|db) execute\b/) },
+  'redis-cli': { prints: ({ args }) => (args.at(-1) === '*' || args.at(-1) === '--scan' ? '*\n' : UNKNOWN) },
 }

@@ -3,14 +3,21 @@ import type { FileOperation } from '../effects.ts'
 import { SUBSTITUTION } from '../flow.ts'
 import { contentsOf, isLiteral, SOME_NAME, UNKNOWN } from '../marks.ts'
 import { baseName, resolvePath } from '../paths.ts'
-import type { Behaviour, Family } from '../reader.ts'
-import type { Describer } from '../report.ts'
 import { hasWildcard } from '../wildcard.ts'
 import { Options } from './options.ts'
 import { asLines } from './outputs.ts'
+import {
+  silent,
+  succeeds,
+  type Behaviour,
+  type Describer,
+  type Outcome,
+  type Program,
+  type Programs,
+} from './program.ts'
 
 /** Does `op` to each operand. `recursive` is true, or the options that make it so. */
-function operands(op: FileOperation, valued = '', recursive: string | true = ''): Describer {
+export function operands(op: FileOperation, valued = '', recursive: string | true = ''): Describer {
   return ({ args }, report) => {
     const options = new Options(args, valued)
     report.files(op, options.operands, { recursive: recursive === true || options.has(recursive) })
@@ -124,12 +131,11 @@ const patch: Describer = ({ args }, report) => {
   else report.mayReplace('file', file)
 }
 
-const copy: Behaviour = ({ args }, reader) => {
+const copyText = silent(({ args }, reader) => {
   const [from, to, more] = new Options(args).operands
   const text = from === undefined ? undefined : reader.disk.written(reader.pathOf(from))
   if (text !== undefined && to !== undefined && more === undefined) reader.write(to, text)
-  return ''
-}
+})
 
 const ls: Behaviour = ({ args }) => {
   const options = new Options(args)
@@ -153,39 +159,53 @@ const mktemp: Behaviour = ({ args }, reader) => {
   return asLines([path])
 }
 
-export const FILES: Family = {
-  does: {
-    'rm srm': operands('delete', '', '-r -R --recursive --recursiv --recurs --recur --rec'),
-    'rimraf del-cli premove': operands('delete', '', true),
-    unlink: operands('delete'),
-    // Nothing can bring a shredded file back, so it counts as much as a tree.
-    shred: operands('delete', '-n -s --iterations --size', true),
-    'trash trash-put': operands('move', '', true),
-    truncate: operands('overwrite', '-s --size -r'),
-    dd,
-    'cp mv install ln': copyOrMove,
-    rsync,
-    'chmod chown chgrp setfacl': permissions,
-    'tar bsdtar gtar': tar,
-    unzip,
-    patch,
-    // It asks before it replaces a key, so only an answer on its input lets it.
-    'ssh-keygen': ({ args, input }, report, { scope }) => {
-      const options = new Options(args, '-f -t -N -C -b -P -m -a -E')
-      const key = options.value('-f') ?? `${scope.text('HOME')}/.ssh/id_${options.value('-t') ?? 'ed25519'}`
-      const agrees = input !== undefined && (/^y/m.test(input) || !isLiteral(input))
-      if (agrees && !options.has('-y -l -p -R -F -e -i -s -Y -B -c -H -L -A')) report.files('overwrite', [key])
-    },
-    'wc md5sum sha1sum sha256sum shasum cksum cmp source .': operands('read'),
+const mkdir: Program = {
+  follows: silent(({ args }, { disk }) => {
+    for (const word of new Options(args, '-m --mode').operands) disk.setFolder(word, 'there')
+  }),
+  ends: ({ args }, before, reader) => {
+    const options = new Options(args, '-m --mode')
+    if (options.has('-p --parents')) return reader.flow.usually(true)
+    const { now } = reader.scope
+    reader.scope.goTo(before)
+    const checks = options.operands.map((word) => reader.disk.isFolder(reader.pathOf(word)))
+    reader.scope.goTo(now)
+    return reader.flow.usually(true, () => checks.some((isThere) => isThere() === true))
   },
-  prints: { ls },
-  follow: {
-    'cp mv': copy,
-    mktemp,
-    tar: tarOutput,
-    mkdir: ({ args }, { disk }) => {
-      for (const word of new Options(args, '-m --mode').operands) disk.setFolder(word, 'there')
-      return ''
-    },
-  },
+}
+
+const rm = operands('delete', '', '-r -R --recursive --recursiv --recurs --recur --rec')
+const succeedsIfForced: Outcome = ({ args }, _, { flow }) =>
+  new Options(args).has('-f --force') ? flow.usually(true) : flow.end()
+
+/** It asks before it replaces a key, so only an answer on its input lets it. */
+const sshKeygen: Describer = ({ args, input }, report, { scope }) => {
+  const options = new Options(args, '-f -t -N -C -b -P -m -a -E')
+  const key = options.value('-f') ?? `${scope.text('HOME')}/.ssh/id_${options.value('-t') ?? 'ed25519'}`
+  const agrees = input !== undefined && (/^y/m.test(input) || !isLiteral(input))
+  if (agrees && !options.has('-y -l -p -R -F -e -i -s -Y -B -c -H -L -A')) report.files('overwrite', [key])
+}
+
+export const FILES: Programs = {
+  'rm srm': { does: rm, ends: succeedsIfForced },
+  'rimraf del-cli premove': { does: operands('delete', '', true) },
+  unlink: { does: operands('delete') },
+  // Nothing can bring a shredded file back, so it counts as much as a tree.
+  shred: { does: operands('delete', '-n -s --iterations --size', true) },
+  'trash trash-put': { does: operands('move', '', true) },
+  truncate: { does: operands('overwrite', '-s --size -r') },
+  dd: { does: dd },
+  'cp mv': { does: copyOrMove, follows: copyText },
+  'install ln': { does: copyOrMove },
+  rsync: { does: rsync },
+  'chmod chown chgrp setfacl': { does: permissions },
+  'tar bsdtar gtar': { does: tar, prints: tarOutput },
+  unzip: { does: unzip },
+  patch: { does: patch },
+  'ssh-keygen': { does: sshKeygen },
+  'md5sum sha1sum sha256sum shasum cksum cmp': { does: operands('read') },
+  wc: { does: operands('read'), prints: () => `${SOME_NAME}\n` },
+  ls: { prints: ls },
+  mktemp: { follows: mktemp, ends: succeeds },
+  mkdir,
 }

@@ -11,9 +11,10 @@ import {
   standsForMany,
   UNKNOWN,
 } from '../marks.ts'
-import type { Behaviour, Reader } from '../reader.ts'
+import type { Reader } from '../reader.ts'
 import type { Scope } from '../scope.ts'
 import { Options } from './options.ts'
+import type { Behaviour } from './program.ts'
 
 const MAX_LINES_TO_PICK = 8
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', '\\': '\\' }
@@ -62,7 +63,7 @@ function inputOf(files: readonly string[], input: string | undefined, reader: Re
   return files.length === 0 ? (input ?? UNKNOWN) : files.map((file) => reader.contents(file)).join('')
 }
 
-const sed: Behaviour = ({ args, input }, reader) => {
+export const sed: Behaviour = ({ args, input }, reader) => {
   const options = new Options(args, '-e --expression -f --file')
   if (options.has('-i --in-place')) return ''
   const given = options.values('-e --expression -f --file')
@@ -72,7 +73,7 @@ const sed: Behaviour = ({ args, input }, reader) => {
   return edited(text, !/^s(.)(?:(?!\1).){0,200}\1[\w -]*\1g?$/.test(script))
 }
 
-const tr: Behaviour = ({ args, input = UNKNOWN }) => {
+export const tr: Behaviour = ({ args, input = UNKNOWN }) => {
   const options = new Options(args)
   const [from = '', to = ''] = options.operands.map(unescape)
   // Changing one separator for another is followed exactly.
@@ -87,7 +88,7 @@ const tr: Behaviour = ({ args, input = UNKNOWN }) => {
 }
 
 /** Only a plain sort of known lines is followed. The lines of a listing already stand for names in any order. */
-const reorder: Behaviour = ({ program, args, input = UNKNOWN }, { scope }) => {
+export const reorder: Behaviour = ({ program, args, input = UNKNOWN }, { scope }) => {
   const options = new Options(args)
   if (program === 'uniq' && options.has('-c --count')) return edited(input, false)
   const lines = input.replace(/\n$/, '').split('\n')
@@ -100,18 +101,11 @@ const reorder: Behaviour = ({ program, args, input = UNKNOWN }, { scope }) => {
   return `${lines.filter((line, at) => keepsRepeats || line !== lines[at - 1]).join('\n')}\n`
 }
 
-export const FILTERS: Readonly<Record<string, Behaviour>> = {
-  sed,
-  tr,
-  'cut rev': ({ input }) => edited(input ?? UNKNOWN, false),
-  'sort tac uniq': reorder,
-  'head tail': ({ args, input }, reader) => {
-    const options = new Options(args, '-n -c --lines --bytes')
-    const text = inputOf(
-      options.operands.filter((word) => !word.startsWith('+')),
-      input,
-      reader,
-    )
-    return options.has('-c --bytes') ? edited(text, false) : someLines(text, reader)
-  },
+export const cut: Behaviour = ({ input = UNKNOWN }) => edited(input, false)
+
+export const headOrTail: Behaviour = ({ args, input }, reader) => {
+  const options = new Options(args, '-n -c --lines --bytes')
+  const files = options.operands.filter((word) => !word.startsWith('+'))
+  const text = inputOf(files, input, reader)
+  return options.has('-c --bytes') ? edited(text, false) : someLines(text, reader)
 }

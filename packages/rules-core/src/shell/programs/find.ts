@@ -1,7 +1,8 @@
 import { SOME_NAME } from '../marks.ts'
 import { Options, wordSet } from './options.ts'
 import { unescape } from './filters.ts'
-import type { Behaviour, Reader } from '../reader.ts'
+import type { Reader } from '../reader.ts'
+import type { Behaviour, Programs } from './program.ts'
 
 const NAME_TESTS = '-name -iname'
 const PATH_TESTS = '-path -ipath -wholename -iwholename'
@@ -42,7 +43,7 @@ class Selection {
 }
 
 /** `-delete` and `-exec` become the commands that they amount to. */
-export const find: Behaviour = ({ args }, reader) => {
+const find: Behaviour = ({ args }, reader) => {
   let at = 0
   while (/^-[HLPEXdsx]$|^-O\d$/.test(args[at] ?? '')) at++
   const roots: string[] = []
@@ -97,7 +98,7 @@ function runForEach(command: readonly string[], placeholder: string, items: read
   return items.map((item) => reader.run(command.map((word) => fill(word, item)))).join('')
 }
 
-export const fd: Behaviour = ({ args }, reader) => {
+const fd: Behaviour = ({ args }, reader) => {
   const runsAt = args.findIndex((arg) => wordSet('-x -X --exec --exec-batch').has(arg))
   const options = new Options(
     runsAt < 0 ? args : args.slice(0, runsAt),
@@ -114,7 +115,7 @@ export const fd: Behaviour = ({ args }, reader) => {
 const XARGS_VALUED = '-I -J -n -P -L -s -d -E -a -j --max-args --max-procs --delimiter --arg-file --jobs'
 
 /** `xargs` and GNU `parallel`. */
-export const xargs: Behaviour = ({ program, args, input }, reader) => {
+const xargs: Behaviour = ({ program, args, input }, reader) => {
   const options = new Options(args, XARGS_VALUED, true)
   const listAt = options.operands.indexOf(':::')
   const command = listAt < 0 ? options.operands : options.operands.slice(0, listAt)
@@ -149,3 +150,5 @@ function itemsIn(text: string, delimiter: string | undefined, byLine: boolean): 
   const items = text.match(byLine ? /[^\s\0][^\n\0]*/g : /(?:"[^"\n]*"|'[^'\n]*'|\\.|[^\s\0])+/g) ?? []
   return items.map((item) => item.replace(/"([^"]*)"|'([^']*)'|\\(.)/g, '$1$2$3'))
 }
+
+export const FINDERS: Programs = { find: { follows: find }, fd: { follows: fd }, 'xargs parallel': { follows: xargs } }

@@ -2,12 +2,12 @@ import type { GitOperation } from '../effects.ts'
 import { SOME_NAME } from '../marks.ts'
 import { asGlob } from '../path-sets.ts'
 import { resolvePath } from '../paths.ts'
-import type { Family, Reader } from '../reader.ts'
-import type { Describer, Report } from '../report.ts'
-import type { Invocation } from '../types.ts'
+import type { Reader } from '../reader.ts'
+import type { Report } from '../report.ts'
 import { aliasOf } from './git-aliases.ts'
 import { Options, wordSet } from './options.ts'
-import { wrapper } from './wrappers.ts'
+import type { Behaviour, Describer, Programs } from './program.ts'
+import { unwrap } from './wrappers.ts'
 
 const GLOBAL_VALUED = '-C -c --git-dir --work-tree --namespace --config-env'
 const WHOLE_TREE = [':/']
@@ -308,11 +308,9 @@ const git: Describer = ({ program, args, cwd }, report, reader) => {
 const BUILT_IN = `status diff log show grep blame pull remote config init clone describe rev-parse rev-list ls-files ls-tree
   ls-remote cat-file merge-base diff-tree show-ref for-each-ref check-ignore shortlog archive bisect`
 
-function followAlias({ args, cwd, input }: Invocation, reader: Reader): string | undefined {
-  const globals = new Options(args, GLOBAL_VALUED, true)
+function followAlias(globals: Options, folder: string, input: string | undefined, reader: Reader): string | undefined {
   const [name, ...rest] = globals.operands
   if (name === undefined || Object.hasOwn(SUBCOMMANDS, name) || wordSet(BUILT_IN).has(name)) return undefined
-  const folder = startOf(globals, cwd, reader)
   const alias = aliasOf(name, globals.values('-c'), folder, reader)
   if (!alias) return undefined
   const isShell = alias.startsWith('!')
@@ -338,8 +336,7 @@ function folderMadeBy([subcommand, ...args]: readonly string[]): string | undefi
 }
 
 /** What `git` prints, where it is a path or a name. */
-function gitOutput({ args: all, cwd }: Invocation, reader: Reader): string | undefined {
-  const [folder, args] = all[0] === '-C' ? [resolvePath(all[1] ?? '.', cwd), all.slice(2)] : [cwd, all]
+function gitOutput(args: readonly string[], folder: string, reader: Reader): string | undefined {
   const [subcommand] = args
   const made = folderMadeBy(args)
   if (made !== undefined) reader.disk.setFolder(resolvePath(made, folder), 'there')
@@ -352,12 +349,25 @@ function gitOutput({ args: all, cwd }: Invocation, reader: Reader): string | und
   return args.some((arg) => /^--(?:absolute-)?git-(?:common-)?dir$/.test(arg)) ? `${root}/.git\n` : `${SOME_NAME}\n`
 }
 
-/** Git's subcommands are programs too, such as `git-reset`. */
-export const GIT: Family = {
-  does: {
-    [['git', ...Object.keys(SUBCOMMANDS).map((name) => `git-${name}`)].join(' ')]: git,
+const runsCommands = unwrap({
+  valued: '-c --git-dir --work-tree',
+  directory: '-C',
+  subcommands: {
+    submodule: { subcommands: { foreach: { joins: true, inside: SOME_NAME } } },
+    bisect: { subcommands: { run: {} } },
+    rebase: { code: '-x --exec', afterDashes: true },
   },
-  follow: {
-    git: (call, reader) => gitOutput(call, reader) ?? followAlias(call, reader) ?? wrapper(call, reader),
-  },
+})
+
+const follows: Behaviour = (call, reader) => {
+  const globals = new Options(call.args, GLOBAL_VALUED, true)
+  const folder = startOf(globals, call.cwd, reader)
+  const output = gitOutput(globals.operands, folder, reader) ?? followAlias(globals, folder, call.input, reader)
+  return output ?? runsCommands(call, reader)
+}
+
+export const GIT: Programs = {
+  git: { does: git, follows },
+  // Its subcommands are programs too, such as `git-reset`.
+  ...Object.fromEntries(Object.keys(SUBCOMMANDS).map((name) => [`git-${name}`, { does: git }])),
 }

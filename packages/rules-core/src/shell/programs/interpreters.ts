@@ -1,10 +1,14 @@
 import { commandLineOf } from '../languages/cmd/evaluate.ts'
+import { nodeScripts } from '../languages/recipes/packages.ts'
 import { DOWNLOAD, UNKNOWN } from '../marks.ts'
 import { Options, wordSet } from './options.ts'
 import { edited } from './filters.ts'
-import { NO_REDIRECTS, type Behaviour, type Reader } from '../reader.ts'
+import { NO_REDIRECTS, type Reader } from '../reader.ts'
 import { programName } from '../paths.ts'
 import type { Language } from '../types.ts'
+import { clientWith } from './databases.ts'
+import type { Behaviour, Programs } from './program.ts'
+import { printer, streamEditor } from './text.ts'
 
 interface Interpreter {
   readonly language: Language
@@ -109,7 +113,7 @@ const node = interpreter({
 })
 
 /** `bun` and `deno` are package managers as well. */
-const runtime: Behaviour = (call, reader) => {
+export const runtime: Behaviour = (call, reader) => {
   const [first = '', ...rest] = call.args
   if (first === 'x') return reader.run(['npx', ...rest], call.input)
   if (first === 'eval') return node({ ...call, args: ['-e', ...rest] }, reader)
@@ -125,21 +129,22 @@ const application: Behaviour = ({ program, args: [task = '', ...rest], input }, 
   return reader.spawn(program === 'rails' ? 'ruby' : 'python', code ?? input ?? '')
 }
 
-export const INTERPRETERS: Readonly<Record<string, Behaviour>> = {
-  'sh bash zsh dash ksh ash fish': shell,
-  'pwsh powershell': powershell,
-  cmd,
-  awk,
-  'rails manage.py django-admin': application,
-  'node tsx ts-node zx': node,
-  'bun deno': runtime,
-  'python pypy pypy3 ipython': interpreter({
-    language: 'python',
-    code: '-c',
-    valued: '-m -W -X',
-    unless: '-V --version',
-  }),
-  'ruby irb': interpreter({ language: 'ruby', code: '-e', valued: '-r -I -C', unless: '-c -v' }),
-  perl: interpreter({ language: 'perl', code: '-e -E', valued: '-M -I', unless: '-c -v' }),
-  php: interpreter({ language: 'php', code: '-r', valued: '-d -c -S -t', unless: '-l -v -S' }),
+const python = interpreter({ language: 'python', code: '-c', valued: '-m -W -X', unless: '-V --version' })
+const ruby = interpreter({ language: 'ruby', code: '-e', valued: '-r -I -C', unless: '-c -v' })
+const perl = interpreter({ language: 'perl', code: '-e -E', valued: '-M -I', unless: '-c -v' })
+const php = interpreter({ language: 'php', code: '-r', valued: '-d -c -S -t', unless: '-l -v -S' })
+
+export const INTERPRETERS: Programs = {
+  'sh bash zsh dash ksh ash fish': { follows: shell },
+  'pwsh powershell': { follows: powershell },
+  cmd: { follows: cmd },
+  awk: { does: printer('-F -v', '-f'), follows: awk },
+  'rails manage.py django-admin': { does: clientWith(/^(?:dbshell|dbconsole|db)(?: |$)/), follows: application },
+  node: { follows: nodeScripts(node) },
+  'tsx ts-node zx': { follows: node },
+  deno: { follows: runtime },
+  'python pypy pypy3 ipython': { follows: python },
+  'ruby irb': { follows: ruby },
+  perl: { does: streamEditor, follows: perl },
+  php: { follows: php },
 }

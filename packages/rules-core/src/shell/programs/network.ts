@@ -1,11 +1,11 @@
-// Programs that make requests, and that send files to other machines.
-import { CmdletArgs } from '../languages/pwsh/parameters.ts'
+// Programs that make requests, that send files to other machines, and that run commands there.
 import { DOWNLOAD, filesIn } from '../marks.ts'
 import { baseName } from '../paths.ts'
-import type { Behaviour, Family } from '../reader.ts'
-import type { Describer } from '../report.ts'
 import type { Invocation } from '../types.ts'
+import { clientWith } from './databases.ts'
 import { Options } from './options.ts'
+import type { Behaviour, Describer, Programs } from './program.ts'
+import { unwrap, wraps, type Wrapper } from './wrappers.ts'
 
 const SENDS = '-d --data --data-binary --data-raw --data-ascii --data-urlencode --json -F --form'
 const CURL_VALUED = `${SENDS} -T --upload-file -o --output -H --header -X --request -u --user -A --user-agent -m --max-time
@@ -57,20 +57,15 @@ const httpie: Describer = ({ args, input = '' }, report) => {
   report.request(method, url, [...items, input].join('\n'), filesAmong(items))
 }
 
-const webCmdlet: Describer = ({ args, input = '' }, report) => {
-  const bound = new CmdletArgs(args)
-  const body = [...bound.values('body'), input].join('\n')
-  report.request(bound.values('method')[0] ?? 'GET', bound.operands[0] ?? '', body, bound.values('infile'))
-  report.files('overwrite', bound.values('outfile'))
-}
+const FORGE_FIELDS = '-f -F --field --raw-field'
+const FORGE_VALUED = `${FORGE_FIELDS} -X --method -H --header -q --jq --input -R --repo -d --desc --hostname`
 
 const forge: Describer = ({ program, args, input = '' }, report) => {
-  const fields = '-f -F --field --raw-field'
-  const options = new Options(args, `${fields} -X --method -H --header -q --jq --input -R --repo -d --desc --hostname`)
+  const options = new Options(args, FORGE_VALUED)
   const [noun, verb = '', ...rest] = options.operands
   const host = program === 'gh' ? 'api.github.com' : 'gitlab.com'
   if (noun === 'api') {
-    const values = options.values(fields)
+    const values = options.values(FORGE_FIELDS)
     const method = options.value('-X --method') ?? (values.length > 0 ? 'POST' : 'GET')
     const url = verb.includes('://') ? verb : `https://${host}/${verb.replace(/^\//, '')}`
     report.request(method, url, values.join('\n'), [...filesAmong(values), ...options.values('--input')])
@@ -98,19 +93,36 @@ const sendsInput: Describer = ({ args, input = '' }, report) => {
   report.upload(filesIn(input), host.replace(/^.*@/, ''), true)
 }
 
-export const NETWORK: Family = {
-  does: {
-    curl,
-    wget,
-    'http https xh': httpie,
-    'invoke-webrequest invoke-restmethod': webCmdlet,
-    'gh glab': forge,
-    scp,
-    'aws gsutil gcloud rclone s3cmd azcopy': bucketCopy,
-    'ssh nc ncat netcat': sendsInput,
+const ssh = unwrap({
+  valued: '-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w',
+  skip: 1,
+  joins: true,
+  shell: true,
+  machine: 'remote',
+})
+
+/** A cloud's own way to log in, such as `gcloud compute ssh`. */
+function logsIn(noun: string, verb: string): Wrapper {
+  const valued = '--project -a --app'
+  const login: Wrapper = { code: '--command -C', afterDashes: true, joins: true, machine: 'remote' }
+  return { valued, subcommands: { [noun]: { valued, subcommands: { [verb]: login } } } }
+}
+
+export const NETWORK: Programs = {
+  curl: { does: curl, follows: download },
+  wget: { does: wget, follows: download },
+  'http https xh': { does: httpie, prints: () => DOWNLOAD },
+  fetch: { prints: () => DOWNLOAD },
+  'gh glab': { does: forge },
+  scp: { does: scp },
+  ssh: { does: sendsInput, follows: ssh },
+  'nc ncat netcat': { does: sendsInput },
+  'aws gsutil rclone s3cmd azcopy': { does: bucketCopy },
+  gcloud: { does: bucketCopy, follows: unwrap(logsIn('compute', 'ssh')) },
+  'fly flyctl': wraps(logsIn('ssh', 'console')),
+  heroku: {
+    does: clientWith(/\bpg:psql\b/),
+    follows: unwrap({ subcommands: { run: { valued: '-a --app -r --remote', joins: true, machine: 'container' } } }),
   },
-  follow: {
-    'curl wget': download,
-    'http https xh fetch': () => DOWNLOAD,
-  },
+  railway: wraps({ subcommands: { run: { valued: '-s --service -e --environment' } } }),
 }

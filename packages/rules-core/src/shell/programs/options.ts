@@ -7,11 +7,16 @@ export function wordSet(list: string): ReadonlySet<string> {
   return words
 }
 
-/** A table whose keys list several names each, such as `'cp mv'`, by single name. Among equals, the last wins. */
-export function byName<T>(table: Readonly<Record<string, T>>): ReadonlyMap<string, T> {
-  return new Map(
-    Object.entries(table).flatMap(([names, value]) => names.split(' ').map((name) => [name, value] as const)),
-  )
+/** Tables whose keys list several names each, such as `'cp mv'`, as one table by single name. */
+export function byName<T>(...tables: readonly Readonly<Record<string, T>>[]): ReadonlyMap<string, T> {
+  const values = new Map<string, T>()
+  for (const [names, value] of tables.flatMap((table) => Object.entries(table))) {
+    for (const name of names.split(' ')) {
+      if (values.has(name)) throw new Error(`"${name}" is listed twice`)
+      values.set(name, value)
+    }
+  }
+  return values
 }
 
 /**
@@ -45,7 +50,8 @@ export class Options {
     for (; at < args.length; at++) this.operands.push(args[at]!)
   }
 
-  has(names: string): boolean {
+  has(names: string | undefined): boolean {
+    if (names === undefined || this.#names.length === 0) return false
     const wanted = wordSet(names)
     return this.#names.some((name) => wanted.has(name))
   }

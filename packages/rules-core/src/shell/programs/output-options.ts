@@ -1,4 +1,4 @@
-import type { Describer } from '../report.ts'
+import type { Describer } from './program.ts'
 
 const OUTPUT_OPTION = /^(?:-o|--?out(?:put)?(?:-?file)?)(?:=|$)/i
 /** The same options name formats and settings, as in `-o json` and `ssh -o Port=22`. */

@@ -1,9 +1,10 @@
 // Small programs that only print a name or a path, which may decide a later command's target.
 import { hasUnknown, isExact, SOME_NAME, UNKNOWN } from '../marks.ts'
 import { baseName, parentOf, resolvePath } from '../paths.ts'
-import type { Behaviour, Family, Reader } from '../reader.ts'
+import type { Reader } from '../reader.ts'
 import { unescape } from './filters.ts'
 import { Options } from './options.ts'
+import { succeeds, type Behaviour, type Programs } from './program.ts'
 
 export function asLines(items: readonly string[]): string {
   return items.length === 0 ? '' : `${items.join('\n')}\n`
@@ -31,23 +32,29 @@ const eachOperand =
   ({ args, cwd }) =>
     asLines(new Options(args).operands.map((word) => print(word, cwd)))
 
-export const NAMES: Family = {
-  prints: {
-    // If `mktemp` failed, `cd "$tmp"` was `cd ""`, which succeeds and stays where it is.
-    pwd: ({ cwd }, { disk, scope }) =>
-      `${disk.folder(cwd) === 'unchecked' ? (scope.choose([cwd, scope.text('OLDPWD')]) ?? UNKNOWN) : cwd}\n`,
-    whoami: (_, reader) => `${reader.scope.text('USER')}\n`,
-    dirname: eachOperand((word) => (hasUnknown(word) && !word.includes('/') ? UNKNOWN : parentOf(word))),
-    basename: ({ args }) => {
-      const [path = '', suffix, ...others] = new Options(args).operands
-      if (others.length > 0) return UNKNOWN
-      if (!isExact(path)) return `${hasUnknown(baseName(path)) ? UNKNOWN : SOME_NAME}\n`
-      const name = baseName(path) || path.charAt(0)
-      return `${suffix && name !== suffix && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name}\n`
-    },
-    'realpath readlink': eachOperand(resolvePath),
-    'which cygpath wslpath': eachOperand((word) => word),
-    'date seq uuidgen hostname uname id nproc wc lsof': () => `${SOME_NAME}\n`,
-    'true false : test [ touch sleep': () => '',
-  },
+/** If `mktemp` failed, `cd "$tmp"` was `cd ""`, which succeeds and stays where it is. */
+const pwd: Behaviour = ({ cwd }, { disk, scope }) =>
+  `${disk.folder(cwd) === 'unchecked' ? (scope.choose([cwd, scope.text('OLDPWD')]) ?? UNKNOWN) : cwd}\n`
+
+const dirname = eachOperand((word) => (hasUnknown(word) && !word.includes('/') ? UNKNOWN : parentOf(word)))
+
+const basename: Behaviour = ({ args }) => {
+  const [path = '', suffix, ...others] = new Options(args).operands
+  if (others.length > 0) return UNKNOWN
+  if (!isExact(path)) return `${hasUnknown(baseName(path)) ? UNKNOWN : SOME_NAME}\n`
+  const name = baseName(path) || path.charAt(0)
+  return `${suffix && name !== suffix && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name}\n`
+}
+
+export const NAMES: Programs = {
+  pwd: { prints: pwd, ends: succeeds },
+  whoami: { prints: (_, reader) => `${reader.scope.text('USER')}\n` },
+  dirname: { prints: dirname, ends: succeeds },
+  basename: { prints: basename, ends: succeeds },
+  'realpath readlink': { prints: eachOperand(resolvePath) },
+  'which cygpath wslpath': { prints: eachOperand((word) => word) },
+  'date seq uuidgen hostname uname id nproc lsof': { prints: () => `${SOME_NAME}\n` },
+  'true : touch sleep': { prints: () => '', ends: succeeds },
+  false: { prints: () => '', ends: (_, __, { flow }) => flow.usually(false) },
+  'test [': { prints: () => '' },
 }

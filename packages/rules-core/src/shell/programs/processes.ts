@@ -1,11 +1,10 @@
 // Programs that list and kill processes.
 import { CmdletArgs } from '../languages/pwsh/parameters.ts'
 import { hasUnknown, PROCESSES, SOME_NAME } from '../marks.ts'
-import type { Family } from '../reader.ts'
-import type { Describer, Report } from '../report.ts'
-import type { Invocation } from '../types.ts'
+import type { Report } from '../report.ts'
 import { Options } from './options.ts'
-import { wrapper } from './wrappers.ts'
+import { asLines } from './outputs.ts'
+import type { Behaviour, Describer, Programs } from './program.ts'
 
 /** `$$`, as an argument of `ps`. */
 export const OWN_SHELL: string = `${PROCESSES}$$`
@@ -13,12 +12,6 @@ export const OWN_SHELL: string = `${PROCESSES}$$`
 /** One word for the ids of the processes called `name`; an empty name is every process. */
 export function processes(name: string): string {
   return `${PROCESSES}${name.replace(/\s/g, '_')}\n`
-}
-
-/** `docker ps -q` lists every container, unless it is filtered. */
-function dockerOutput({ args }: Invocation): string | undefined {
-  if (args[0] !== 'ps' && args[1] !== 'ls') return undefined
-  return new Options(args).has('-f --filter -l -n') ? `${SOME_NAME}\n` : processes('')
 }
 
 /** A name is a pattern to `pkill`, so each alternative counts, without its anchors and wildcards. */
@@ -57,36 +50,40 @@ const taskkill: Describer = ({ args }, report) => {
   signal(report, after(/^\W+pid$/i), filters.length > 0 ? filters.flatMap(namesInFilter) : after(/^\W+im$/i))
 }
 
-export const PROCESS_PROGRAMS: Family = {
-  does: {
-    kill,
-    'pkill killall tskill': killByName,
-    taskkill,
-    'stop-process': ({ args, input }, report) => {
-      const bound = new CmdletArgs(args)
-      signal(
-        report,
-        [...bound.values('id'), ...bound.paths(input)],
-        [...bound.values('name'), ...bound.values('processname')],
-      )
-    },
-    wmic: ({ args }, report) =>
-      signal(
-        report,
-        [],
-        /^process .*name=['"]?([\w.]+).* (?:delete|terminate)/i.exec(args.join(' ').slice(0, 500))?.slice(1),
-      ),
-  },
-  follow: {
-    'docker podman': (call, reader) => dockerOutput(call) ?? wrapper(call, reader),
-    'pgrep pidof': ({ args }) => {
-      const options = new Options(args, '-u -U -P -g -d')
-      return options.has('-P -g') ? `${SOME_NAME}\n` : processes(options.operands[0] ?? '')
-    },
-    ps: ({ args }) => {
-      const options = new Options(args, '-C -o -p -u --ppid')
-      if (args.includes(OWN_SHELL)) return /(?<!-)\bppid\b/.test(args.join(' ')) ? processes('dsh') : `${SOME_NAME}\n`
-      return options.has('-p --pid --ppid -s -g') ? `${SOME_NAME}\n` : processes(options.value('-C') ?? '')
-    },
-  },
+const stopProcess: Describer = ({ args, input }, report) => {
+  const bound = new CmdletArgs(args)
+  signal(report, [...bound.values('id'), ...bound.paths(input)], bound.values('name', 'processname'))
+}
+
+const wmic: Describer = ({ args }, report) => {
+  const named = /^process .*name=['"]?([\w.]+).* (?:delete|terminate)/i.exec(args.join(' ').slice(0, 500))
+  signal(report, [], named?.slice(1))
+}
+
+const pgrep: Behaviour = ({ args }) => {
+  const options = new Options(args, '-u -U -P -g -d')
+  return options.has('-P -g') ? `${SOME_NAME}\n` : processes(options.operands[0] ?? '')
+}
+
+const ps: Behaviour = ({ args }) => {
+  const options = new Options(args, '-C -o -p -u --ppid')
+  if (args.includes(OWN_SHELL)) return /(?<!-)\bppid\b/.test(args.join(' ')) ? processes('dsh') : `${SOME_NAME}\n`
+  return options.has('-p --pid --ppid -s -g') ? `${SOME_NAME}\n` : processes(options.value('-C') ?? '')
+}
+
+const getProcess: Behaviour = ({ args }) => {
+  const bound = new CmdletArgs(args)
+  const [ids, names] = [bound.values('id'), [...bound.values('name', 'processname'), ...bound.operands]]
+  return ids.length > 0 ? asLines(ids) : (names.length > 0 ? names : ['']).map(processes).join('')
+}
+
+export const PROCESS_PROGRAMS: Programs = {
+  kill: { does: kill },
+  'pkill killall tskill': { does: killByName },
+  taskkill: { does: taskkill },
+  'stop-process': { does: stopProcess },
+  wmic: { does: wmic },
+  'pgrep pidof': { prints: pgrep },
+  ps: { prints: ps },
+  'get-process': { prints: getProcess },
 }

@@ -1,17 +1,16 @@
 // Programs that print, search and filter text.
 import { filesIn, isExact, isLiteral, PROCESSES, SOME_NAME, UNKNOWN } from '../marks.ts'
-import type { Behaviour, Family } from '../reader.ts'
-import type { Describer } from '../report.ts'
 import type { Invocation } from '../types.ts'
-import { edited, FILTERS, inAnyLines, someLines, someOf, unescape } from './filters.ts'
+import { cut, edited, headOrTail, inAnyLines, reorder, sed, someLines, someOf, tr, unescape } from './filters.ts'
 import { below } from './find.ts'
 import { Options } from './options.ts'
 import { outputOptions } from './output-options.ts'
 import { asLines } from './outputs.ts'
 import { processes } from './processes.ts'
+import { succeeds, type Behaviour, type Describer, type Program, type Programs } from './program.ts'
 
 /** Prints the files that it is given. With `scripted`, the first operand is a script unless those options give one. */
-function printer(valued = '', scripted?: string): Describer {
+export function printer(valued = '', scripted?: string): Describer {
   const takesValue = `${valued} ${scripted ?? ''}`
   return ({ args, input = '' }, report) => {
     const options = new Options(args, takesValue)
@@ -35,7 +34,7 @@ const search: Describer = ({ program, args, input }, report) => {
 const sparesGit = ({ args }: Invocation): boolean =>
   args.some((arg) => /\.git|(?:^|\/)\\?\.\*?$/.test(arg) && arg !== '.')
 
-const streamEditor: Describer = ({ program, args, input = '' }, report, { invocations }) => {
+export const streamEditor: Describer = ({ program, args, input = '' }, report, { invocations }) => {
   const scripted = program === 'perl' ? '-e -E' : '-e -f --expression --file'
   const options = new Options(args, program === 'perl' ? '-e -E -M' : scripted)
   const files = options.operands.filter((word) => word !== '').slice(options.has(scripted) ? 0 : 1)
@@ -64,10 +63,16 @@ const cat: Behaviour = ({ args, input = UNKNOWN }, reader) => {
   return operands.length === 0 ? input : operands.map((file) => (file === '-' ? input : reader.contents(file))).join('')
 }
 
-const tee: Behaviour = ({ args, input = UNKNOWN }, reader) => {
-  const options = new Options(args)
-  for (const file of options.operands) reader.write(file, input, options.has('-a --append'))
-  return input
+const tee: Program = {
+  does: ({ args }, report) => {
+    const options = new Options(args)
+    report.files(options.has('-a --append') ? 'append' : 'overwrite', options.operands)
+  },
+  follows: ({ args, input = UNKNOWN }, reader) => {
+    const options = new Options(args)
+    for (const file of options.operands) reader.write(file, input, options.has('-a --append'))
+    return input
+  },
 }
 
 const grep: Behaviour = ({ program, args, input }, reader) => {
@@ -95,37 +100,35 @@ const base64: Behaviour = ({ args, input = UNKNOWN }) => {
   return new Options(args).has('-d -D --decode') ? Buffer.from(input, 'base64').toString() : UNKNOWN
 }
 
-export const TEXT: Family = {
-  does: {
-    tee: ({ args }, report) => {
-      const options = new Options(args)
-      report.files(options.has('-a --append') ? 'append' : 'overwrite', options.operands)
-    },
-    'sed perl yq': streamEditor,
-    'echo printf write-output write-host tr': ({ args, input = '' }, report) =>
-      report.files('read', filesIn(args.join('') + input), { shown: true }),
-    'cat tac nl less more bat batcat strings base64 base32 xxd od hexdump rev zcat diff paste column uniq': printer(),
-    'fold fmt expand unexpand shuf comm join xmllint json.tool': printer('-w -n -t'),
-    iconv: printer('-f -t -o --output'),
-    openssl: (call, report, reader) => {
-      const { args } = call
-      outputOptions(call, report, reader)
-      const prints =
-        /^(?:rsa|ec|pkey|pkcs8|pkcs12|base64)$/.test(args[0] ?? '') &&
-        !args.some((arg) => /^-(?:out|noout|pubout|pubin|nokeys)$/.test(arg))
-      report.files(
-        'read',
-        args.filter((_, at) => args[at - 1] === '-in'),
-        { shown: prints },
-      )
-    },
-    'head tail': printer('-n -c'),
-    cut: printer('-d -f -c'),
-    sort: printer('-k -t -o --output'),
-    awk: printer('-F -v', '-f'),
-    jq: printer('--indent --slurpfile --rawfile', '-f'),
-    'grep egrep fgrep rg ag': search,
-  },
-  follow: { tee },
-  prints: { echo, cat, 'grep egrep rg': grep, base64, ...FILTERS },
+export const printsArguments: Describer = ({ args, input = '' }, report) =>
+  report.files('read', filesIn(args.join('') + input), { shown: true })
+
+const openssl: Describer = (call, report, reader) => {
+  const { args } = call
+  outputOptions(call, report, reader)
+  const files = args.filter((_, at) => args[at - 1] === '-in')
+  const shown =
+    /^(?:rsa|ec|pkey|pkcs8|pkcs12|base64)$/.test(args[0] ?? '') &&
+    !args.some((arg) => /^-(?:out|noout|pubout|pubin|nokeys)$/.test(arg))
+  report.files('read', files, { shown })
+}
+
+export const TEXT: Programs = {
+  echo: { does: printsArguments, prints: echo, ends: succeeds },
+  cat: { does: printer(), prints: cat },
+  tee,
+  sed: { does: streamEditor, prints: sed },
+  yq: { does: streamEditor },
+  tr: { does: printsArguments, prints: tr },
+  base64: { does: printer(), prints: base64 },
+  'head tail': { does: printer('-n -c'), prints: headOrTail },
+  'cut rev': { does: printer('-d -f -c'), prints: cut },
+  sort: { does: printer('-k -t -o --output'), prints: reorder },
+  'tac uniq': { does: printer(), prints: reorder },
+  'nl less more bat batcat strings base32 xxd od hexdump zcat diff paste column': { does: printer() },
+  'fold fmt expand unexpand shuf comm join xmllint json.tool': { does: printer('-w -n -t') },
+  iconv: { does: printer('-f -t -o --output') },
+  jq: { does: printer('--indent --slurpfile --rawfile', '-f') },
+  openssl: { does: openssl },
+  'grep egrep fgrep rg ag': { does: search, prints: grep },
 }

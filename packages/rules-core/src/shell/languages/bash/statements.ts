@@ -3,12 +3,13 @@ import type * as Syntax from 'unbash'
 import { ARGUMENTS, INPUT, negated, possibleOf, SUBSTITUTION, withStatus, type Endings, type Step } from '../../flow.ts'
 import { LimitError, TOO_DEEP } from '../../limits.ts'
 import { SOME_NAME, somethingLike, UNKNOWN } from '../../marks.ts'
+import { EXITS_ON_ERROR, setOptions } from '../../programs/builtins.ts'
 import { wordSet } from '../../programs/options.ts'
 import { OWN_SHELL } from '../../programs/processes.ts'
 import { SOURCE_FILE, TRAPS, type Caller, type Evaluator, type Reader } from '../../reader.ts'
 import type { Variable, WordList } from '../../scope.ts'
 import { capturing, markEmptied, piping } from '../../streams.ts'
-import { endingsOf, EXITS_ON_ERROR, setOptions } from './builtins.ts'
+import type { Invocation } from '../../types.ts'
 import { matches, testArguments, testArithmetic, testExpression } from './conditions.ts'
 import { checkShape } from './nesting.ts'
 import { lookUp } from './parameters.ts'
@@ -36,6 +37,16 @@ function pipesIntoItself(name: string, body: Node): boolean {
   return (
     first?.type === 'Pipeline' && first.commands.every((part) => part.type === 'Command' && part.name?.text === name)
   )
+}
+
+/** The program whose ending is that of the command recorded at `index`. */
+function decidingCall(calls: readonly Invocation[], index: number): Invocation {
+  const [first, inner] = [calls[index]!, calls.at(index + 1)]
+  if (inner?.parent !== first) return first
+  const { program } = first
+  return program === 'command' || program === 'builtin' || (program === 'sudo' && inner.program === 'mkdir')
+    ? inner
+    : first
 }
 
 /** Walks one parsed script in the order that it would run. Each method returns the ways in which its node can end. */
@@ -397,7 +408,7 @@ class Walker {
       const start = (): string => reader.run(words, input, streams.redirects, isUsed)
       const isHidden = streams.stdout && !/^\/dev\/(?:std|tty)/.test(streams.stdout.path)
       this.#print(isHidden ? capturing(reader, start) : start(), streams)
-      return endingsOf(at, before, reader)
+      return reader.endingsOf(decidingCall(reader.invocations, at), before) ?? reader.flow.end()
     }
     if (streams.input === undefined) return run(scope.variables.has(INPUT) ? scope.get(INPUT)?.[0] : undefined)
     if (name === 'exec' && words.length === 1) scope.set(INPUT, [streams.input], false)

@@ -8,7 +8,7 @@ import type { Caller, Evaluator, Reader } from '../../reader.ts'
 import type { State, WordList } from '../../scope.ts'
 import { testCondition } from './conditions.ts'
 import { instanceMember, staticMember } from './members.ts'
-import { bindParameters, CmdletArgs, commandName, itemsOf, type Argument } from './parameters.ts'
+import { bindParameters, commandName, itemsOf, type Argument } from './parameters.ts'
 import { parsePwsh, type Clause, type Element, type Node, type Statement } from './parse.ts'
 
 type Block = Extract<Node, { type: 'block' }>
@@ -312,15 +312,11 @@ class Walker {
       return { output, endings }
     }
     if (sourced) return { output: itemsOf(reader.runFile(word, 'pwsh', words, input, true)) }
-    const before = scope.now
+    const [before, at] = [scope.now, reader.invocations.length]
     const output = itemsOf(reader.run([name, ...words], input))
-    if (name === 'new-item') return { output, endings: flow.usually(true) }
-    if (name !== 'set-location' && name !== 'push-location')
-      return { output: RUNS_BLOCKS.has(name) ? this.#runBlocks(name, rest, words, input, output) : output }
-    const bound = new CmdletArgs(words)
-    const [action = scope.text('$erroractionpreference')] = [...bound.values('erroraction'), ...bound.values('ea')]
-    const endings = reader.afterChangingDirectory(before)
-    return { output, endings: /^(?:stop|1)$/i.test(action) ? flow.orExit(endings) : endings }
+    if (RUNS_BLOCKS.has(name)) return { output: this.#runBlocks(name, rest, words, input, output) }
+    const endings = name.includes('-') ? reader.endingsOf(reader.invocations[at]!, before) : undefined
+    return endings ? { output, endings } : { output }
   }
 
   #runBlocks(

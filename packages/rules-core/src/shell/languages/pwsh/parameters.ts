@@ -1,4 +1,5 @@
 import { programName } from '../../paths.ts'
+import { byName } from '../../programs/options.ts'
 
 const ALIASES: Readonly<Record<string, string>> = {
   'remove-item': 'rm ri del erase rd rmdir',
@@ -32,9 +33,7 @@ const ALIASES: Readonly<Record<string, string>> = {
   'remove-itemproperty': 'rp',
 }
 
-const CMDLET_OF = new Map(
-  Object.entries(ALIASES).flatMap(([cmdlet, names]) => names.split(' ').map((name) => [name, cmdlet])),
-)
+const CMDLET_OF = byName(Object.fromEntries(Object.entries(ALIASES).map(([cmdlet, names]) => [names, cmdlet])))
 
 /** The cmdlet that a name stands for, or else the name as written. */
 export function commandName(word: string): string {
@@ -66,11 +65,7 @@ const SIGNATURES: Readonly<Record<string, string>> = {
   'invoke-sqlcmd': 'query* inputfile= serverinstance= database= connectionstring= username= password=',
 }
 
-const PARAMETERS = new Map(
-  Object.entries(SIGNATURES).flatMap(([cmdlets, list]) =>
-    cmdlets.split(' ').map((name) => [name, `${list} ${COMMON}`.split(' ')]),
-  ),
-)
+const SIGNATURE_OF = byName(SIGNATURES)
 
 /** One argument: its words, and whether it was written bare, as a parameter name must be. */
 export interface Argument {
@@ -83,8 +78,8 @@ export interface Argument {
  * operands `a b`, and `-Force:$false` not at all. A native program's arguments stay as they are.
  */
 export function bindParameters(cmdlet: string, args: readonly Argument[]): string[] {
-  const parameters = PARAMETERS.get(cmdlet)
-  if (!parameters) return args.flatMap(({ words }) => words)
+  if (!SIGNATURE_OF.has(cmdlet)) return args.flatMap(({ words }) => words)
+  const parameters = `${SIGNATURE_OF.get(cmdlet)} ${COMMON}`.split(' ')
   const bound: string[] = []
   for (let at = 0; at < args.length; at++) {
     const { words, bare } = args[at]!
@@ -127,8 +122,10 @@ export class CmdletArgs {
     return this.#args.includes(`-${name}`)
   }
 
-  values(name: string): string[] {
-    return this.#args.filter((arg) => arg.startsWith(`-${name}=`)).map((arg) => arg.slice(name.length + 2))
+  values(...names: string[]): string[] {
+    return names.flatMap((name) =>
+      this.#args.filter((arg) => arg.startsWith(`-${name}=`)).map((arg) => arg.slice(name.length + 2)),
+    )
   }
 
   /** The operands, or else the piped items. */

@@ -2,7 +2,8 @@
 import { UNKNOWN } from '../../marks.ts'
 import { isWindowsPath, parentOf, resolvePath } from '../../paths.ts'
 import { Options } from '../../programs/options.ts'
-import type { Behaviour, Reader } from '../../reader.ts'
+import type { Behaviour } from '../../programs/program.ts'
+import type { Reader } from '../../reader.ts'
 import { remembered } from '../remembered.ts'
 import { findUp } from './find-up.ts'
 
