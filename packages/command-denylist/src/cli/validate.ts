@@ -2,6 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs'
 import { parseArgs } from 'node:util'
 import Schema from '@deepseek-ai/schemastery'
 import { oneLine } from '@dsh-gates/rules-core'
+import { readText } from '@dsh-gates/rules-core/facts'
 import {
   expressionsIn,
   isOff,
@@ -12,7 +13,7 @@ import {
   type ConfigProblem,
   type SavedConfig,
 } from '@dsh-gates/rules-core/host/config'
-import { readRuleFile } from '../config/rule-file.ts'
+import { rulesIn } from '../config/rule-file.ts'
 import { schemas } from '../config/schema.ts'
 import { createDenylist, type DenylistOptions } from '../denylist.ts'
 import type { Command, Distribution, RowValidators } from './main.ts'
@@ -43,7 +44,7 @@ export function validateFile(
   file: string,
   validators: RowValidators,
 ): { problems: readonly ConfigProblem[]; notes: string[] } {
-  if (isRuleFile(file)) return { problems: readRuleFile(file).problems, notes: [] }
+  if (isRuleFile(file)) return { problems: rulesIn(readText(file) ?? '', file).problems, notes: [] }
   const saved = savedConfig([readPatchFile(file)], { validate: (gate, config) => validators[gate]?.(config) })
   return { problems: saved.problems, notes: notesOn(saved, validators) }
 }

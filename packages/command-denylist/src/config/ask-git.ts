@@ -1,9 +1,8 @@
 // `git reset --hard`, `git clean` and `git add` sweep a whole tree, and only git knows which of its files they take.
-import { Repository, type GitAccess, type GitChange } from '@dsh-gates/rules-core/facts'
+import { Repository, repositoryOf, type GitAccess, type GitChange } from '@dsh-gates/rules-core/facts'
 import type { Effect, GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Finding } from '../engine/rule.ts'
 import type { JudgedCall } from '../stakes/assess.ts'
-import { repositoryOf } from './project-files.ts'
 import { mayStageSecret, withStagedSecrets } from './staged-secrets.ts'
 
 const TIME_LIMIT_MS = 10_000

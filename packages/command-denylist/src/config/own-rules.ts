@@ -1,5 +1,6 @@
 // Applies what people wrote, in the gate's config and in their projects' files, to the effects of one call.
 import { ask, type Words } from '@dsh-gates/rules-core'
+import { branchOf, repositoryOf } from '@dsh-gates/rules-core/facts'
 import { located } from '@dsh-gates/rules-core/host/config'
 import { isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
 import { fileEffect, type Effect, type FileEffect, type Invocation } from '@dsh-gates/rules-core/shell'
@@ -9,9 +10,9 @@ import { ALWAYS_ON, type Rulebook } from '../engine/rulebook.ts'
 import type { Target } from '../engine/target.ts'
 import { commandLine, printable } from '../engine/text.ts'
 import { allowLine, findingOf } from '../engine/wording.ts'
-import { distinct, ProjectsInReach, repositoryOf, type Project, type ProjectFiles } from './project-files.ts'
+import { distinct, ProjectsInReach, type Project, type ProjectFiles } from './project-files.ts'
 import { changesOf, Listings, reachedBy, type Change } from './protected-reach.ts'
-import { branchOnDisk, branchSwitchedTo, pushSpellings } from './pushes.ts'
+import { branchSwitchedTo, pushSpellings } from './pushes.ts'
 import type { UserRule } from './schema.ts'
 import type { UserRules } from './user-rules.ts'
 
@@ -63,8 +64,8 @@ export class OwnRules {
     if (effect.kind === 'file' && effect.op === 'read') return []
     if (effect.kind !== 'git' || effect.op !== 'push') return this.#byProtection(effect)
     const { path, machine } = effect.repository
-    const top = (): string => repositoryOf(path, this.#surroundings.home) ?? path
-    const branch = (): string | undefined => this.#branch ?? (machine ? undefined : branchOnDisk(effect, top()))
+    const dotGit = (): string => effect.gitDir?.path ?? `${repositoryOf(path, this.#surroundings.home) ?? path}/.git`
+    const branch = (): string | undefined => this.#branch ?? (machine ? undefined : branchOf(dotGit()))
     return this.#byPattern(effect, () => pushSpellings(effect, branch))
   }
 

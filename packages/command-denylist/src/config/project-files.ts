@@ -1,19 +1,14 @@
 // Finds the rule files that teams commit, and keeps them as fresh as the disk.
 import { posix } from 'node:path'
-import { exists, realPathOf, stampOf } from '@dsh-gates/rules-core/facts'
+import { entriesNow, exists, nearTheRoot, readText, realPathOf, repositoryOf } from '@dsh-gates/rules-core/facts'
 import { problemAt, type ConfigProblem } from '@dsh-gates/rules-core/host/config'
 import { isWithin } from '@dsh-gates/rules-core/internal'
 import type { Surroundings } from '../engine/context.ts'
-import { readRuleFile } from './rule-file.ts'
+import { rulesIn } from './rule-file.ts'
 import { RULE_FILES } from './schema.ts'
 import type { UserRules } from './user-rules.ts'
 
-// An import would also load Node's streams and promises, which takes milliseconds.
-const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
-
 const MAX_REMEMBERED = 256
-/** No project lies deeper than this many folders. */
-const NEAR_THE_ROOT = /^[^/]*(?:\/[^/]*){0,32}/
 
 export interface Project {
   /** With links followed, like `folder`, so that one file is one project by whatever way it is reached. */
@@ -27,14 +22,6 @@ export interface Project {
 
 const NONE: readonly Project[] = []
 
-/** The top of the repository around `folder`. The home folder does not count, even if dotfiles are kept in git. */
-export function repositoryOf(folder: string, home: string): string | undefined {
-  for (let at = NEAR_THE_ROOT.exec(folder)![0]; at !== home && at !== posix.dirname(at); at = posix.dirname(at)) {
-    if (exists(`${at}/.git`)) return at
-  }
-  return undefined
-}
-
 function remember<Value>(map: Map<string, Value>, key: string, value: Value): Value {
   if (map.size >= MAX_REMEMBERED && !map.has(key)) map.delete(map.keys().next().value!)
   map.set(key, value)
@@ -42,7 +29,7 @@ function remember<Value>(map: Map<string, Value>, key: string, value: Value): Va
 }
 
 export class ProjectFiles {
-  readonly #loaded = new Map<string, Project & { readonly stamp: string }>()
+  readonly #loaded = new Map<string, Project & { readonly text: unknown }>()
   readonly #lineages = new Map<string, readonly string[]>()
 
   /** The rule files of this one folder. Where it has no `.dsh`, that is the only look at the disk. */
@@ -82,22 +69,20 @@ export class ProjectFiles {
 
   #load(folder: string, name: string): Project | undefined {
     const path = `${folder}/${name}`
-    const stats = fs.existsSync(path) && fs.statSync(path, { throwIfNoEntry: false })
-    if (!stats) return void this.#loaded.delete(path)
+    const text = exists(path) ? readText(path) : undefined
+    if (text === undefined) return void this.#loaded.delete(path)
     const known = this.#loaded.get(path)
-    const stamp = stampOf(stats)
-    if (known?.stamp === stamp) return known
+    if (known?.text === text) return known
     const real = realPathOf(folder)
     const file = `${real}/${name}`
-    const { rules = known?.rules, problems } = readRuleFile(file)
-    return remember(this.#loaded, path, { file, folder: real, rules, problems, stamp })
+    const { rules = known?.rules, problems } = rulesIn(text, file)
+    return remember(this.#loaded, path, { file, folder: real, rules, problems, text })
   }
 }
 
 function lookalikesIn(folder: string): string[] {
-  if (!exists(folder) || !fs.statSync(folder).isDirectory()) return []
-  const names = fs.readdirSync(folder).filter((name) => /^gates?\.(?:ya?ml|ya?ml\.txt|toml)$/.test(name))
-  return names.map((name) => `${realPathOf(folder)}/${name}`)
+  const found = entriesNow(folder).filter(({ name }) => /^gates?\.(?:ya?ml|ya?ml\.txt|toml)$/.test(name))
+  return found.map(({ name }) => `${realPathOf(folder)}/${name}`)
 }
 
 export function distinct(projects: readonly Project[]): Project[] {
@@ -130,7 +115,7 @@ export class ProjectsInReach {
 
   /** The rule files for something that happens in `folder`. */
   at(folder: string): readonly Project[] {
-    const found = folder === this.#surroundings.cwd ? undefined : this.#from(NEAR_THE_ROOT.exec(folder)![0])
+    const found = folder === this.#surroundings.cwd ? undefined : this.#from(nearTheRoot(folder))
     return !found?.length || found === this.everywhere ? this.everywhere : distinct([...this.everywhere, ...found])
   }
 

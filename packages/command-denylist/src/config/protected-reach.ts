@@ -1,16 +1,13 @@
 // Whether an effect would change something protected: by its text, and where that cannot tell, by the names on the disk.
 import type { Dirent } from 'node:fs'
 import { posix } from 'node:path'
-import { exists, isOnThisDisk } from '@dsh-gates/rules-core/facts'
-import { isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
+import { entriesNow, exists, repositoryOf } from '@dsh-gates/rules-core/facts'
+import { cached, isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
 import { fileEffect, mayTouch } from '@dsh-gates/rules-core/shell'
 import type { Effect, FileEffect, GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Target } from '../engine/target.ts'
 import { isRebuilt } from '../stakes/names.ts'
-import { repositoryOf } from './project-files.ts'
 import { Budget, type Guard, type ProtectedPaths } from './protect.ts'
-
-const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
 
 const MAX_NAMES = 20_000
 /** How far one call searches for projects inside the folders that it removes. */
@@ -136,15 +133,7 @@ export class Listings {
   }
 
   #entriesOf(folder: string): readonly Dirent[] {
-    let entries = this.#known.get(folder)
-    try {
-      entries ??=
-        isOnThisDisk(folder) && fs.existsSync(`${folder}/`) ? fs.readdirSync(folder, { withFileTypes: true }) : []
-    } catch {
-      entries = [] // What this process cannot list, a command cannot empty.
-    }
-    this.#known.set(folder, entries)
-    return entries
+    return cached(this.#known, folder, () => entriesNow(folder))
   }
 }
 

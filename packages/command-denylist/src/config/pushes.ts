@@ -1,9 +1,7 @@
 // A pattern such as `git push * main` is about the branch that would change, however the command spells it.
 import { exists } from '@dsh-gates/rules-core/facts'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
-import type { Effect, GitEffect, Invocation } from '@dsh-gates/rules-core/shell'
-
-const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
+import type { Effect, Invocation } from '@dsh-gates/rules-core/shell'
 
 /** What `--all` and `--mirror` are taken to push, besides the current branch. */
 const USUAL_BRANCHES = ['main', 'master']
@@ -35,18 +33,4 @@ export function branchSwitchedTo({ program, args, cwd }: Invocation): string | u
   if (name === undefined || makesBranch || args[verb] === 'switch') return name
   const path = resolvePath(name, cwd)
   return more.length > 0 || exists(path) ? undefined : name
-}
-
-/** The branch that the repository whose top is `top` is on now. */
-export function branchOnDisk({ gitDir }: GitEffect, top: string): string | undefined {
-  const dotGit = gitDir?.path ?? `${top}/.git`
-  // In a worktree or a submodule, `.git` is a file that names the real folder.
-  const elsewhere = /^gitdir: (.*)/.exec(smallFile(dotGit))?.[1]
-  const folder = elsewhere === undefined ? dotGit : resolvePath(elsewhere, top)
-  return /^ref: refs\/heads\/(.*)/.exec(smallFile(`${folder}/HEAD`))?.[1]
-}
-
-function smallFile(path: string): string {
-  const stats = exists(path) && fs.statSync(path)
-  return stats && stats.isFile() && stats.size < 4096 ? fs.readFileSync(path, 'utf8') : ''
 }

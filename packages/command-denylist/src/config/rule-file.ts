@@ -3,13 +3,8 @@ import { expressionsIn, parseYaml, problemAt, problemOf, type ConfigProblem } fr
 import { schemas } from './schema.ts'
 import { compileUserRules, type UserRules } from './user-rules.ts'
 
-const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
-
-const MAX_BYTES = 262_144
-
 /** The rules in a project's `.dsh/gates.yml`, or else its mistake. */
-export function readRuleFile(file: string): { rules?: UserRules; problems: ConfigProblem[] } {
-  const text = textOf(file)
+export function rulesIn(text: string | Words, file: string): { rules?: UserRules; problems: ConfigProblem[] } {
   if (typeof text !== 'string') return { problems: [problemAt({ file }, text)] }
   const yaml = parseYaml(text, file)
   if ('display' in yaml) return { problems: [yaml] }
@@ -18,17 +13,6 @@ export function readRuleFile(file: string): { rules?: UserRules; problems: Confi
     return { rules: compileUserRules(readConfig(schemas().project, yaml.value ?? {}), 'project'), problems: [] }
   } catch (error) {
     return { problems: [problemOf(error, yaml)] }
-  }
-}
-
-function textOf(file: string): string | Words {
-  try {
-    const stats = fs.statSync(file)
-    if (stats.isFile() && stats.size <= MAX_BYTES) return fs.readFileSync(file, 'utf8')
-    return { en: 'expected a regular file of at most 256 KB', zh: '应为不超过 256 KB 的普通文件' }
-  } catch (error) {
-    const { message } = error as Error
-    return { en: `cannot be read: ${message}`, zh: `无法读取：${message}` }
   }
 }
 

@@ -1,13 +1,12 @@
 // `git add -A` names no file, so git is asked whether an env file or a key is among those that it would stage.
 import { posix } from 'node:path'
 import { worstFirst } from '@dsh-gates/rules-core'
-import { entryNow, isOnThisDisk, Repository, type GitAccess } from '@dsh-gates/rules-core/facts'
+import { entryNow, isOnThisDisk, Repository, repositoryOf, type GitAccess } from '@dsh-gates/rules-core/facts'
 import { isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type Effect, type GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Finding, Rule } from '../engine/rule.ts'
 import type { JudgedCall } from '../stakes/assess.ts'
 import { isRebuilt } from '../stakes/names.ts'
-import { repositoryOf } from './project-files.ts'
 import { Listings, sparedBy } from './protected-reach.ts'
 
 const RULE = 'secrets/commit'

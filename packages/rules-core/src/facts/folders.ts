@@ -1,0 +1,34 @@
+// What the folders around a path hold. These look at once and start no process, for a verdict that cannot wait.
+import type { Dirent } from 'node:fs'
+import { posix } from 'node:path'
+import { resolvePath } from '../shell/paths.ts'
+import { exists } from './links.ts'
+import { readScript } from './scripts.ts'
+
+/** No project lies deeper than this many folders. */
+export function nearTheRoot(folder: string): string {
+  return /^[^/]*(?:\/[^/]*){0,32}/.exec(folder)![0]
+}
+
+/** Empty if there is no such folder. What this process cannot list, a command cannot either. */
+export function entriesNow(folder: string): Dirent[] {
+  try {
+    return exists(`${folder}/`) ? process.getBuiltinModule('node:fs').readdirSync(folder, { withFileTypes: true }) : []
+  } catch {
+    return []
+  }
+}
+
+/** The top of the repository around `folder`. The home folder does not count, even if dotfiles are kept in git. */
+export function repositoryOf(folder: string, home: string): string | undefined {
+  for (let at = nearTheRoot(folder); at !== home && at !== posix.dirname(at); at = posix.dirname(at)) {
+    if (exists(`${at}/.git`)) return at
+  }
+  return undefined
+}
+
+/** The branch that is checked out. In a worktree or a submodule, `.git` is a file that names the real folder. */
+export function branchOf(dotGit: string): string | undefined {
+  const folder = /^gitdir: (.*)/.exec(readScript(dotGit) ?? '')?.[1] ?? dotGit
+  return /^ref: refs\/heads\/(.*)/.exec(readScript(`${resolvePath(folder, posix.dirname(dotGit))}/HEAD`) ?? '')?.[1]
+}
