@@ -1,12 +1,14 @@
 import type { Effect } from './effects.ts'
 import { contentsOf, hasUnknown, isExact, isLiteral, SOME_NAME, somethingLike, UNKNOWN } from './marks.ts'
-import { isWindowsPath } from './paths.ts'
+import { isWindowsPath, isWithin } from './paths.ts'
 import type { Reader } from './reader.ts'
 import { ON_DISK } from './scope.ts'
 
 /** `unchecked` is a temp folder whose name is empty if making it failed, as the command never looked. */
 type FolderState = 'there' | 'unchecked' | 'gone'
 
+/** One look at the real disk takes about as long as this many steps. */
+const LOOK = 20
 /** Such as `job-$$`. */
 const NAME_WITH_NUMBER = new RegExp(`[\\w-]${SOME_NAME}`)
 
@@ -51,15 +53,16 @@ export class Disk {
   /** Something has changed a file in a way that is not followed. What it held may still be part of it. */
   #blur(path: string): void {
     this.#reader.scope.update(ON_DISK + path, (words) =>
-      words.map((text) => (somethingLike(text) === text ? text : this.#reader.spendOn(somethingLike(text)))),
+      words.map((text) => (somethingLike(text) === text ? text : this.#reader.budget.spendOn(somethingLike(text)))),
     )
   }
 
   /** The file's text on the real disk. */
   read(path: string): string | undefined {
     const reader = this.#reader
-    reader.spend(20)
-    return reader.machine || !isLiteral(path) ? undefined : reader.start.readFile?.(path)
+    const text = reader.machine || !isLiteral(path) ? undefined : reader.start.readFile?.(path)
+    reader.budget.spend(LOOK + ((text?.length ?? 0) >> 5))
+    return text
   }
 
   folder(path: string): FolderState | undefined {
@@ -89,21 +92,17 @@ export class Disk {
     }
     if (this.#hasRemoved && this.#inDoubt(path).some((folder) => this.folder(folder) === 'gone')) return () => false
     let answer: boolean | undefined
-    return () => (answer ??= this.#inDoubt(path).length === 0 || (reader.spend(20), isFolder(path)))
+    return () => (answer ??= this.#inDoubt(path).length === 0 || (reader.budget.spend(LOOK), isFolder(path)))
   }
 
   /** A folder and its parents, up to one that must exist as the command starts in it or below it, or Windows keeps it. */
   #inDoubt(path: string): string[] {
     const { cwd, workspace, home } = this.#reader.start
+    const known = [cwd, workspace, isWindowsPath(home) ? `${home}/AppData/Local/Temp` : home]
     const folders: string[] = []
     for (let end = path.length; end > 1 && folders.length < 32; end = path.lastIndexOf('/', end - 1)) {
       const folder = path.slice(0, end)
-      if (
-        [cwd, workspace, home, isWindowsPath(home) ? `${home}/AppData/Local/Temp` : home].some((known) =>
-          `${known}/`.startsWith(`${folder.replace(/\/$/, '')}/`),
-        )
-      )
-        break
+      if (known.some((inner) => isWithin(inner, folder))) break
       folders.push(folder)
     }
     return folders

@@ -43,19 +43,19 @@ export interface FileEffect extends Caused {
   /** It takes a folder with all that is in it. */
   readonly recursive: boolean
   /** Where a move, copy or link lands. Absent for a move to the trash or into an archive. */
-  readonly to?: PathSet
+  readonly to?: PathSet | undefined
   /** Where it lands instead, if `to` is a folder that exists. */
-  readonly orInside?: PathSet
+  readonly orInside?: PathSet | undefined
   /** For an overwrite or a mirror's delete, the source. A copied folder replaces only the files that it has too. */
-  readonly from?: PathSet
+  readonly from?: PathSet | undefined
   /** For a read: what it reads is printed, and so reaches the conversation. */
-  readonly shown?: boolean
+  readonly shown?: boolean | undefined
   /** The shell does it, for a `>` or `>>`, before the program starts. */
-  readonly redirect?: true
+  readonly redirect?: true | undefined
   /** The same command reads the file, and so finds it empty. */
-  readonly emptiesInput?: true
+  readonly emptiesInput?: true | undefined
   /** Names that are left out, as rsync's `--exclude` takes them. */
-  readonly except?: readonly string[]
+  readonly except?: readonly string[] | undefined
 }
 
 /**

@@ -1,5 +1,5 @@
 // Control flow for every shell. A step is read from the current state, and returns each way in which it can end.
-import { LIMITS } from './limits.ts'
+import { LIMITS, type Budget } from './limits.ts'
 import { anyOf, hasUnknown, isExact, SOME_NAME, standsForMany, UNKNOWN } from './marks.ts'
 import type { Scope, State, Variable, WordList } from './scope.ts'
 
@@ -41,15 +41,14 @@ const goesOn = (ending: Ending): boolean => ending.jump === undefined
 export class Flow {
   frame: Frame = TOP_LEVEL
   readonly #scope: Scope
-  readonly #steps: () => number
+  readonly #budget: Budget
   #passes = 0
   #sideExits: Endings | undefined
   #itemsSeen: Map<object, Set<string>> | undefined
 
-  /** `steps` says how much work the reading has taken so far. */
-  constructor(scope: Scope, steps: () => number) {
+  constructor(scope: Scope, budget: Budget) {
     this.#scope = scope
-    this.#steps = steps
+    this.#budget = budget
   }
 
   end(ok?: boolean, jump?: Jump, loops = 1): Endings {
@@ -130,7 +129,7 @@ export class Flow {
       )
       undecided = withStatus(tested, false)
     }
-    return [...done.flat(), ...undecided.map((ending) => ({ ...ending, ok: true }))]
+    return [...done.flat(), ...undecided.map((ending) => withOk(ending, true))]
   }
 
   /** Reads a step that looks at the status of the one before, apart for success and failure if they left different states. */
@@ -170,7 +169,7 @@ export class Flow {
       if (index > 0 && operators[index] !== operators[index - 1]) [endings, skipped] = [skipped.concat(endings), []]
       for (const ending of endings) {
         if (!goesOn(ending) || ending.ok === !ok) skipped.push(ending)
-        else if (ending.ok === undefined) skipped.push({ ...ending, ok: !ok })
+        else if (ending.ok === undefined) skipped.push(withOk(ending, !ok))
       }
       endings = this.from(withStatus(endings, ok), () => step(index + 1))
     }
@@ -182,6 +181,7 @@ export class Flow {
     const jumps: Ending[] = []
     let endings: Endings | undefined
     for (const item of items) {
+      this.#budget.spend(1)
       const before = endings
       endings = before ? this.from(before, () => step(item, before)) : step(item, [])
       if (endings.every(goesOn)) continue
@@ -261,7 +261,7 @@ export class Flow {
   #repeat(pass: Step): Endings {
     const all: Endings[] = []
     const givenUp = new Set<string>()
-    for (let patience = this.#steps() < LIMITS.thoroughSteps ? 2 : 1; ;) {
+    for (let patience = this.#budget.spent < LIMITS.thoroughSteps ? 2 : 1; ;) {
       const [start, changes] = [this.#scope.now, this.#scope.watch()]
       const endings = this.#pass(pass)
       all.push(endings)
@@ -303,7 +303,7 @@ export class Flow {
   }
 
   get #isLate(): boolean {
-    return this.#steps() > LIMITS.steps / 4
+    return this.#budget.spent > LIMITS.steps / 4
   }
 }
 
@@ -313,13 +313,17 @@ export function possibleOf(endings: Endings): Endings {
 
 /** The endings that go on to the next step and may have this status. */
 export function withStatus(endings: Endings, ok: boolean): Endings {
-  return endings
-    .filter((ending) => goesOn(ending) && ending.ok !== !ok)
-    .map((ending) => (ending.ok === ok ? ending : { ...ending, ok }))
+  const kept: Ending[] = []
+  for (const ending of endings) if (goesOn(ending) && ending.ok !== !ok) kept.push(withOk(ending, ok))
+  return kept
+}
+
+function withOk({ state, jump, loops, possible }: Ending, ok: boolean): Ending {
+  return { state, ok, jump, loops, possible }
 }
 
 export function negated(endings: Endings): Endings {
-  return endings.map((ending) => (goesOn(ending) && ending.ok !== undefined ? { ...ending, ok: !ending.ok } : ending))
+  return endings.map((ending) => (goesOn(ending) && ending.ok !== undefined ? withOk(ending, !ending.ok) : ending))
 }
 
 /** What follows the loop or function that `jump` leaves. */

@@ -18,6 +18,7 @@ const HELD = 'AAAA'
 
 const UNKNOWN_MARK = /[\uFDD0-\uFDD3]/
 const ANY_MARK = /[\uFDD0-\uFDD4\uFDE3]/
+const SHOWN_AS_ONE = /(?:\uFDD3[\w-]*\uFDD3|\uFDD0\uFDD4|[\uFDD0-\uFDD3])+|[\uFDD4\uFDE3]/g
 const FILE_MARKS = /\uFDD3([\w-]*)\uFDD3/g
 
 export function hasUnknown(text: string): boolean {
@@ -55,8 +56,7 @@ export function replaceUnknown(text: string, replacement: string): string {
 
 /** For all that leaves the reader: marks become `…`. */
 export function showMarks(text: string): string {
-  if (isLiteral(text)) return text
-  return replaceUnknown(text.replaceAll(NOT_EMPTY, UNKNOWN), '…').replaceAll(SOME_NAME, '…').replaceAll(ENTRY, '')
+  return isLiteral(text) ? text : text.replace(SHOWN_AS_ONE, (marks) => (marks === ENTRY ? '' : '…'))
 }
 
 /** Text that is not known, but that a guard has shown not to be empty. */
@@ -64,7 +64,7 @@ export const NOT_EMPTY: string = UNKNOWN + SOME_NAME
 
 /** It has no mark and no wildcard, so it stands for itself alone. */
 export function isExact(word: string): boolean {
-  return !/[*?[\uFDD0-\uFDD4]/.test(word)
+  return !/[*?[\uFDD0-\uFDD4\uFDE3]/.test(word)
 }
 
 /** One word that stands for any of these: some name in their folder if they are ordinary names, or else unknown. */

@@ -1,5 +1,5 @@
 import type { FileEffect, FileOperation, PathSet } from './effects.ts'
-import { ENTRY, hasUnknown, isLiteral, NOT_EMPTY, replaceUnknown, SOME_NAME, UNKNOWN } from './marks.ts'
+import { ENTRY, hasUnknown, isExact, isLiteral, NOT_EMPTY, replaceUnknown, SOME_NAME, UNKNOWN } from './marks.ts'
 import { isWindowsPath, isWithin, resolvePath } from './paths.ts'
 import type { Machine } from './types.ts'
 import { hasWildcard, wildcard } from './wildcard.ts'
@@ -30,6 +30,7 @@ export function asGlob(text: string): string {
 
 /** `plain` is a folder whose name holds no wildcards, whatever characters it has. */
 function describe(marked: string, plain: string): PathSet {
+  if (isExact(marked)) return { kind: 'exact', path: marked, folder: marked.slice(0, marked.lastIndexOf('/')) || '/' }
   const from = isWithin(marked, plain) ? plain.length : 0
   const literal = isLiteral(marked)
   const path = literal ? marked : asGlob(replaceUnknown(marked.replaceAll(NOT_EMPTY, `${UNKNOWN}?`), '**'))

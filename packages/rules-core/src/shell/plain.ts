@@ -5,7 +5,7 @@ import type { Invocation, Reading, Unknown } from './types.ts'
 
 /** The result of a reader that has finished. Effects share its invocations, so those are changed in place. */
 export function plainReading({ effects, invocations, gaps: marked }: Reader): Reading {
-  for (const call of invocations) if (hasMarks(call)) Object.assign(call, plainTextOf(call))
+  for (const call of invocations) if (hasMarks(call)) removeMarks(call)
   for (const effect of effects) {
     if (effect.kind === 'run' && effect.origin.unknown)
       Object.assign(effect, { program: effect.origin.program, args: effect.origin.args })
@@ -21,17 +21,16 @@ function hasMarks({ program, args, cwd, input = '', redirects, machine }: Invoca
   return !args.every(isLiteral) || redirects.some(({ path }) => !isLiteral(path))
 }
 
-function plainTextOf({ program, args, cwd, input, redirects, machine }: Invocation): Partial<Invocation> {
+function removeMarks(call: { -readonly [Key in keyof Invocation]: Invocation[Key] }): void {
+  const { args, input, redirects, machine } = call
+  call.unknown = { args: args.map(unknownIn), input: unknownIn(input ?? '') }
+  call.program = showMarks(call.program)
+  call.args = args.map(showMarks)
+  call.cwd = showMarks(call.cwd)
+  call.input = input && showMarks(input)
+  call.redirects = redirects.map(({ path, append }) => ({ path: showMarks(path), append }))
   const mounts = machine?.mounts?.map(({ from, to }) => ({ from: from && showMarks(from), to: showMarks(to) }))
-  return {
-    program: showMarks(program),
-    args: args.map(showMarks),
-    cwd: showMarks(cwd),
-    input: input && showMarks(input),
-    redirects: redirects.map(({ path, append }) => ({ path: showMarks(path), append })),
-    machine: machine && mounts ? { ...machine, mounts } : machine,
-    unknown: { args: args.map(unknownIn), input: unknownIn(input ?? '') },
-  }
+  if (machine && mounts) call.machine = { ...machine, mounts }
 }
 
 function unknownIn(text: string): Unknown | undefined {

@@ -1,8 +1,7 @@
 import { Disk } from './disk.ts'
 import type { Effect } from './effects.ts'
-import { inheritedVariable } from './environment.ts'
 import { ARGUMENTS, Flow, SUBSTITUTION, TOP_LEVEL, type Endings } from './flow.ts'
-import { isLimit, LimitError, LIMITS, TOO_DEEP, TOO_MUCH } from './limits.ts'
+import { Budget, isLimit, LIMITS } from './limits.ts'
 import { DOWNLOAD, fillContents, hasUnknown, SOME_NAME, UNKNOWN } from './marks.ts'
 import { programName, resolvePath } from './paths.ts'
 import type { Program } from './programs/program.ts'
@@ -62,6 +61,7 @@ export class Reader implements Reading {
   readonly gaps: Gap[] = []
   readonly effects: Effect[] = []
   readonly start: StartingPoint
+  readonly budget: Budget = new Budget()
   readonly scope: Scope
   readonly flow: Flow
   readonly disk: Disk = new Disk(this)
@@ -75,20 +75,13 @@ export class Reader implements Reading {
   script: string | undefined
   readonly #knowledge: Knowledge
   readonly #running: unknown[] = []
-  #steps = 0
-  #maxSteps: number = LIMITS.steps
-  #depth = 0
 
   constructor(start: StartingPoint, knowledge: Knowledge, memory?: ShellMemory) {
     this.start = start
     this.#knowledge = knowledge
-    this.scope = new Scope(
-      (name) => inheritedVariable(start, name),
-      (steps) => this.spend(steps),
-      memory?.variables,
-    )
-    this.functions = new Map(memory?.functions)
-    this.flow = new Flow(this.scope, () => this.#steps)
+    this.scope = new Scope(start, this.budget, memory?.variables)
+    this.functions = memory ? new Map(memory.functions) : new Map()
+    this.flow = new Flow(this.scope, this.budget)
     this.staysOpen = memory !== undefined
     if (!memory?.variables.has('PWD')) this.scope.set('PWD', [resolvePath(start.cwd, '/')], true)
   }
@@ -104,7 +97,7 @@ export class Reader implements Reading {
 
   /** The code being read is the call's own text. */
   get isOutermost(): boolean {
-    return this.#depth === 1
+    return this.budget.depth === 1
   }
 
   /** For a statement that acts by itself, with no program to run. */
@@ -112,8 +105,8 @@ export class Reader implements Reading {
     return new Report(this, this.parent, { cwd: this.cwd, machine: this.machine })
   }
 
-  pathOf(word: string): string {
-    return this.spendOn(resolvePath(word, this.cwd))
+  pathOf(word: string, from: string = this.cwd): string {
+    return this.budget.spendOn(resolvePath(word, from))
   }
 
   changeDirectory(word: string): void {
@@ -162,26 +155,6 @@ export class Reader implements Reading {
     if (top !== undefined) this.changeDirectory(top)
   }
 
-  /** Returns the steps spent so far. */
-  spend(steps: number): number {
-    if ((this.#steps += steps) > this.#maxSteps) throw new LimitError(TOO_MUCH)
-    return this.#steps
-  }
-
-  spendOn(text: string): string {
-    this.spend(1 + (text.length >> 5))
-    return text
-  }
-
-  /** Pair with `ascend`. Whoever catches a limit restores the depth. */
-  descend(): void {
-    if (++this.#depth > LIMITS.depth) throw new LimitError(TOO_DEEP)
-  }
-
-  ascend(): void {
-    this.#depth--
-  }
-
   /** A function or script that is already running twice over. Recursion shows nothing new after that. */
   isRecursive(identity: unknown): boolean {
     return this.#running.indexOf(identity) !== this.#running.lastIndexOf(identity)
@@ -219,8 +192,10 @@ export class Reader implements Reading {
     redirects: readonly Redirect[],
   ): Invocation {
     const { cwd, dialect, parent, machine, script } = this
-    this.spend(3 + (args.length >> 1) + (cwd.length >> 7) * (1 + args.length) + ((input?.length ?? 0) >> 7))
-    const call = { program, args, cwd, input, redirects, dialect, parent, machine, script }
+    let size = cwd.length + (input?.length ?? 0)
+    for (const arg of args) size += 64 + arg.length
+    this.budget.spend(3 + (size >> 7))
+    const call = { program, args, cwd, input, redirects, dialect, parent, machine, script, unknown: undefined }
     this.invocations.push(call)
     const from = this.effects.length
     new Report(this, call, call).run(call, this.#knowledge.programs.get(program)?.does)
@@ -240,9 +215,9 @@ export class Reader implements Reading {
     if (!behaviour && !isPath) return input?.includes(DOWNLOAD) ? DOWNLOAD : UNKNOWN
     const { parent } = this
     this.parent = call
-    this.descend()
+    this.budget.descend()
     const output = behaviour ? behaviour(call, this) : this.runFile(word, undefined, call.args, input)
-    this.ascend()
+    this.budget.ascend()
     this.parent = parent
     // In `npx prettier a > a`, the wrapper has the redirect and what it starts reads the file.
     if (behaviour && redirects.some(isFile))
@@ -263,16 +238,16 @@ export class Reader implements Reading {
 
   /** Reads code in the current process, as `eval` does. */
   evaluate(language: Language, code: string, input?: string): string {
-    const text = this.spendOn(this.withContents(code))
+    const text = this.budget.spendOn(this.withContents(code))
     if (text.trimStart().startsWith(DOWNLOAD)) {
       this.addGap('download', '')
       return UNKNOWN
     }
     const { dialect } = this
     this.dialect = language === 'pwsh' || language === 'cmd' ? language : 'bash'
-    this.descend()
+    this.budget.descend()
     const output = this.#knowledge.languages[language](text, this, input)
-    this.ascend()
+    this.budget.ascend()
     this.dialect = dialect
     return output
   }
@@ -333,28 +308,30 @@ export class Reader implements Reading {
   #fromDisk(path: string, body: () => string): string {
     const { dialect, parent, machine, script } = this
     const { frame } = this.flow
-    const [depth, running, maxSteps] = [this.#depth, this.#running.length, this.#maxSteps]
+    const { depth, max, spent } = this.budget
+    const running = this.#running.length
     const restoreScope = this.scope.checkpoint()
     this.script = path
-    this.#maxSteps = Math.min(maxSteps, this.#steps + LIMITS.scriptSteps)
+    this.budget.max = Math.min(max, spent + LIMITS.scriptSteps)
     try {
       return body()
     } catch (error) {
       if (!isLimit(error)) throw error
-      this.#maxSteps = maxSteps
+      this.budget.max = max
       restoreScope()
       return UNKNOWN
     } finally {
       Object.assign(this, { dialect, parent, machine, script })
       this.flow.frame = frame
-      ;[this.#depth, this.#running.length, this.#maxSteps] = [depth, running, maxSteps]
+      Object.assign(this.budget, { depth, max })
+      this.#running.length = running
     }
   }
 
   /** The text of a file of recipes, such as a Makefile, as the command has left it. */
   textOf(path: string): string | undefined {
     const written = this.disk.written(path)
-    return written === undefined ? this.disk.read(path) : this.withContents(written)
+    return written === undefined ? this.disk.read(path) : this.budget.spendOn(this.withContents(written))
   }
 
   /** Follows recipes that were found in such a file, in a process of their own. */
@@ -377,15 +354,15 @@ export class Reader implements Reading {
   }
 
   contents(word: string): string {
-    return this.spendOn(this.disk.contents(this.pathOf(word)))
+    return this.budget.spendOn(this.disk.contents(this.pathOf(word)))
   }
 
   write(word: string, text: string, append = false): void {
-    if (word !== '/dev/null') this.disk.write(this.pathOf(word), this.spendOn(text), append)
+    if (word !== '/dev/null') this.disk.write(this.pathOf(word), this.budget.spendOn(text), append)
   }
 
   withContents(text: string): string {
-    return fillContents(text, (path) => this.spendOn(this.disk.read(path) ?? UNKNOWN))
+    return fillContents(text, (path) => this.disk.read(path) ?? UNKNOWN)
   }
 }
 

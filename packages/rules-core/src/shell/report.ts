@@ -1,4 +1,4 @@
-import type { Effect, FileEffect, FileOperation, GitOperation, MayReplaceEffect, PathSet } from './effects.ts'
+import type { Effect, FileOperation, GitOperation, MayReplaceEffect, PathSet } from './effects.ts'
 import { LimitError, TOO_MUCH } from './limits.ts'
 import { contentsOf, filesIn, PROCESSES, showMarks } from './marks.ts'
 import { asGlob, onRemote, pathSetsOf, REMOTE_PATH, type Whereabouts } from './path-sets.ts'
@@ -30,7 +30,8 @@ interface TransferDetails extends FileDetails {
 
 /** Of one program. More would take too much memory. */
 const MAX_EFFECTS = 50_000
-const NO_FILE = /^(?:|-|\/dev\/(?:null|std(?:in|out|err)|tty|fd\/\d+))$/
+const NO_FILE = /^\/dev\/(?:null|std(?:in|out|err)|tty|fd\/\d+)$/
+const NO_DETAILS: FileDetails = {}
 
 /** Turns words, which may be relative and hold marks, into the effects of one program or statement. */
 export class Report {
@@ -60,15 +61,9 @@ export class Report {
     markEmptied(this.#reader.effects.slice(from), false, redirected)
   }
 
-  files(op: FileOperation, words: readonly string[], details: FileDetails = {}): void {
-    const { recursive = false, shown = false, redirect, except = [] } = details
-    this.#reader.spend(except.length * words.length)
+  files(op: FileOperation, words: readonly string[], details: FileDetails = NO_DETAILS): void {
     const from = details.from === undefined ? undefined : this.#paths(details.from, details)[0]
-    const more: { -readonly [Key in keyof FileEffect]?: FileEffect[Key] } = op === 'read' ? { shown } : {}
-    if (from) more.from = from
-    if (redirect) more.redirect = redirect
-    if (except.length > 0) more.except = except.map(asGlob)
-    for (const word of words) for (const paths of this.#paths(word, details)) this.#addFile(op, paths, recursive, more)
+    for (const word of words) for (const paths of this.#paths(word, details)) this.#addFile(op, paths, details, from)
   }
 
   /** The destination may be a file or a folder, so both readings count. */
@@ -86,12 +81,8 @@ export class Report {
       const landings = isFolder ? [inside] : details.exact ? [destination] : [destination, inside]
       if (!details.keeps) this.files('overwrite', landings, { ...details, recursive: false, from: source })
       const [to, orInside] = landings.flatMap((landing) => this.#paths(landing, details))
-      for (const paths of this.#paths(source, { ...details, recursive })) {
-        this.#addFile(op, paths, recursive, {
-          ...(to && { to }),
-          ...(orInside && { orInside }),
-        })
-      }
+      for (const paths of this.#paths(source, { ...details, recursive }))
+        this.#addFile(op, paths, { recursive }, undefined, to, orInside)
       if (host !== undefined && !REMOTE_PATH.test(source)) this.upload([source], host, recursive)
     }
   }
@@ -151,18 +142,29 @@ export class Report {
     return this.#paths(word || '.', {})[0] ?? { kind: 'unknown', path: '**', folder: '', machine: 'container' }
   }
 
-  #paths(word: string, { hosts, recursive }: FileDetails): PathSet[] {
-    if (NO_FILE.test(word)) return []
-    // Many sources can each land in one long destination.
-    this.#reader.spend(word.length >> 6)
+  #paths(word: string, { hosts, recursive, except }: FileDetails): PathSet[] {
+    if (word === '' || word === '-' || (word.startsWith('/dev/') && NO_FILE.test(word))) return []
+    // Many sources can each land in one long destination, or share a long list of exceptions.
+    this.#reader.budget.spend(((word.length + this.#where.cwd.length) >> 7) + (except?.length ?? 0))
     const remote = hosts ? REMOTE_PATH.exec(word) : null
     const plain = this.#reader.start.workspace
     return remote ? pathSetsOf(remote[2]!, onRemote(), plain) : pathSetsOf(word, this.#where, plain, recursive)
   }
 
-  #addFile(op: FileOperation, paths: PathSet, recursive: boolean, more: Partial<FileEffect>): void {
+  /** All file effects have the same fields, which keeps the rules that read them fast. */
+  #addFile(
+    op: FileOperation,
+    paths: PathSet,
+    details: FileDetails,
+    from?: PathSet,
+    to?: PathSet,
+    orInside?: PathSet,
+  ): void {
+    const { recursive = false, redirect } = details
     const { origin, script } = this.#cause
-    this.#add(Object.assign({ kind: 'file', op, paths, recursive, origin, script } as const, more))
+    const shown = op === 'read' ? details.shown === true : undefined
+    const except = details.except?.length ? details.except.map(asGlob) : undefined
+    this.#add({ kind: 'file', op, paths, recursive, origin, script, shown, redirect, except, from, to, orInside })
   }
 
   #add(effect: Effect): void {

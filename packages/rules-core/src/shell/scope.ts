@@ -1,5 +1,7 @@
-import { LIMITS } from './limits.ts'
+import { inheritedVariable } from './environment.ts'
+import { LIMITS, type Budget } from './limits.ts'
 import { anyOf, UNKNOWN } from './marks.ts'
+import type { StartingPoint } from './types.ts'
 
 export type WordList = readonly string[]
 
@@ -50,9 +52,8 @@ export class Scope {
   readonly variables: Map<string, Variable>
   /** Whether the command being read has used a guessed value. */
   guessing = false
-  readonly #inherited: (name: string) => string | undefined
-  /** Returns the steps spent so far. */
-  readonly #spend: (steps: number) => number
+  readonly #start: StartingPoint
+  readonly #budget: Budget
   #now = FIRST
   #process = 0
   /** Variables set below this process level are on another machine. */
@@ -62,13 +63,9 @@ export class Scope {
   #readAt: Map<Value | string, number> | undefined
   #clock = 0
 
-  constructor(
-    inherited: (name: string) => string | undefined,
-    spend: (steps: number) => number,
-    saved?: ReadonlyMap<string, Variable>,
-  ) {
-    this.#inherited = inherited
-    this.#spend = spend
+  constructor(start: StartingPoint, budget: Budget, saved?: ReadonlyMap<string, Variable>) {
+    this.#start = start
+    this.#budget = budget
     this.variables = saved ? new Map(saved) : new Map()
   }
 
@@ -86,7 +83,7 @@ export class Scope {
       if (value.guessed && name !== 'PWD') this.guessing = true
       return value.words
     }
-    const inherited = this.#firstVisible === 0 ? this.#inherited(name) : undefined
+    const inherited = this.#firstVisible === 0 ? inheritedVariable(this.#start, name) : undefined
     if (inherited === undefined) return value === NEVER_SET ? value.words : undefined
     if (name !== 'HOME') this.guessing = true
     return [inherited]
@@ -98,9 +95,10 @@ export class Scope {
   }
 
   set(name: string, words: WordList, exported?: boolean): void {
-    exported ??= this.variables.get(name)?.some((value) => value.exported) || this.#inherited(name) !== undefined
+    exported ??=
+      this.variables.get(name)?.some((value) => value.exported) || inheritedVariable(this.#start, name) !== undefined
     const process = name.startsWith(ON_DISK) ? Infinity : this.#process
-    this.#spend(words.length >> 5)
+    this.#budget.spend(words.length >> 5)
     this.put(name, [{ words, exported, process, guessed: this.guessing }])
   }
 
@@ -113,7 +111,7 @@ export class Scope {
 
   /** Code that could not be read has run in this shell. It may have set any variable, most likely an empty one. */
   doubtAll(): void {
-    this.#spend(this.variables.size)
+    this.#budget.spend(this.variables.size)
     for (const [name, variable] of this.variables) {
       if (!/^[a-z_]/i.test(name) || name === 'IFS' || variable.every(({ guessed }) => guessed)) continue
       this.put(
@@ -146,10 +144,11 @@ export class Scope {
   replay(body: () => void): void {
     const { now: start, guessing } = this
     const outer = this.#replay
-    const spent = this.#spend(0)
+    const { spent } = this.#budget
     const isLast = outer !== undefined && spent > 3 * LIMITS.thoroughSteps
     const replay: Replay = (this.#replay = { choices: [], at: 0, isLast })
     for (let runs = 1; ; runs++) {
+      this.#budget.spend(1)
       this.guessing = false
       body()
       const { choices } = replay
@@ -157,7 +156,7 @@ export class Scope {
       if (choices.length === 0 || replay.isLast) break
       replay.at = 0
       // Replays inside replays multiply, so each gets less work the more the whole reading has taken.
-      const total = this.#spend(0)
+      const total = this.#budget.spent
       replay.isLast = runs === MAX_REPLAYS || total - spent > (total < LIMITS.thoroughSteps ? 2000 : 60)
       this.goTo(start)
     }
@@ -243,7 +242,7 @@ export class Scope {
       this.#store(name, after)
     }
     this.#now = target
-    this.#spend(redo.length)
+    this.#budget.spend(redo.length)
   }
 
   /** Goes to a state in which each variable may hold what it holds in any of `states`. */
@@ -262,7 +261,6 @@ export class Scope {
         touched.add(name)
       })
       touched.forEach(collect)
-      this.#spend(touched.size)
     }
     for (const [name, values] of merged)
       this.put(name, values.length === 1 && values[0] === NEVER_SET ? undefined : values)
@@ -277,7 +275,6 @@ export class Scope {
     return () => {
       const earlier = new Map<string, Variable>()
       for (let at = this.#now; at !== start; at = at.previous!) earlier.set(at.name, at.before ?? [NEVER_SET])
-      this.#spend((this.#now.depth - start.depth) >> 2)
       const changed = new Map<string, { onlyGrew: boolean }>()
       for (const [name, before] of earlier) {
         if (!before.some((old) => readAt.get(old === NEVER_SET ? name : old)! >= since)) continue

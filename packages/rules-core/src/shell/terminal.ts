@@ -83,10 +83,10 @@ function enterUntilEachQuit(lines: string, before: Open, shell: Shell, reader: R
 
 /** A client may have failed to start or have ended unseen, so its lines are read as the shell's as well. */
 function enter(lines: string, before: Open, shell: Shell, reader: Reader): Open {
-  reader.spend(100)
   const clients = before.clients.map((client) => feed(client, lines, reader))
   const calls = reader.invocations.length
-  const code = reader.spendOn(before.unfinished + lines)
+  const code = before.unfinished + lines
+  reader.budget.spend(100 + (code.length >> 5))
   const complete = completeLength(code, shell)
   reader.evaluate(shell, code.slice(0, complete))
   const started = startedClient(reader.invocations.slice(calls))

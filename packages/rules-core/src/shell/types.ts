@@ -52,7 +52,9 @@ export interface Invocation {
   /** The file on disk that it was read from. */
   readonly script: string | undefined
   /** What is not known of each argument and of the input. It tells such a `…` from one that was typed. */
-  readonly unknown?: { readonly args: readonly (Unknown | undefined)[]; readonly input: Unknown | undefined }
+  readonly unknown?:
+    | { readonly args: readonly (Unknown | undefined)[]; readonly input: Unknown | undefined }
+    | undefined
 }
 
 /** Code that would run but could not be read. */

@@ -1,3 +1,4 @@
+import { joinWithin } from '../limits.ts'
 import { SOME_NAME } from '../marks.ts'
 import { Options, wordSet } from './options.ts'
 import { unescape } from './filters.ts'
@@ -56,12 +57,10 @@ const find: Behaviour = ({ args }, reader) => {
   const topFilesOnly = valueOf('-maxdepth') === '1' && valueOf('-type') === 'f'
   // `-delete` removes a folder only if it is empty.
   const foldersOnly = valueOf('-type') === 'd' && !args.includes('-o')
-  const found = (): string[] => {
-    reader.spend(roots.length * selection.names.length)
-    return rootsOnly
+  const found = (names = selection.names): string[] =>
+    rootsOnly
       ? roots
-      : roots.flatMap((root) => selection.names.map((name) => below(root, topFilesOnly && name === '**' ? '*' : name)))
-  }
+      : roots.flatMap((root) => names.map((name) => below(root, topFilesOnly && name === '**' ? '*' : name)))
   let printed: string[] | undefined
   for (; at < args.length; at++) {
     const word = args[at]!
@@ -70,7 +69,7 @@ const find: Behaviour = ({ args }, reader) => {
     else if (wordSet(PATH_TESTS).has(word)) selection.narrow((args[++at] ?? '*').replace(/^(?:\.|\*)\//, ''))
     else if (word === '-type' && args[at + 1] === 'l') selection.narrow(SOME_NAME)
     else if (wordSet('( ) -o -or').has(word)) selection.punctuate(word)
-    else if (word === '-print' || word === '-print0') printed = found()
+    else if (word === '-print' || word === '-print0') printed = selection.names
     else if (word === '-delete') reader.report.files('delete', foldersOnly ? [] : found(), { recursive: true })
     else if (wordSet(RUNS).has(word)) {
       const command: string[] = []
@@ -79,7 +78,7 @@ const find: Behaviour = ({ args }, reader) => {
       selection.narrow(SOME_NAME)
     } else if (/^-[a-z]/.test(word) && !wordSet(PICKS_NONE).has(word)) selection.narrow(SOME_NAME)
   }
-  return `${(printed ?? found()).join('\n')}\n`
+  return `${found(printed).join('\n')}\n`
 }
 
 /** A negated test leaves nearly everything selected, so it is skipped. */
@@ -90,12 +89,8 @@ function endOfTest(args: readonly string[], from: number): number {
 }
 
 function runForEach(command: readonly string[], placeholder: string, items: readonly string[], reader: Reader): string {
-  const fill = (word: string, item: string): string => {
-    const pieces = word.split(placeholder)
-    reader.spend(pieces.length * (1 + (item.length >> 5)) + (word.length >> 5))
-    return pieces.join(item)
-  }
-  return items.map((item) => reader.run(command.map((word) => fill(word, item)))).join('')
+  const pieces = command.map((word) => word.split(placeholder))
+  return items.map((item) => reader.run(pieces.map((word) => joinWithin(word, item)))).join('')
 }
 
 const fd: Behaviour = ({ args }, reader) => {

@@ -24,5 +24,5 @@ export function aliasOf(name: string, settings: readonly string[], folder: strin
     local = reader.textOf(resolvePath('.git/config', at))
   const home = reader.scope.text('HOME')
   const configs = [reader.textOf(`${home}/.config/git/config`), reader.textOf(`${home}/.gitconfig`), local]
-  return aliasIn(reader.spendOn(configs.join('\n')), name.toLowerCase())
+  return aliasIn(configs.join('\n'), name.toLowerCase())
 }

@@ -1,5 +1,5 @@
 import type { GitOperation } from '../effects.ts'
-import { SOME_NAME } from '../marks.ts'
+import { SOME_NAME, UNKNOWN } from '../marks.ts'
 import { asGlob } from '../path-sets.ts'
 import { resolvePath } from '../paths.ts'
 import type { Reader } from '../reader.ts'
@@ -7,7 +7,7 @@ import type { Report } from '../report.ts'
 import { aliasOf } from './git-aliases.ts'
 import { Options, wordSet } from './options.ts'
 import type { Behaviour, Describer, Programs } from './program.ts'
-import { unwrap } from './wrappers.ts'
+import { unwrap, type Wrapper } from './wrappers.ts'
 
 const GLOBAL_VALUED = '-C -c --git-dir --work-tree --namespace --config-env'
 const WHOLE_TREE = [':/']
@@ -261,21 +261,21 @@ const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
 }
 
 function spelledOut(arg: string, long: string): string {
+  if (!arg.startsWith('--')) return arg
   const [name = ''] = /^--[a-z-]{2,}/.exec(arg) ?? []
-  const whole = name && [...wordSet(`${long} --dry-run`)].find((option) => option.startsWith(name))
+  const whole = name && [...wordSet(long), '--dry-run'].find((option) => option.startsWith(name))
   return whole ? whole + arg.slice(name.length) : arg
 }
 
 const startOf = (globals: Options, cwd: string, reader: Reader): string =>
-  globals.values('-C').reduce((folder, next) => resolvePath(next, reader.spendOn(folder)), cwd)
+  globals.values('-C').reduce((folder, next) => reader.pathOf(next, folder), cwd)
 
 const git: Describer = ({ program, args, cwd }, report, reader) => {
   const { scope } = reader
   const globals = new Options(program === 'git' ? args : [program.slice(4), ...args], GLOBAL_VALUED, true)
   const [name = '', ...rest] = globals.operands
   const start = startOf(globals, cwd, reader)
-  const output = rest.some((arg) => /^--output|^-o$/.test(arg)) && /^(?:diff|log|show|archive)$/.test(name)
-  if (output)
+  if (wordSet('diff log show archive').has(name) && rest.some((arg) => arg === '-o' || arg.startsWith('--output')))
     report.files(
       'overwrite',
       new Options(rest, '-o --output').values('-o --output').map((word) => resolvePath(word, start)),
@@ -286,12 +286,12 @@ const git: Describer = ({ program, args, cwd }, report, reader) => {
     return word ? resolvePath(word, start) : undefined
   }
   const folder = located('--work-tree', 'GIT_WORK_TREE') ?? start
-  const { valued, long = '', unless = '', undoes = '', does } = SUBCOMMANDS[name]!
+  const { valued, long = '', unless, undoes, does } = SUBCOMMANDS[name]!
   const options = new Options(
     rest.map((arg) => asGlob(spelledOut(arg, long))),
     valued,
   )
-  if (options.has(`${unless} -h --dry-run`)) return
+  if (options.has(unless) || options.has('-h --dry-run')) return
   if (options.has(undoes)) report.mayReplace('edits', folder)
   for (const operation of [does?.(options, { args, settings: globals.values('-c'), folder: start, report })].flat())
     if (operation) report.git(operation, folder, located('--git-dir', 'GIT_DIR'))
@@ -349,21 +349,18 @@ function gitOutput(args: readonly string[], folder: string, reader: Reader): str
   return args.some((arg) => /^--(?:absolute-)?git-(?:common-)?dir$/.test(arg)) ? `${root}/.git\n` : `${SOME_NAME}\n`
 }
 
-const runsCommands = unwrap({
-  valued: '-c --git-dir --work-tree',
-  directory: '-C',
-  subcommands: {
-    submodule: { subcommands: { foreach: { joins: true, inside: SOME_NAME } } },
-    bisect: { subcommands: { run: {} } },
-    rebase: { code: '-x --exec', afterDashes: true },
-  },
-})
+const RUN_COMMANDS: Readonly<Record<string, Wrapper>> = {
+  submodule: { subcommands: { foreach: { joins: true, inside: SOME_NAME } } },
+  bisect: { subcommands: { run: {} } },
+  rebase: { code: '-x --exec', afterDashes: true },
+}
+const runsCommand = unwrap({ valued: '-c --git-dir --work-tree', directory: '-C', subcommands: RUN_COMMANDS })
 
 const follows: Behaviour = (call, reader) => {
   const globals = new Options(call.args, GLOBAL_VALUED, true)
   const folder = startOf(globals, call.cwd, reader)
-  const output = gitOutput(globals.operands, folder, reader) ?? followAlias(globals, folder, call.input, reader)
-  return output ?? runsCommands(call, reader)
+  if (Object.hasOwn(RUN_COMMANDS, globals.operands[0] ?? '')) return runsCommand(call, reader)
+  return gitOutput(globals.operands, folder, reader) ?? followAlias(globals, folder, call.input, reader) ?? UNKNOWN
 }
 
 export const GIT: Programs = {

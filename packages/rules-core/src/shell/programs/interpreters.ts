@@ -1,3 +1,4 @@
+import { joinWithin } from '../limits.ts'
 import { commandLineOf } from '../languages/cmd/evaluate.ts'
 import { nodeScripts } from '../languages/recipes/packages.ts'
 import { DOWNLOAD, UNKNOWN } from '../marks.ts'
@@ -71,18 +72,25 @@ const POWERSHELL_VALUED = /^(?:ex\w*|ep|w|wi\w*|wd|wo\w*|o|of|out\w*|if|inp\w*|v
 const powershell: Behaviour = ({ args, input }, reader) => {
   for (let at = 0; at < args.length; at++) {
     const name = /^(?:--?|\/)([a-z]+)$/i.exec(args[at]!)?.[1]?.toLowerCase()
-    const rest = args.slice(name === undefined ? at : at + 1)
-    const [first = '-'] = rest
+    const from = name === undefined ? at : at + 1
+    const first = args[from] ?? '-'
     if (name === undefined ? /\.ps1$/i.test(first) : 'file'.startsWith(name))
-      return runScript(rest, 'pwsh', input, reader)
+      return runScript(args.slice(from), 'pwsh', input, reader)
     if (name === undefined || 'command'.startsWith(name)) {
       if (first === '-') break
-      return reader.spawn('pwsh', rest.join(' ').replace(/^\s*\{/, '& {'), [], input)
+      return reader.spawn(
+        'pwsh',
+        args
+          .slice(from)
+          .join(' ')
+          .replace(/^\s*\{/, '& {'),
+        [],
+        input,
+      )
     }
     if (name === 'ec' || 'encodedcommand'.startsWith(name)) {
       return reader.spawn('pwsh', Buffer.from(first, 'base64').toString('utf16le'))
     }
-    reader.spend(args.length >> 2)
     if (POWERSHELL_VALUED.test(name)) at++
   }
   return input === undefined ? UNKNOWN : reader.spawn('pwsh', input)
@@ -102,7 +110,10 @@ const awk: Behaviour = ({ args, input }, reader) => {
   const printed = /^\s*\{\s*print ?(?:"([^"]*)"[ ,]*)?\$\w+;?\s*\}\s*$/.exec(code.slice(0, 200))
   if (!printed || input === undefined) return UNKNOWN
   const isWholeLine = code.includes('$0') || (!options.has('-F') && /\$(?:1|NF)\b/.test(code) && !/[ \t]/.test(input))
-  return (isWholeLine ? input : edited(input, false)).replace(/^(?=.)/gm, () => reader.spendOn(printed[1] ?? ''))
+  return joinWithin(
+    ['', ...(isWholeLine ? input : edited(input, false)).split(/^(?=.)/m).filter(Boolean)],
+    printed[1] ?? '',
+  )
 }
 
 const node = interpreter({

@@ -6,9 +6,9 @@ const FILE_LIKE = /^(?!-)[^=]*[./][^=]*$/
 
 /** What can be said of any program: an option such as `-o` or `--output` probably names a file that it writes. */
 export const outputOptions: Describer = ({ args }, report) => {
-  for (const [at, arg] of args.entries()) {
-    const [option] = (arg.startsWith('-') && OUTPUT_OPTION.exec(arg)) || []
+  args.forEach((arg, at) => {
+    const option = arg.startsWith('-') ? OUTPUT_OPTION.exec(arg)?.[0] : undefined
     const value = option?.endsWith('=') ? arg.slice(option.length) : option && args[at + 1]
     if (value && value.length < 1024 && FILE_LIKE.test(value)) report.mayReplace('file', value)
-  }
+  })
 }

@@ -1,4 +1,5 @@
 // Small programs that only print a name or a path, which may decide a later command's target.
+import { LimitError, LIMITS, TOO_MUCH } from '../limits.ts'
 import { hasUnknown, isExact, SOME_NAME, UNKNOWN } from '../marks.ts'
 import { baseName, parentOf, resolvePath } from '../paths.ts'
 import type { Reader } from '../reader.ts'
@@ -19,9 +20,8 @@ export function printf([format = '', ...values]: readonly string[], reader: Read
     // An unknown last value may be no word at all, and then the format is not used again.
     if (used > 0 && used === values.length - 1 && values[used] === UNKNOWN && !reader.scope.choose([true, false]))
       return output + UNKNOWN
-    output += reader.spendOn(
-      template.replace(/%[-+ #\d.]{0,12}[a-z%]/gi, (slot) => (slot === '%%' ? '%' : (values[used++] ?? ''))),
-    )
+    output += template.replace(/%[-+ #\d.]{0,12}[a-z%]/gi, (slot) => (slot === '%%' ? '%' : (values[used++] ?? '')))
+    if (output.length > LIMITS.length) throw new LimitError(TOO_MUCH)
     if (used === before) break
   } while (used < values.length)
   return output

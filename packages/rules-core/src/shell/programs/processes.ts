@@ -15,7 +15,7 @@ export function processes(name: string): string {
 }
 
 /** A name is a pattern to `pkill`, so each alternative counts, without its anchors and wildcards. */
-function signal(report: Report, ids: readonly string[], names: readonly string[] = []): void {
+export function signal(report: Report, ids: readonly string[], names: readonly string[] = []): void {
   const listed = ids.filter((id) => id.startsWith(PROCESSES)).map((id) => id.slice(1))
   for (const id of ids) if (!id.startsWith(PROCESSES)) report.signal(id)
   for (const pattern of [...names, ...listed].filter((name) => !hasUnknown(name))) {

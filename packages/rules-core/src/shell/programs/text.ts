@@ -38,18 +38,18 @@ export const streamEditor: Describer = ({ program, args, input = '' }, report, {
   const scripted = program === 'perl' ? '-e -E' : '-e -f --expression --file'
   const options = new Options(args, program === 'perl' ? '-e -E -M' : scripted)
   const files = options.operands.filter((word) => word !== '').slice(options.has(scripted) ? 0 : 1)
+  if (!options.has('-i --in-place --inplace')) {
+    if (program === 'perl' && !options.has('-n -p')) return
+    return report.files('read', files.length > 0 ? files : filesIn(input), { shown: true })
+  }
   const script = options.has(scripted) ? options.values(scripted).join(';') : (options.operands.find(Boolean) ?? '')
   // With `-n`, sed keeps only the lines that its script prints, and a script that only deletes prints none.
   const empties =
     program === 'sed' &&
     options.has('-n --quiet --silent') &&
     /^(?:\/[^/]*\/|[\d,$]+)d$|^s\/[^/]*\/[^/]*\/g?$/.test(script)
-  if (options.has('-i --in-place --inplace'))
-    report.files(empties ? 'overwrite' : 'edit', files, {
-      except: invocations.slice(-6).some(sparesGit) ? ['.git'] : [],
-    })
-  else if (program !== 'perl' || options.has('-n -p'))
-    report.files('read', files.length > 0 ? files : filesIn(input), { shown: true })
+  const except = invocations.slice(-6).some(sparesGit) ? ['.git'] : []
+  report.files(empties ? 'overwrite' : 'edit', files, { except })
 }
 
 const echo: Behaviour = ({ args }) => {

@@ -1,4 +1,5 @@
 import type { ParameterExpansionPart, ParameterOperation, Word } from 'unbash'
+import { joinWithin } from '../../limits.ts'
 import { ARGUMENTS } from '../../flow.ts'
 import { hasUnknown, isExact, NOT_EMPTY, SOME_NAME, standsForMany, UNKNOWN } from '../../marks.ts'
 import type { Reader } from '../../reader.ts'
@@ -92,7 +93,7 @@ export function expandParameter(
         : all.slice(offset).filter(isSet).slice(0, length)
     }
     words = words.filter(isSet)
-    return operation ? words.map((word) => reader.spendOn(edit(word, operation, reader, textOf))) : words
+    return operation ? words.map((word) => reader.budget.spendOn(edit(word, operation, reader, textOf))) : words
   }
 
   // A variable that the command never sets is taken to be unset, since the command offers a default for it.
@@ -120,7 +121,7 @@ export function expandParameter(
 function edit(value: string, operation: ParameterOperation, reader: Reader, textOf: (word: Word) => string): string {
   switch (operation.type) {
     case 'Remove':
-      reader.spend(value.length >> 2)
+      reader.budget.spend(value.length >> 2)
       return trim(value, textOf(operation.operand), operation.operator)
     case 'Replace': {
       const [pattern, replacement] = [textOf(operation.pattern), textOf(operation.replacement)]
@@ -132,10 +133,9 @@ function edit(value: string, operation: ParameterOperation, reader: Reader, text
       if (operation.operator === '/%')
         return value.endsWith(pattern) ? value.slice(0, value.length - pattern.length) + replacement : value
       if (pattern === '') return value
-      if (operation.operator !== '//') return value.replace(pattern, () => replacement)
-      const pieces = value.split(pattern)
-      reader.spend(pieces.length * (1 + (replacement.length >> 5)))
-      return pieces.join(replacement)
+      return operation.operator === '//'
+        ? joinWithin(value.split(pattern), replacement)
+        : value.replace(pattern, () => replacement)
     }
     case 'Slice': {
       const [offset, length] = [Number(textOf(operation.offset)), operation.length && Number(textOf(operation.length))]

@@ -125,7 +125,7 @@ class Walker {
 
   #list(statements: readonly Syntax.Statement[]): Endings {
     const reader = this.#reader
-    reader.descend()
+    reader.budget.descend()
     const endings = reader.flow.sequence(statements, ({ command, background, pos }, before) => {
       if (background) return this.#subshell(() => this.#node(command))
       const step = (): Endings => this.#node(command)
@@ -134,14 +134,14 @@ class Walker {
       const isBuiltin = withStatus(before, false).every(({ possible }) => possible)
       return reader.flow.byStatus(before, '?', '0', isBuiltin ? '1' : SOME_NAME, step)
     })
-    reader.ascend()
+    reader.budget.ascend()
     return endings
   }
 
   #node(node: Node): Endings {
     const reader = this.#reader
     const { flow } = reader
-    reader.spend(node.type === 'Command' ? 1 + ((node.end - node.pos) >> 5) : 1)
+    reader.budget.spend(node.type === 'Command' ? (node.end - node.pos) >> 5 : 1)
     switch (node.type) {
       case 'Command':
         return flow.each(() => {
@@ -431,7 +431,9 @@ class Walker {
       this.#capture()
       const endings = step()
       markEmptied(
-        reader.effects.slice(from).filter((effect) => effect.origin?.program === '' || !('redirect' in effect)),
+        reader.effects
+          .slice(from)
+          .filter((effect) => effect.origin?.program === '' || effect.kind !== 'file' || !effect.redirect),
       )
       return flow.amend(endings, () =>
         scope.eachChoice(() => (reader.write(path, scope.text(OUTPUT), stdout.append), '')),

@@ -141,7 +141,7 @@ export class Expander {
     let text = ''
     this.#isEmptyList = false
     for (const part of parts) {
-      text += this.#reader.spendOn(this.#part(part, split))
+      text += this.#reader.budget.spendOn(this.#part(part, split))
       if (part.type === 'CommandExpansion') this.#isEmptyList = false
     }
     return text
@@ -173,9 +173,9 @@ export class Expander {
         // In `${a:-"b c"}` and `${a+"$@"}`, the operand's own quotes say where its words end.
         const inPlace = (word: Word): string =>
           word.parts && /["']/.test(word.text) ? (quoted = this.#operand(word, split)) : this.text(word)
-        reader.descend()
+        reader.budget.descend()
         const values = expandParameter(part, reader, this.text, inPlace)
-        reader.ascend()
+        reader.budget.ascend()
         const list = part.index?.text ?? part.parameter
         this.#noteList(list === '@', values)
         return quoted !== undefined && values[0] === quoted ? quoted : words(values, list === '*')
@@ -239,7 +239,7 @@ export class Expander {
     const words = braces.expand(pattern, { max: MAX_BRACE_WORDS + 1 })
     if (words.length > MAX_BRACE_WORDS) words.push(UNKNOWN)
     const fill = (word: string): string => word.replace(/\uFDE2(\d+)\uFDE2/g, (_, slot) => slots[Number(slot)] ?? '')
-    return words.map((word) => this.#reader.spendOn(fill(word)))
+    return words.map((word) => this.#reader.budget.spendOn(fill(word)))
   }
 
   /** `source` is the word as written, where a quoted `~` still shows its quotes. */

@@ -59,7 +59,7 @@ class Script {
   }
 
   #line(): Step {
-    this.#reader.descend()
+    this.#reader.budget.descend()
     const chains: Step[] = []
     do {
       const [steps, operators] = [[this.#command()], [] as string[]]
@@ -69,7 +69,7 @@ class Script {
       }
       chains.push(() => this.#reader.flow.chain(operators, (at) => steps[at]!()))
     } while (this.#take('&') || this.#take('|'))
-    this.#reader.ascend()
+    this.#reader.budget.ascend()
     return () => this.#reader.flow.sequence(chains, (chain) => chain())
   }
 
@@ -166,7 +166,7 @@ function expand(token: string, reader: Reader): string {
     /%~dp0|%%?~?[a-z]\b(?![%\w])|%~?\d|%([\w()]+)%|!(\w+)!/gi,
     (written, plain?: string, delayed?: string) => {
       const name = (plain ?? delayed)?.toUpperCase()
-      if (name !== undefined) return reader.spendOn(scope.text(name === 'CD' ? 'PWD' : name))
+      if (name !== undefined) return reader.budget.spendOn(scope.text(name === 'CD' ? 'PWD' : name))
       if (written.toLowerCase() === '%~dp0') return `${scope.text('0')}/../`
       const last = written.at(-1)!
       return /\d/.test(last) ? (scope.get('@')?.[Number(last) - 1] ?? '') : scope.text(`%${last}`)
@@ -176,7 +176,6 @@ function expand(token: string, reader: Reader): string {
 }
 
 function runProgram(tokens: readonly string[], input: string | undefined, reader: Reader): string {
-  reader.spend(1 + tokens.length)
   const words: string[] = []
   const redirects: Redirect[] = []
   for (let at = 0; at < tokens.length; at++) {

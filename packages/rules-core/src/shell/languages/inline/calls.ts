@@ -218,11 +218,13 @@ export function callLibrary(
   given: readonly Value[],
   named: ReadonlyMap<string, Value> = new Map(),
 ): Value {
+  const meaning = meaningOf(name)
+  if (!meaning) return UNKNOWN
   // Of `thing.rm(file)` on an unknown thing, the file is what matters. Only paths have the methods named here.
   const skipsReceiver =
     receiver === UNKNOWN && given.length > 0 && !/\.(?:(?:read|write)_\w+|open|chmod|r?glob|joinpath)$/.test(name)
   const args = receiver === undefined || skipsReceiver ? given : [receiver, ...given]
-  return meaningOf(name)?.({ ...program, name, receiver, args, given, named }) ?? UNKNOWN
+  return meaning({ ...program, name, receiver, args, given, named }) ?? UNKNOWN
 }
 
 const ACTING_WORDS = Object.keys(ACTIONS)

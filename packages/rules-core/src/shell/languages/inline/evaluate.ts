@@ -97,18 +97,20 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
   })
 
   function evaluate(node: SyntaxNode | undefined): Term {
-    reader.spend(1)
-    const [parts, kind] = [node && node.name !== 'String' ? childrenOf(node) : [], kinds.get(node?.name ?? '')]
-    if (kind) return kind(parts, node!) ?? NOTHING
+    reader.budget.spend(1)
+    if (!node) return NOTHING
+    const parts = node.name === 'String' ? [] : childrenOf(node)
+    const kind = kinds.get(node.name)
+    if (kind) return kind(parts, node) ?? NOTHING
     // JavaScript can call a function before its declaration.
-    const isHoisted = ({ name }: SyntaxNode): number => Number(name === 'FunctionDeclaration')
-    parts.sort((a, b) => isHoisted(b) - isHoisted(a)).forEach(evaluate)
+    for (const part of parts) if (part.name === 'FunctionDeclaration') evaluate(part)
+    for (const part of parts) if (part.name !== 'FunctionDeclaration') evaluate(part)
     return NOTHING
   }
 
   const textIn = (node: SyntaxNode | undefined): string => textOf(evaluate(node).value)
   /** A value that was put together, which a program could double again and again. */
-  const made = (value: Value): Term => (reader.spend(textOf(value).length >> 5), known(value))
+  const made = (value: Value): Term => (reader.budget.spend(textOf(value).length >> 5), known(value))
 
   function combine(left: Term, operator: string, right: Term): Term {
     const [a, b] = [valueOf(left), valueOf(right)]
@@ -148,7 +150,7 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
   }
 
   function parsedArguments(): Term {
-    reader.spend(declared.length * args.length)
+    reader.budget.spend(declared.length * args.length)
     for (const [key, value] of parseArguments(declared, args.slice(1)))
       globals[`${PARSED}.${key}`] = value === false ? { ...NOTHING, isOff: true } : known(value)
     return { name: PARSED }
@@ -170,7 +172,7 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
 
   function call(callee: SyntaxNode, node: SyntaxNode): Term {
     const parts = callee?.name === 'MemberExpression' ? childrenOf(callee) : []
-    const object = parts[0] ? evaluate(parts[0]) : { name: '' }
+    const object: Term = parts[0] ? evaluate(parts[0]) : { name: '' }
     const { name, call: own } = parts[0] ? member(object, parts.at(-1)!) : evaluate(callee)
     const { terms, named } = items(node.getChildren('ArgList').flatMap(childrenOf))
     const [first = NOTHING] = terms
@@ -184,12 +186,13 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
     if (first.call && /\.(?:forEach|map|flatMap)$/.test(name))
       return known(each(object.value, (item) => first.call!([known(item)])).map(valueOf))
     const { value } = made(callLibrary(program, name, object.value, terms.map(valueOf), named))
+    if (!object.otherwise && !terms.some((term) => term.otherwise)) return { name: `${name}()`, value }
     const others = terms.map((term) => term.otherwise ?? valueOf(term))
-    const mayDiffer = [object, ...terms].some((term) => term.otherwise)
-    const otherwise = mayDiffer
-      ? callLibrary(program, name, object.otherwise ?? object.value, others, named)
-      : undefined
-    return { name: `${name}()`, value, otherwise }
+    return {
+      name: `${name}()`,
+      value,
+      otherwise: callLibrary(program, name, object.otherwise ?? object.value, others, named),
+    }
   }
 
   function assign(nodes: Nodes): Term {

@@ -12,10 +12,7 @@ const HOLE = /#\{([^{}]{1,200})\}|(\$ENV\{\w+\}|\$\w+)/g
 export function scan(program: Program, code: string, variables: Map<string, Value> = new Map()): Value {
   const { language, reader } = program
   const tokens: string[] = []
-  for (const [, token] of code.matchAll(new RegExp(TOKEN, 'g'))) {
-    reader.spend(1)
-    if (token) tokens.push(token)
-  }
+  for (const [, token] of code.matchAll(new RegExp(TOKEN, 'g'))) if (token) tokens.push(reader.budget.spendOn(token))
   let at = 0
   const take = (...texts: string[]): boolean => texts.includes(tokens[at] ?? '') && ++at > 0
   const startsValue = (): boolean => /^(?!(?:if|unless|or|and|do|end|for)$)(?:[\w$@"'`]|%.)/.test(tokens[at] ?? '')
@@ -66,8 +63,7 @@ export function scan(program: Program, code: string, variables: Map<string, Valu
     let value = term()
     // awk joins values that stand side by side, and can print into a command.
     while (take('+', '.') || (language === 'awk' && value !== UNKNOWN && startsValue())) {
-      value = textOf(value) + textOf(term())
-      reader.spend(value.length >> 5)
+      value = reader.budget.spendOn(textOf(value) + textOf(term()))
     }
     if (language === 'awk' && tokens[at + 1]?.startsWith('"') && take('|'))
       reader.spawn('bash', textOf(term()), [], textOf(value))

@@ -1,4 +1,6 @@
 // The one place where Python and JavaScript are parsed. Lezer gives both the same kind of tree, and goes on after an error.
+import { wordSet } from '../../programs/options.ts'
+
 type Parser = (typeof import('@lezer/python'))['parser']
 export type SyntaxNode = ReturnType<Parser['parse']>['topNode']
 
@@ -29,11 +31,14 @@ export function parseProgram(
   }
 }
 
+const SKIPPED = wordSet(`( ) [ ] { } ; Comment LineComment BlockComment TypeDef TypeAnnotation TypeArgList
+  InterpolationStart InterpolationEnd`)
+
 /** Without comments, brackets and TypeScript's or Python's annotations. */
 export function childrenOf(node: SyntaxNode): SyntaxNode[] {
   const children: SyntaxNode[] = []
   for (let child = node.firstChild; child; child = child.nextSibling) {
-    if (!/Comment$|^Type(?:Def|Annotation|ArgList)$|^[()[\]{};]$|^Interpolation./.test(child.name)) children.push(child)
+    if (!SKIPPED.has(child.name)) children.push(child)
   }
   return children
 }

@@ -1,3 +1,4 @@
+import { joinWithin } from '../../limits.ts'
 import { capturing, piping } from '../../streams.ts'
 import { ARGUMENTS, type Ending, type Endings, type Jump } from '../../flow.ts'
 import { ENTRY, SOME_NAME, UNKNOWN } from '../../marks.ts'
@@ -21,6 +22,7 @@ interface Result {
 const CONSTANTS = new Map<string, WordList>(
   Object.entries({ true: ['True'], false: ['False'], null: [], pid: [SOME_NAME] }),
 )
+const MAX_PARAMETERS = 64
 const RUNS_BLOCKS = wordSet('foreach-object where-object invoke-command start-job start-threadjob measure-command')
 
 export const evaluatePwsh: Evaluator = (code, reader, input) => {
@@ -71,21 +73,21 @@ class Walker {
   /** Reads statements that others follow, and adds what they print to `output`. */
   run(body: readonly Statement[], output: string[], input?: string): Endings {
     const reader = this.#reader
-    reader.descend()
+    reader.budget.descend()
     const endings = reader.flow.sequence(body, (statement, before) => {
       const step = (): Endings => this.#statement(statement, output, input)
       return statement.type === 'keyword' && mentionsStatus(statement.nodes[0])
         ? reader.flow.byStatus(before, '$?', 'True', 'False', step)
         : step()
     })
-    reader.ascend()
+    reader.budget.ascend()
     return endings
   }
 
   /** What statements give as a value. Of the blocks of an `if`, that is one. */
   #valuesOf(body: readonly Statement[]): WordList {
     const reader = this.#reader
-    reader.descend()
+    reader.budget.descend()
     const values = body.flatMap((statement) => {
       if (statement.type === 'pipeline') return this.#pipeline(statement.elements, undefined).output
       if (statement.type === 'assignment') return this.#assign(statement)
@@ -99,13 +101,12 @@ class Walker {
       reader.flow.resume(this.#statement(statement, output))
       return output
     })
-    reader.ascend()
+    reader.budget.ascend()
     return values
   }
 
   #statement(statement: Statement, output: string[], input?: string): Endings {
     const { flow } = this.#reader
-    this.#reader.spend(1)
     switch (statement.type) {
       case 'keyword':
         return this.#keyword(statement, output)
@@ -244,7 +245,7 @@ class Walker {
     }
     declaration.body.forEach(collect)
     const args = scope.get('@') ?? []
-    this.#reader.spend(names.length * args.length)
+    names.splice(MAX_PARAMETERS)
     for (let at = 0; at < args.length; at++) {
       const written = args[at]!.startsWith('-') ? keyOf(args[at]!.slice(1)) : undefined
       const index = written === undefined ? 0 : names.findIndex((name) => name.startsWith(written))
@@ -362,7 +363,7 @@ class Walker {
       const next = this.#value(node)
       if (value === undefined) value = operator === undefined || operator === ',' ? [...next] : [UNKNOWN]
       else if (operator === ',' || (operator === '+' && value.length !== 1)) for (const word of next) value.push(word)
-      else value = [this.#reader.spendOn(combine(operator, value, next))]
+      else value = [this.#reader.budget.spendOn(combine(operator, value, next))]
       if (operator !== '-f') operator = undefined
     }
     return value ?? []
@@ -370,7 +371,7 @@ class Walker {
 
   #value(node: Node): WordList {
     const words = this.#valueOf(node)
-    for (const word of words) this.#reader.spendOn(word)
+    for (const word of words) this.#reader.budget.spendOn(word)
     return words
   }
 
@@ -421,7 +422,7 @@ class Walker {
 
 function combine(operator: string | undefined, left: WordList, right: WordList): string {
   if (operator === '+') return left[0]! + right.join(' ')
-  if (operator === '-join' && left.length * (right[0]?.length ?? 0) < 65_536) return left.join(right[0])
+  if (operator === '-join') return joinWithin(left, right[0] ?? ',')
   if (operator === '-f')
     return right.reduce((text, word) => text.replace(/\{\d[^{}]{0,20}\}/, () => word), left.join(' '))
   return operator === '..' ? SOME_NAME : UNKNOWN

@@ -1,7 +1,8 @@
-// .NET members, as the commands that they amount to or the values that they give.
+// .NET members, by what they do or the values that they give.
 import { DOWNLOAD, isExact, isLiteral, PROCESSES, SOME_NAME, UNKNOWN } from '../../marks.ts'
 import { someOf } from '../../programs/filters.ts'
 import { wordSet } from '../../programs/options.ts'
+import { signal } from '../../programs/processes.ts'
 import { baseName, resolvePath } from '../../paths.ts'
 import type { Reader } from '../../reader.ts'
 import type { WordList } from '../../scope.ts'
@@ -14,15 +15,16 @@ export function staticMember(name: string, args: WordList, reader: Reader): Word
   const [first = UNKNOWN, second = ''] = args
   switch (name.replace(/^microsoft\.visualbasic\.fileio\./, '')) {
     case 'io.directory.delete':
-      return [reader.run(['remove-item', ...(second === 'True' ? ['-recurse'] : []), first])]
-    case 'filesystem.deletedirectory':
-      return [reader.run(['remove-item', '-recurse', first])]
     case 'io.file.delete':
-      return [reader.run(['remove-item', first])]
+    case 'filesystem.deletedirectory':
+      reader.report.files('delete', [first], { recursive: second === 'True' || name.endsWith('deletedirectory') })
+      return []
     case 'io.file.writealltext':
     case 'io.file.writealllines':
     case 'io.file.writeallbytes':
-      return [reader.run(['set-content', first], second)]
+      reader.report.files('overwrite', [first])
+      reader.write(first, second)
+      return []
     case 'io.path.combine':
       return [args.join('/')]
     case 'io.path.getfullpath':
@@ -62,9 +64,9 @@ export function instanceMember(target: WordList, name: string, args: WordList | 
   if (args === undefined) return [target.includes(DOWNLOAD) ? DOWNLOAD : UNKNOWN]
   if (name === 'downloadstring' || name === 'downloaddata') return [DOWNLOAD]
   if (name === 'downloadfile') reader.write(args[1] ?? UNKNOWN, DOWNLOAD)
-  if (name === 'kill' && target[0]?.startsWith(PROCESSES)) reader.run(['stop-process', ...target])
+  if (name === 'kill' && target[0]?.startsWith(PROCESSES)) signal(reader.report, target)
   if (name === 'delete' && /win32_/i.test(target[0] ?? '')) reader.run(['remove-wmiobject', ...target])
-  else if (name === 'delete') reader.run(['remove-item', ...(args[0] === 'True' ? ['-recurse'] : []), ...target])
+  else if (name === 'delete') reader.report.files('delete', target, { recursive: args[0] === 'True' })
   const trimsSlashes = /^trim(?:end)?$/.test(name) && args.every((characters) => /^[\s/\\]*$/.test(characters))
   return trimsSlashes || (name === 'tostring' && target[0] === SOME_NAME) ? target : [UNKNOWN]
 }

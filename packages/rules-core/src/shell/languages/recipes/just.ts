@@ -58,6 +58,7 @@ function runRecipes(file: string, words: string[], reader: Reader): void {
   while (words[0]?.includes('=')) given.set(...(words.shift()!.split(/=(.*)/s, 2) as [string, string]))
   const otherSystems = isWindowsPath(file) ? /^(?!.*\bwindows\b).*\b(?:unix|linux|macos)\b/ : /\[windows\]/
   const usable = recipes.filter(({ attributes }) => !otherSystems.test(attributes))
+  const named = Map.groupBy(usable, ({ name }) => name)
 
   /** Strings and names, joined by `+` and `/`. Anything else makes it unknown. */
   function valueOf(expression: string, locals: ReadonlyMap<string, string>): string {
@@ -80,13 +81,13 @@ function runRecipes(file: string, words: string[], reader: Reader): void {
       )
     })
     const value = pieces.join('')
-    reader.spend(terms.length + (value.length >> 5))
+    reader.budget.spend(terms.length + (value.length >> 5))
     return value
   }
 
   /** Takes the recipe's arguments off the front of `args`. */
   function run(name: string, args: string[]): void {
-    const recipe = usable.find((other) => other.name === (variables.get(`alias ${name}`)?.trim() ?? name))
+    const recipe = named.get(variables.get(`alias ${name}`)?.trim() ?? name)?.[0]
     const locals = new Map<string, string>()
     for (const { name: parameter, fallback = '""', isList } of recipe?.parameters ?? [])
       locals.set(
@@ -94,7 +95,6 @@ function runRecipes(file: string, words: string[], reader: Reader): void {
         args.length > 0 ? args.splice(0, isList ? Infinity : 1).join(' ') : valueOf(fallback, locals),
       )
     const key = JSON.stringify([recipe?.name, ...locals])
-    reader.spend(usable.length)
     if (!recipe || done.has(key)) return
     done.add(key)
     const runBody = (): void => {

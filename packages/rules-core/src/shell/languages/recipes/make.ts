@@ -1,4 +1,5 @@
 // The recipes that `make` would run: explicit rules, their prerequisites, variables, conditions and includes.
+import { joinWithin } from '../../limits.ts'
 import { hasUnknown, UNKNOWN } from '../../marks.ts'
 import { baseName, parentOf, resolvePath } from '../../paths.ts'
 import { Options } from '../../programs/options.ts'
@@ -51,8 +52,7 @@ const FUNCTIONS: Readonly<Record<string, (args: string[], reader: Reader) => str
   wildcard: ([text = '']) => text,
   strip: ([text = '']) => text.trim(),
   sort: ([text = '']) => text,
-  subst: ([from = '', to = '', text = '']) =>
-    from === '' || text.length * to.length > 1e6 ? UNKNOWN : text.replaceAll(from, () => to),
+  subst: ([from = '', to = '', text = '']) => (from === '' ? UNKNOWN : joinWithin(text.split(from), to)),
   patsubst: ([from = '', to = '', text = '']) => substitute(from.trim(), to.trim(), text),
   addprefix: ([start = '', text = '']) => eachWord(text, (word) => start.trim() + word),
   addsuffix: ([end = '', text = '']) => eachWord(text, (word) => word + end.trim()),
@@ -88,7 +88,6 @@ class Makefile {
     const conditions: ('reading' | 'done' | 'waiting')[] = []
     let [recipe, defining] = [undefined as string[] | undefined, false]
     for (const line of linesOf(reader.textOf(path) ?? '')) {
-      reader.spend(1)
       const isOn = conditions.every((state) => state === 'reading')
       const [, keyword = '', rest = ''] = /^(?:else\s+)?([\w-]+)(?:\s+|(?=\()|$)(?![:?+]?=)(.*)/s.exec(line) ?? []
       if (defining || keyword === 'define' || rest.startsWith('define ')) defining = keyword !== 'endef'
@@ -160,7 +159,7 @@ class Makefile {
         open += Number(text[end] === opener) - Number(text[end] === closer)
       const value =
         opener === '$' ? '$' : this.#valueOf(closer ? this.#expand(text.slice(dollar + 2, end - 1)) : opener)
-      this.#reader.spend(1 + ((value.length + end - dollar) >> 5))
+      this.#reader.budget.spend(1 + ((value.length + end - dollar) >> 5))
       result += text.slice(at, dollar) + value
       at = end
     }

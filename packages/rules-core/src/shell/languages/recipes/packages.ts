@@ -120,13 +120,11 @@ export const nodeScripts =
 /** `run-s clean 'build:*'`. */
 export const runAll: Behaviour = ({ args }, reader) => {
   const file = findUp(['package.json'], reader)
-  const names = Object.keys(manifestAt(file, reader).scripts ?? {})
   for (const task of new Options(args).operands) {
     const [pattern = '', ...rest] = task.split(/\s+/).filter((word) => word !== '--')
     const depth = (name: string): number => (pattern.includes('**') ? 0 : name.split(':').length)
     const matches = wildcard(pattern)
-    reader.spend(names.length)
-    for (const name of names)
+    for (const name of Object.keys(manifestAt(file, reader).scripts ?? {}))
       if (matches(name) && depth(name) === depth(pattern)) runScript(file, name, rest, true, reader)
   }
   return UNKNOWN
