@@ -13,6 +13,7 @@ const RUNS = 9
 const COMMANDS = [
   'ls src',
   'echo new > NOTES.md',
+  'git switch spike',
   'rm -rf node_modules',
   'rm -rf node_modules dist',
   'rm -rf src',
@@ -75,9 +76,8 @@ try {
     fill(join(cwd, 'packages'), files)
     fill(join(cwd, 'node_modules'), 3 * files)
     // Git reads again every file that is as new as its index.
-    sh(
-      'sleep 1; git add packages; git -c gc.auto=0 commit -qm Many; git commit -qm More --allow-empty; git status; sync',
-    )
+    sh(`git config gc.auto 0; echo more >> README.md; sleep 1; git add packages; git commit -qm Many packages
+      git commit -qm More README.md; git status; sync`)
     const status = () => microseconds(() => execFileSync('git', ['--no-optional-locks', 'status'], { cwd })) / 1000
 
     const rows: Record<string, object> = {}

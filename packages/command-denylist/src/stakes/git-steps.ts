@@ -183,9 +183,10 @@ export class GitSteps {
       }
       case 'switch': {
         const { target, merges } = effect
+        if (repository.isAt(target)) return NOTHING
         // Commits on no branch are often just fetched ones, so only the way back to them is kept.
-        const left =
-          merges || repository.isOnBranch() ? [] : await dropped(() => this.#history.leave(repository, target))
+        const isLeaving = !merges && (await repository.fullName('HEAD')) === 'HEAD'
+        const left = isLeaving ? await dropped(() => this.#history.leave(repository, target)) : []
         // A merge leaves out a file that this side has stopped tracking.
         const files = await this.#ignoredIn(repository, target)
         return { files: merges ? files.map(asPrecaution) : files, dropped: left.map(asPrecaution) }
@@ -235,13 +236,17 @@ export class GitSteps {
     this.#uncommitted = undefined
     // After an earlier reset, HEAD and the index hold the files of its target.
     const otherCommit = source !== undefined && source !== 'HEAD' ? source : earlier?.target
-    const [changes, inTheWay = [], commits = []] = await Promise.all([
+    const [changes, incoming, commits = []] = await Promise.all([
       repository.changes(pathspecs, folder, this.#adds.length > 0),
-      otherCommit ? this.#survey.attempt(() => repository.untrackedIn(otherCommit, pathspecs, folder)) : [],
+      otherCommit ? this.#survey.attempt(() => repository.indexAgainst(otherCommit, pathspecs, folder)) : undefined,
       earlier && this.#survey.attempt(() => this.#history.move(repository, 'HEAD', earlier.target)),
     ])
     const losesStaged = staged || this.#unstaged
-    const tracked = changes.filter(({ state, edited }) => state === 'tracked' && (edited || losesStaged))
+    // What is staged just as the commit has it is not lost.
+    const differing = incoming && new Set(incoming.map(({ path }) => path))
+    const tracked = changes.filter(
+      ({ path, state, edited }) => state === 'tracked' && (edited || (losesStaged && differing?.has(path) !== false)),
+    )
     const spots = tracked.map((change): Spot => ({
       ...spotOf(change),
       base: (losesStaged ? change.head : change.index) ?? '',
@@ -249,7 +254,8 @@ export class GitSteps {
     const files = [...(await this.#survey.walk(spots)), ...(losesStaged ? await this.#added(changes) : [])]
     const stash = await this.#poppedInto((path) => covers(pathspecs, folder, path))
     // What the commit puts in the way of an untracked file may be a build's output, but is rarely the same.
-    const untracked = await this.#survey.walk(inTheWay.map((path) => ({ path, state: 'untracked' })))
+    const inTheWay = incoming?.filter(({ after }) => after === undefined) ?? []
+    const untracked = await this.#survey.walk(inTheWay.map(({ path }) => ({ path, state: 'untracked' })))
     const isOwn = new Set(files.filter(({ author }) => author === 'turn').map(({ path }) => path))
     const versions = tracked.filter(({ edited, head, index }) => losesStaged && edited && index && index !== head)
     const isSaved = this.#savings.some(({ effect }) => effect.op !== 'add')

@@ -156,7 +156,8 @@ export class History {
     const [newest, oldest] = [commits[0], commits.at(-1)]
     if (!newest || !oldest) return []
     const [base] = oldest.parents
-    const changes = (await repository.differences(base, newest.id)).filter(({ after }) => after)
+    const isOne = newest === oldest && newest.parents.length < 2
+    const changes = isOne ? newest.changes.filter(({ after }) => after) : await repository.differences(base, newest.id)
     const isComparable = base !== undefined && changes.length > 0 && changes.length <= MAX_COMPARED_FILES
     const isMerged = isComparable && (await repository.hasElsewhere(changes, base, this.#gone, kept))
     const subject = oneLine(newest.subject, 50)
@@ -184,7 +185,7 @@ async function changesIn(
     repository.differences(base, id),
     untracked ? repository.differences(undefined, untracked) : [],
   ])
-  return parts.flat().filter(({ after }) => after !== undefined)
+  return parts.flat()
 }
 
 /** A file that was staged and then changed again has a version in the index alone. */

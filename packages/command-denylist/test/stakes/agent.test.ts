@@ -40,6 +40,7 @@ it.each([
   [['cp .env .env.bak; echo A=1 >> .env', 'mv .env.bak .env'], 'copy'],
   [['git worktree add ../w merged && cp .env ../w/', NEXT_TURN, 'git worktree remove --force ../w'], 'copy'],
   [['git stash apply', 'git stash drop'], 'copy'],
+  [['person: git stash -q; git reset -q --soft HEAD~1', 'git reset --hard origin/main'], 'runs'],
   [['echo a > a.txt', NEXT_TURN, 'rm a.txt'], 'copy'],
   [['echo a > a.txt; git add a.txt; git commit -m A', NEXT_TURN, 'echo b >> a.txt', 'git checkout a.txt'], 'copy'],
 

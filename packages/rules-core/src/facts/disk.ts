@@ -6,6 +6,7 @@ import type { FileHandle } from 'node:fs/promises'
 const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
 
 const AT_ONCE = 16
+const ITEMS_PER_TURN = 32
 const SMALL_FILE = 2 << 20
 
 /** Undefined if nothing is there. Throws if that cannot be known. */
@@ -125,6 +126,8 @@ export async function forEach<Item>(
     while (next < items.length && errors.length === 0) {
       const at = next++
       await work(items[at]!, at).catch((error: unknown) => errors.push(error))
+      // Work that never waits would otherwise keep the event loop to itself.
+      if (at % ITEMS_PER_TURN === ITEMS_PER_TURN - 1) await new Promise(setImmediate)
     }
   }
   await Promise.all(Array.from({ length: Math.min(AT_ONCE, items.length) }, worker))

@@ -2,7 +2,7 @@
 import { posix } from 'node:path'
 import { resolvePath } from '../shell/paths.ts'
 import { blobIdOf, bytesOf, entryAt, forEach } from './disk.ts'
-import { readScript } from './scripts.ts'
+import { commitOf, gitFolderOf, headOf, isPlainIndex, type Head } from './git-files.ts'
 
 export interface GitAccess {
   readonly signal: AbortSignal
@@ -28,6 +28,8 @@ export interface Commit {
   /** In milliseconds, but exact only to the second. */
   readonly time: number
   readonly subject: string
+  /** Empty for a merge. */
+  readonly changes: readonly FileDifference[]
 }
 
 /** A file that differs between two commits, with the ids of its content in each. */
@@ -40,7 +42,8 @@ export interface FileDifference {
 /** Every setting by which these read-only commands could start a program, apart from filters. */
 const INERT = ['core.fsmonitor=', 'core.hooksPath=/dev/null', 'log.showSignature=false']
 const ENVIRONMENT = { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' }
-const COMMIT_FORMAT = ['-z', '--no-notes', '--encoding=UTF-8', '--format=%H %ct %P%n%s']
+const WITH_CHANGES = ['--raw', '--root', '--no-abbrev', '--no-renames']
+const LOG = ['log', '-z', '--no-notes', '--encoding=UTF-8', '--format=%H %ct %P%n%s', ...WITH_CHANGES]
 const MAX_COMMITS = 1000
 
 let lastStart: Promise<unknown> = Promise.resolve()
@@ -71,32 +74,33 @@ export class Repository {
   async changes(pathspecs: readonly string[], folder: string, untracked: boolean): Promise<GitChange[]> {
     const others = untracked ? ['--untracked-files=normal', '--ignored=matching'] : ['--untracked-files=no']
     const status = ['status', '--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=all', ...others]
+    const listing = ['ls-files', '-z', '--stage', '-v', '--full-name', '--', ...pathspecs]
     const [records, special] = await Promise.all([
       this.#run([...status, '--', ...pathspecs], folder),
-      this.#run(['ls-files', '-z', '--stage', '-v', '--full-name', '--', ...pathspecs], folder, /^[a-zS]|^. 160000/),
+      this.#readIndex().then((index) => (isPlainIndex(index) ? [] : this.#run(listing, folder, /^[a-zS]|^. 160000/))),
     ])
-    const modeChanged: GitChange[] = []
-    const changes = records.flatMap((record): GitChange | [] => {
+    const changes: GitChange[] = []
+    await forEach(records, async (record) => {
       const words = record.split(' ')
+      const [kind, letters = '', , headMode, , mode] = words
       const pathFrom = (word: number): string => this.#absolute(words.slice(word).join(' '))
-      if (words[0] === '?' || words[0] === '!')
-        return { path: pathFrom(1), state: words[0] === '?' ? 'untracked' : 'ignored' }
-      if (words[0] === 'u')
-        return { path: pathFrom(10), state: 'tracked', edited: true, head: blob(words[8]), index: blob(words[8]) }
-      if (words[0] !== '1') return []
-      const edited = words[1]![1] !== '.'
-      const change = {
-        path: pathFrom(8),
-        state: 'tracked',
-        edited,
-        head: blob(words[6]),
-        index: blob(words[7]),
-      } as const
-      if (change.head !== change.index || words[3] === words[5] || words[5] === '000000') return change
-      modeChanged.push(change)
-      return []
+      if (kind === '?' || kind === '!')
+        changes.push({ path: pathFrom(1), state: kind === '?' ? 'untracked' : 'ignored' })
+      else if (kind === 'u')
+        changes.push({
+          path: pathFrom(10),
+          state: 'tracked',
+          edited: true,
+          head: blob(words[8]),
+          index: blob(words[8]),
+        })
+      else if (kind === '1') {
+        const [path, head, index] = [pathFrom(8), blob(words[6]), blob(words[7])]
+        const hasNewMode = head === index && headMode !== mode && mode !== '000000'
+        if (!hasNewMode || (await blobIdOf(path)) !== head)
+          changes.push({ path, state: 'tracked', edited: letters[1] !== '.', head, index })
+      }
     })
-    await forEach(modeChanged, async (change) => (await blobIdOf(change.path)) !== change.head && changes.push(change))
     await forEach(special, async (record) => {
       const [, mode, id] = record.split(' ')
       const path = this.#absolute(record.slice(record.indexOf('\t') + 1))
@@ -112,8 +116,7 @@ export class Repository {
    * any doubt, as when something is staged, which git marks by dropping the count of the index's top tree.
    */
   async hasCommitted(path: string): Promise<boolean> {
-    this.#index ??= bytesOf(`${this.top}/.git/index`).catch(() => Buffer.of())
-    const [index, id] = await Promise.all([this.#index, blobIdOf(path)])
+    const [index, id] = await Promise.all([this.#readIndex(), blobIdOf(path)])
     const trees = index.lastIndexOf('TREE')
     const isUnstaged = trees > 0 && /^\0\d/.test(index.toString('latin1', trees + 8, trees + 10))
     return isUnstaged && id !== undefined && index.includes(id, 0, 'hex')
@@ -149,36 +152,34 @@ export class Repository {
     return this.#run(search).then(() => false, ifNotFound(true))
   }
 
-  /** The files of a commit that the index does not have, which checking it out would write over whatever is there. */
-  async untrackedIn(commit: string, pathspecs: readonly string[], folder: string): Promise<string[]> {
-    const diff = [
-      'diff-index',
-      '--cached',
-      '-z',
-      '--name-only',
-      '--diff-filter=D',
-      revision(commit),
-      '--',
-      ...pathspecs,
-    ]
-    return (await this.#run(diff, folder)).map((path) => this.#absolute(path))
+  /** How the index differs from a commit, which is `before`. */
+  async indexAgainst(commit: string, pathspecs: readonly string[], folder: string): Promise<FileDifference[]> {
+    const diff = ['diff-index', '--cached', '-z', revision(commit), '--', ...pathspecs]
+    return this.#differencesIn(await this.#run(diff, folder))
   }
 
-  /** Read with no process. False in a worktree or a submodule too, where it is not known. */
-  isOnBranch(): boolean {
-    return readScript(`${this.top}/.git/HEAD`)?.startsWith('ref:') === true
+  /** Read with no process. Undefined if only git can tell. */
+  get head(): Head | undefined {
+    return headOf(this.#gitFolder)
+  }
+
+  /** Whether a branch, here or on a remote, is plainly at the commit that is checked out. It starts no process. */
+  isAt(branch: string): boolean {
+    const id = commitOf(`refs/heads/${branch}`, this.#gitFolder) ?? commitOf(`refs/remotes/${branch}`, this.#gitFolder)
+    return id !== undefined && id === this.head?.id
   }
 
   /** Such as `refs/heads/main`. `HEAD` if that is detached, empty for a commit with no name, undefined for no commit. */
   async fullName(name: string): Promise<string | undefined> {
+    const head = name === 'HEAD' && this.head
+    if (head) return head.ref
     const args = ['rev-parse', '--quiet', '--verify', '--symbolic-full-name', revision(name)]
     return this.#run(args).then(([full = '']) => full.trim(), ifNotFound(undefined))
   }
 
   /** The commits that only `tip` leads to, newest first, if the refs in `gone` are gone and `kept` stays. */
   async commitsOnlyIn(tip: string, gone: readonly string[], kept: readonly string[]): Promise<Commit[]> {
-    const refs = [...gone, 'refs/stash'].map((ref) => `--exclude=${ref}`)
-    return this.#commits([revision(tip), '--not', ...kept.map(revision), ...refs, '--glob=refs/*'])
+    return this.#commits([revision(tip), '--not', ...staying(gone, kept)])
   }
 
   /** Whether commits that stay have brought each of these files to the same content since `base`, as a squash merge does. */
@@ -188,25 +189,9 @@ export class Repository {
     gone: readonly string[],
     kept: readonly string[],
   ): Promise<boolean> {
-    const refs = [...[...gone, 'refs/stash'].map((ref) => `--exclude=${ref}`), '--glob=refs/*', ...kept.map(revision)]
-    const log = [
-      'log',
-      '-z',
-      '--raw',
-      '--no-abbrev',
-      '--no-renames',
-      '--format=',
-      `--max-count=${MAX_COMMITS}`,
-      ...refs,
-      '--not',
-      base,
-    ]
-    const records = await this.#run([
-      ...log,
-      '--',
-      ...files.map(({ path }) => `:(literal)${path.slice(this.top.length + 1)}`),
-    ])
-    const contents = new Set(records.map((record) => record.split(' ')[3]))
+    const paths = files.map(({ path }) => `:(literal)${path.slice(this.top.length + 1)}`)
+    const commits = await this.#commits([...staying(gone, kept), '--not', base], paths)
+    const contents = new Set(commits.flatMap(({ changes }) => changes.map(({ after }) => after)))
     return files.every(({ after }) => contents.has(after))
   }
 
@@ -227,22 +212,43 @@ export class Repository {
     return (await this.fullName('refs/stash')) ? this.#commits(['--walk-reflogs', 'refs/stash']) : []
   }
 
-  /** Without `from`, every file of a commit that has no parent. */
+  /** The files that `to` adds or changes. Without `from`, every file of a commit that has no parent. */
   async differences(from: string | undefined, to: string): Promise<FileDifference[]> {
-    const records = await this.#run(['diff-tree', '-r', '-z', '--no-commit-id', from ?? '--root', revision(to), '--'])
-    return records.flatMap((record, at) => {
-      const [, , before, after] = record.split(' ')
-      return at % 2 === 1 ? [] : { path: this.#absolute(records[at + 1]!), before: blob(before), after: blob(after) }
-    })
+    const diff = ['diff-tree', '-r', '-z', '--no-commit-id', '--diff-filter=d', from ?? '--root', revision(to), '--']
+    return this.#differencesIn(await this.#run(diff))
   }
 
-  async #commits(selection: readonly string[]): Promise<Commit[]> {
-    const records = await this.#run(['log', ...COMMIT_FORMAT, `--max-count=${MAX_COMMITS}`, ...selection, '--'])
-    return records.map((record) => {
-      const [header = '', subject = ''] = record.split('\n')
-      const [id = '', seconds, ...parents] = header.trim().split(' ')
-      return { id, parents, time: Number(seconds) * 1000, subject }
+  /** Each takes two records: its modes and ids, and then its path. */
+  async #differencesIn(records: readonly string[]): Promise<FileDifference[]> {
+    const differences: FileDifference[] = []
+    await forEach(records, async (record, at) => {
+      if (at % 2 === 1) return
+      const [, , before, after] = record.split(' ')
+      differences.push({ path: this.#absolute(records[at + 1]!), before: blob(before), after: blob(after) })
     })
+    return differences
+  }
+
+  async #commits(selection: readonly string[], paths: readonly string[] = []): Promise<Commit[]> {
+    const records = await this.#run([...LOG, `--max-count=${MAX_COMMITS}`, ...selection, '--', ...paths])
+    const commits: Commit[] = []
+    for (let at = 0; at < records.length;) {
+      const [header = '', subject = ''] = records[at++]!.split('\n')
+      const [id = '', seconds, ...parents] = header.trim().split(' ')
+      const first = at
+      while (/^\n?:/.test(records[at] ?? '')) at += 2
+      const changes = await this.#differencesIn(records.slice(first, at))
+      commits.push({ id, parents, time: Number(seconds) * 1000, subject, changes })
+    }
+    return commits
+  }
+
+  get #gitFolder(): string {
+    return this.#gitDir ?? gitFolderOf(this.top)
+  }
+
+  #readIndex(): Promise<Buffer> {
+    return (this.#index ??= bytesOf(`${this.#gitFolder}/index`).catch(() => Buffer.of()))
   }
 
   #absolute(path: string): string {
@@ -313,6 +319,11 @@ class NotFound extends Error {}
 
 function ifNotFound<Answer>(answer: Answer): (error: unknown) => Answer | Promise<never> {
   return (error) => (error instanceof NotFound ? answer : Promise.reject(error))
+}
+
+/** Selects every ref but the stash and those in `gone`, and the commits in `kept`. */
+function staying(gone: readonly string[], kept: readonly string[]): string[] {
+  return [...[...gone, 'refs/stash'].map((ref) => `--exclude=${ref}`), '--glob=refs/*', ...kept.map(revision)]
 }
 
 function withoutFilter(name: string): string[] {
