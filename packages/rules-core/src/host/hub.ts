@@ -5,7 +5,7 @@ import { appendAudit } from './decisions/audit.ts'
 import type { Decision, DecisionLog, Deed, LoggedFinding, Retry } from './decisions/log.ts'
 import { forLog } from '../mask.ts'
 import { Passes } from './decisions/passes.ts'
-import type { DshContext, DshSession, Fiber } from './dsh/types.ts'
+import { unproxied, type DshContext, type DshEvent, type DshSession, type Fiber } from './dsh/types.ts'
 import type { Cause, Gate, Seam, Session, SessionEvent } from './gate.ts'
 
 /** A gate in force. One that was built with an older `rules-core` has none of the optional members. */
@@ -58,7 +58,7 @@ export class Hub {
   clearToStart: Promise<unknown> | undefined
   gates: readonly Mounted[] = []
   readonly root: DshContext
-  /** `root.get`, for lookups in every call. Cordis builds a stack trace each time that a context's method is read. */
+  /** A quick `root.get`, for questions to a service. Cordis builds a stack trace each time that a context's method is read. */
   readonly service: DshContext['get']
   readonly started: string = new Date().toISOString()
   readonly log: DecisionLog
@@ -68,6 +68,8 @@ export class Hub {
   readonly seams: Set<Seam | 'guard'> = new Set()
   /** Called after the set of gates has changed. */
   readonly watchers: Set<() => void> = new Set()
+  /** Called with every event of every session. They share one listener, since cordis is slow to call each. */
+  readonly followers: Set<(session: DshSession, event: DshEvent) => void> = new Set()
   /** Called after anything that a person might be looking at has changed. */
   readonly listeners: Set<() => void> = new Set()
   /** The ids of the messages that the gates sent in a person's name, until DSH has logged them. */
@@ -80,7 +82,8 @@ export class Hub {
 
   constructor(root: DshContext, features: readonly Feature[], log: DecisionLog) {
     this.root = root
-    this.service = root.get.bind(root)
+    const get = root.get.bind(root)
+    this.service = (name) => unproxied(get(name))
     this.log = log
     this.#features = new Map(features.map((feature) => [feature, undefined]))
   }
@@ -122,18 +125,16 @@ export class Hub {
 
   /** Runs `watcher` now and after each change of gates, until `ctx` stops. */
   watch(ctx: DshContext, watcher: () => void): void {
-    ctx.effect(() => {
-      this.watchers.add(watcher)
-      return () => this.watchers.delete(watcher)
-    })
+    addWhileRunning(ctx, this.watchers, watcher)
     watcher()
   }
 
+  follow(ctx: DshContext, follower: (session: DshSession, event: DshEvent) => void): void {
+    addWhileRunning(ctx, this.followers, follower)
+  }
+
   provide(ctx: DshContext, seam: Seam | 'guard'): void {
-    ctx.effect(() => {
-      this.seams.add(seam)
-      return () => this.seams.delete(seam)
-    })
+    addWhileRunning(ctx, this.seams, seam)
   }
 
   /** Calls a hook that has no call to refuse. If it throws, that is reported and `fallback` stands in. */
@@ -202,6 +203,13 @@ export class Hub {
     this.changed()
     return decision
   }
+}
+
+function addWhileRunning<T>(ctx: DshContext, set: Set<T>, item: T): void {
+  ctx.effect(() => {
+    set.add(item)
+    return () => set.delete(item)
+  })
 }
 
 function toLogged({ mounted, rule, reason, display, exemption }: GateCause): LoggedFinding {

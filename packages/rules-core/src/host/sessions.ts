@@ -12,7 +12,7 @@ import type { Retry } from './decisions/log.ts'
 import type { Feature, Hub } from './hub.ts'
 import { followLinks } from '../facts/links.ts'
 
-/** Its getters read DSH when asked, so they cannot be stale. */
+/** Its getters follow DSH, so they are never stale. */
 export class LiveSession implements Session {
   readonly id: string
   readonly depth: number
@@ -34,6 +34,8 @@ export class LiveSession implements Session {
   waiting = 0
   /** When the person last wrote, and in which language. */
   spoke: { readonly time: string; readonly language: Language } | undefined
+  /** What DSH last said of its folders. DSH is slow to say, and they change only with an event of the session. */
+  folders: { policy?: SandboxPolicy | undefined; current?: string | undefined } = {}
   readonly #hub: Hub
   readonly #folder: string | undefined
   #parent: LiveSession | undefined
@@ -105,16 +107,15 @@ export class LiveSession implements Session {
   }
 
   get workspace(): string {
-    // Naming a mode spares DSH a scan of the whole session log.
-    return this.#folder ?? this.#policy('read-only')?.workspaceRoot ?? this.raw?.header.cwd ?? process.cwd()
+    return this.#folder ?? this.#roots?.workspaceRoot ?? this.raw?.header.cwd ?? process.cwd()
   }
 
   get extraFolders(): string[] {
-    return this.#policy('read-only')?.additionalWritableRoots ?? []
+    return this.#roots?.additionalWritableRoots ?? []
   }
 
   get cwd(): string {
-    const current = this.raw && this.#hub.service('workingDirectory')?.get(this.raw)
+    const current = (this.folders.current ??= this.raw && this.#hub.service('workingDirectory')?.get(this.raw))
     if (current === undefined) return this.workspace
     // When the folder that a session moved to is gone, DSH goes back to the one that it began in.
     const first = this.raw?.header.cwd ?? process.cwd()
@@ -133,6 +134,11 @@ export class LiveSession implements Session {
   get model(): string[] {
     const { agent } = this
     return modelNames(agent ? currentModel(agent) : {})
+  }
+
+  get #roots(): SandboxPolicy | undefined {
+    // Naming a mode spares DSH a scan of the whole session log.
+    return (this.folders.policy ??= this.#policy('read-only'))
   }
 
   #policy(mode?: Mode): SandboxPolicy | undefined {
@@ -188,17 +194,25 @@ function notePerson(hub: Hub, session: LiveSession, { data }: DshEvent): void {
   hub.changed()
 }
 
+function tellGates(hub: Hub, raw: DshSession, dshEvent: DshEvent): void {
+  const event = translate(raw, dshEvent)
+  if (event?.type === 'policy-change' || dshEvent.type === 'turn/start') sessionOf(hub, raw).folders = {}
+  if (!event) return
+  const session = sessionOf(hub, raw)
+  if (event.type === 'person-spoke') notePerson(hub, session, dshEvent)
+  if (event.type === 'person-spoke' || event.type === 'turn-end') session.rejected.clear()
+  hub.tell(session, event)
+}
+
 export const sessionEvents: Feature = {
   services: [],
   wanted: () => true,
   install(ctx, hub) {
-    ctx.on('session/event', (raw: DshSession, dshEvent: DshEvent) => {
-      const event = translate(raw, dshEvent)
-      if (!event) return
-      const session = sessionOf(hub, raw)
-      if (event.type === 'person-spoke') notePerson(hub, session, dshEvent)
-      if (event.type === 'person-spoke' || event.type === 'turn-end') session.rejected.clear()
-      hub.tell(session, event)
+    // While no gate was on, nobody heard of changes.
+    for (const { session } of hub.service('agents')?.list() ?? []) sessionOf(hub, session).folders = {}
+    ctx.on('session/event', (raw: DshSession, event: DshEvent) => {
+      tellGates(hub, raw, event)
+      for (const follower of hub.followers) hub.safely(hub.gates[0]!, () => follower(raw, event), undefined)
     })
   },
 }

@@ -1,6 +1,6 @@
 // What each agent is shown of its tools.
 import { isMode, type Mode } from '../../modes.ts'
-import type { Agent, Definition, DshContext, DshEvent, DshSession } from '../dsh/types.ts'
+import type { Agent, Definition, DshContext } from '../dsh/types.ts'
 import type { Feature, Hub, Mounted } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
 import { ownToolHider } from '../dsh/own-tools.ts'
@@ -60,7 +60,7 @@ function variantOf(hub: Hub, session: LiveSession, inherited: Definition): Defin
 }
 
 function install(ctx: DshContext, hub: Hub): void {
-  const agents = ctx.get('agents')!
+  const agents = hub.service('agents')!
   /** Registrations belong to the agent, so they have to be undone by hand. */
   const shaped = new Map<Agent, { undo: (() => void)[]; version: number }>()
   const hideOwn = ownToolHider(ctx)
@@ -129,7 +129,7 @@ function install(ctx: DshContext, hub: Hub): void {
   ctx.on('tools/change', () => {
     if (!shaping) version++
   })
-  ctx.on('session/event', ({ id }: DshSession, { type }: DshEvent) => {
+  hub.follow(ctx, ({ id }, { type }) => {
     if (type === 'agent-preset/selected') version++
     // Between steps, before the next prompt is put together.
     if (type === 'agent-preset/selected' || type === 'turn/start' || type === 'step/end') refresh(agents.get(id))

@@ -3,6 +3,7 @@ import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
+import { entryNow } from '../../facts/disk.ts'
 import { followLinks } from '../../facts/links.ts'
 import { loaderEntries } from '../dsh/loader.ts'
 import { asRecord, type DshContext } from '../dsh/types.ts'
@@ -45,12 +46,14 @@ export function profileNames(home: string): string[] {
 
 /** Patch files are listed beside their folder, since each may be a link into a dotfiles repository. */
 export function configPaths(root: DshContext): string[] {
-  const home = dshHome()
+  const home = followLinks(dshHome())
   const inProfiles = profileNames(home).flatMap((name) => [
+    `profiles/${name}`,
     `profiles/${name}/${PATCH_FILE}`,
     `profiles/${name}/package.json`,
   ])
   const inHome = [...DSH_CONFIG_NAMES, ...inProfiles].map((path) => join(home, path))
-  const answers = new Map<string, string>()
-  return [...inHome, ...overlays(root)].map((path) => followLinks(path, answers))
+  // This runs for every write, so it follows only what is a link. Whatever lies below a link is covered by its folder.
+  const real = inHome.map((path) => (entryNow(path)?.isSymbolicLink() ? followLinks(path) : path))
+  return [...real, ...overlays(root).map((path) => followLinks(path))]
 }

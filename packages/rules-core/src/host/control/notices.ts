@@ -1,7 +1,7 @@
 // Lines that the person has to see without asking for them.
 import { oneLine, type Words } from '../../text.ts'
 import { located } from '../config/problem.ts'
-import type { Agent, DshContext, DshEvent, DshSession } from '../dsh/types.ts'
+import type { Agent, DshContext } from '../dsh/types.ts'
 import type { Session } from '../gate.ts'
 import type { Feature, Hub } from '../hub.ts'
 import { sessionOf } from '../sessions.ts'
@@ -69,7 +69,7 @@ function install(ctx: DshContext, hub: Hub): void {
 
   hub.tellPerson = tellPerson
   ctx.on('agent/status', ({ agent }: { agent: Agent }) => void setImmediate(() => show(agent)))
-  ctx.on('session/event', (raw: DshSession, { type }: DshEvent) => {
+  hub.follow(ctx, (raw, { type }) => {
     if (type === 'turn/start' && raw.header.origin !== 'subagent') reportProblems(sessionOf(hub, raw))
   })
 }

@@ -18,7 +18,7 @@ export function ownToolHider(ctx: DshContext): (agent: Agent, name: string) => (
   return (agent, name) => {
     // DSH cannot describe its other tools without this one.
     if (name === 'run_code') return () => {}
-    isWrapped ||= wrap(ctx, ctx.get('tools')!, 'view', filter)
+    isWrapped ||= wrap(ctx, ctx.get('tools')!, 'view', filter) !== undefined
     const names = hidden.get(agent) ?? new Set()
     hidden.set(agent, names.add(name))
     return () => void names.delete(name)

@@ -1,6 +1,7 @@
 // How DSH changes a session's mode, and how such a change can be stopped.
+import { cached } from '../../cached.ts'
 import type { Mode } from '../../modes.ts'
-import { wrap, type Agent, type DshContext, type DshEvent, type DshSession } from './types.ts'
+import { wrap, type Agent, type DshContext, type DshSession, type Json } from './types.ts'
 
 export interface ModeChange {
   readonly session: DshSession
@@ -12,17 +13,23 @@ export interface ModeChange {
 
 class Veto extends Error {}
 
-/** Asks `objection` before each change of mode. Any text that it returns stops the change, and is shown instead. */
-export function vetoModeChanges(ctx: DshContext, objection: (change: ModeChange) => string | undefined): void {
+/**
+ * Returns a function that has `objection` asked before each change of an agent's mode, from then on. Any text that it
+ * returns stops the change, and is shown instead.
+ */
+export function vetoModeChanges(
+  ctx: DshContext,
+  objection: (change: ModeChange) => string | undefined,
+): (agent: Agent) => void {
   /** The id of the slash command that each session ran last. */
   const lastCommand = new WeakMap<DshSession, unknown>()
+  const undos = new Map<DshSession, (() => unknown) | undefined>()
 
-  function beforeEvent(_mode: string, name: string, [session, event]: [DshSession, DshEvent]): void {
-    if (name !== 'session/event') return
-    if (event.type === 'command/run') lastCommand.set(session, event.data.commandId)
-    const preset = event.type === 'permission/preset' ? String(event.data.preset) : undefined
-    if (!preset && event.type !== 'sandbox/mode') return
-    const mode = preset ? ctx.get('permissionPresets')?.resolve(preset).sandbox : event.data.mode
+  function check(session: DshSession, type: string, data: Json): void {
+    if (type === 'command/run') lastCommand.set(session, data.commandId)
+    const preset = type === 'permission/preset' ? String(data.preset) : undefined
+    if (!preset && type !== 'sandbox/mode') return
+    const mode = preset ? ctx.get('permissionPresets')?.resolve(preset).sandbox : data.mode
     const text = objection({ session, mode, preset })
     if (text !== undefined) throw new Veto(text)
   }
@@ -37,8 +44,19 @@ export function vetoModeChanges(ctx: DshContext, objection: (change: ModeChange)
     }
   }
 
-  ctx.on('internal/dispatch', beforeEvent, { global: true })
   ctx.inject(['commands'], (inner) => void wrap(inner, inner.get('commands')!, 'execute', execute))
+  ctx.on('agent/disposed', ({ agent: { session } }: { agent: Agent }) => {
+    undos.get(session)?.()
+    undos.delete(session)
+  })
+  // A listener on `internal/dispatch` could do this too, but it would slow down every event in DSH.
+  return ({ session }) =>
+    void cached(undos, session, () =>
+      wrap(ctx, session, 'append', (append: DshSession['append'], ...args) => {
+        check(session, args[0], args[1])
+        return append(...args)
+      }),
+    )
 }
 
 /** Writes the mode to the session, so that the web UI and a later resume show it. False while a shell is open. */

@@ -87,7 +87,7 @@ export function interceptSubagents(ctx: DshContext, routes: Routes): boolean {
     ),
     wrap(ctx, service, 'startContinuable', startFromSpec),
     wrap(ctx, service, 'startActivation', startFromSpec),
-  ].includes(true)
+  ].some(Boolean)
 }
 
 /** A switch in the model picker does not reach `options`. */

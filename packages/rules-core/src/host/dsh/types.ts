@@ -171,7 +171,7 @@ export interface DshContext {
   readonly events?: { _hooks?: Record<string, unknown[] | undefined> }
   get<Name extends keyof Services>(name: Name): Services[Name] | undefined
   on(event: string, listener: (...args: never[]) => unknown, options?: { prepend?: boolean; global?: boolean }): unknown
-  effect(start: () => () => unknown): unknown
+  effect(start: () => () => unknown): () => unknown
   inject(services: string[], plugin: (ctx: DshContext) => void): Fiber
 }
 
@@ -188,23 +188,28 @@ export function modelNames({ provider, model }: ModelChoice): string[] {
   return model ? [model, `${provider}/${model}`] : []
 }
 
-/** Puts `around` in front of a service's method until `ctx` stops. False if this release has no such method. */
+/** A service without cordis's proxy, which makes a new context for every method call. Only for calls that register nothing. */
+export function unproxied<Service extends object | undefined>(service: Service): Service {
+  return (service && (Reflect.get(service, Symbol.for('cordis.original')) as Service)) ?? service
+}
+
+/** Puts `around` in front of a method until `ctx` stops, or until undone. Undefined if this release has no such method. */
 export function wrap<Args extends unknown[], Returned>(
   ctx: DshContext,
   service: object,
   method: string,
   around: (original: (...args: Args) => Returned, ...args: Args) => Returned,
-): boolean {
-  const target = (Reflect.get(service, Symbol.for('cordis.original')) ?? service) as Json
+): (() => unknown) | undefined {
+  const target = unproxied(service) as Json
   const original = target[method]
-  if (typeof original !== 'function') return false
+  if (typeof original !== 'function') return undefined
   const wasOwn = Object.hasOwn(target, method)
   let active = true
   function wrapper(this: unknown, ...args: Args): Returned {
     const proceed = (original as (...args: Args) => Returned).bind(this)
     return active ? around(proceed, ...args) : proceed(...args)
   }
-  ctx.effect(() => {
+  return ctx.effect(() => {
     target[method] = wrapper
     return () => {
       // If another plugin has wrapped it since, ours has to stay in its chain and do nothing.
@@ -214,5 +219,4 @@ export function wrap<Args extends unknown[], Returned>(
       else delete target[method]
     }
   })
-  return true
 }

@@ -2,7 +2,7 @@
 // narrowing a session that is too wide, vetoing a change that would widen it, and a backstop behind both.
 import { isMode, isWider, narrowest, type Mode } from '../../modes.ts'
 import { vetoModeChanges, writeMode, type ModeChange } from '../dsh/permissions.ts'
-import { wrap, type Agent, type DshContext, type DshEvent, type DshSession, type Services } from '../dsh/types.ts'
+import { wrap, type Agent, type DshContext, type DshSession, type Services } from '../dsh/types.ts'
 import type { Cap } from '../gate.ts'
 import type { Feature, Hub } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
@@ -32,8 +32,6 @@ function tightest(found: readonly Breach[]): Breach | undefined {
 
 function install(ctx: DshContext, hub: Hub): void {
   const agents = ctx.get('agents')!
-  /** Sessions past their creation. Before that a refusal would stop them from opening at all. */
-  const armed = new WeakSet<DshSession>()
   /** Sessions whose open shell kept DSH from taking the new mode. */
   const unwritten = new WeakSet<DshSession>()
   const reported = new WeakMap<DshSession, string>()
@@ -54,8 +52,10 @@ function install(ctx: DshContext, hub: Hub): void {
   }
 
   /** Brings a session's own mode into line with the caps. */
-  function align({ session: raw }: Agent): void {
-    armed.add(raw)
+  function align(agent: Agent): void {
+    // Only now: while a session is being made, a refusal would stop it from opening at all.
+    startVetoing(agent)
+    const raw = agent.session
     unwritten.delete(raw)
     const session = sessionOf(hub, raw)
     const from = session.standingMode
@@ -83,7 +83,6 @@ function install(ctx: DshContext, hub: Hub): void {
   }
 
   function objection({ session: raw, mode, preset }: ModeChange): string | undefined {
-    if (!armed.has(raw)) return undefined
     const session = sessionOf(hub, raw)
     const found = breaches(hub, session, mode)
     const breach = tightest(found) ?? (preset ? undefined : found[0])
@@ -120,9 +119,9 @@ function install(ctx: DshContext, hub: Hub): void {
   const policy = ctx.get('sandboxPolicy')!
   if (typeof policy.overrideOf !== 'function' || !wrap(ctx, policy, 'resolve', backstop)) return
   hub.provide(ctx, 'sandbox')
-  vetoModeChanges(ctx, objection)
+  const startVetoing = vetoModeChanges(ctx, objection)
   ctx.on('agent/created', ({ agent }: { agent: Agent }) => align(agent))
-  ctx.on('session/event', (raw: DshSession, { type }: DshEvent) => {
+  hub.follow(ctx, (raw, { type }) => {
     if (type === 'sandbox/mode') {
       // A mode that someone else has set stands. `align` notes its own again.
       taken.delete(raw.id)

@@ -1,8 +1,7 @@
 // Starts and messages that wait for a slot after their tool call has returned, so that they hold up no other call.
 import { messageOf } from '../../text.ts'
 import { endNotice } from '../dsh/subagents.ts'
-import { asRecord, type Agent, type DshContext, type DshEvent, type DshSession } from '../dsh/types.ts'
-import type { Execution, Result } from '../dsh/types.ts'
+import { asRecord, type Agent, type DshContext, type Execution, type Result } from '../dsh/types.ts'
 import type { Hub } from '../hub.ts'
 import { sessionOf } from '../sessions.ts'
 
@@ -33,7 +32,7 @@ export class Background {
   constructor(ctx: DshContext, hub: Hub) {
     this.#hub = hub
     ctx.on('agent/disposed', ({ agent }: { agent: Agent }) => void this.cancel(agent.id))
-    ctx.on('session/event', (raw: DshSession, { type, data }: DshEvent) => {
+    hub.follow(ctx, (raw, { type, data }) => {
       const count = type === 'turn/end' && asRecord(data.reason).kind === 'aborted' ? this.cancel(raw.id) : 0
       if (count === 0) return
       hub.tellPerson(sessionOf(hub, raw), {
