@@ -1,7 +1,7 @@
 // Control flow for every shell. A step is read from the current state, and returns each way in which it can end.
 import { LIMITS, type Budget } from './limits.ts'
 import { anyOf, hasUnknown, isExact, SOME_NAME, standsForMany, UNKNOWN } from './marks.ts'
-import type { Scope, State, Variable, WordList } from './scope.ts'
+import type { Scope, State, WordList } from './scope.ts'
 
 export type Jump = 'break' | 'continue' | 'return' | 'exit'
 
@@ -19,8 +19,9 @@ export interface Ending {
 /** What is around the step being read, as far as a jump can reach. */
 interface Frame {
   readonly loops: number
-  /** Inside a function: what the variables that it made local held before. */
-  readonly hidden: Map<string, Variable | undefined> | undefined
+  readonly calls: number
+  /** Inside a function: the names that it has made local on some path. */
+  readonly locals: Set<string> | undefined
 }
 
 export type Endings = readonly Ending[]
@@ -32,10 +33,11 @@ export const INPUT = '<'
 /** Set inside `$(…)`: `checked` if anything looks at its status, or else `unchecked`. */
 export const SUBSTITUTION = '$('
 
-export const TOP_LEVEL: Frame = { loops: 0, hidden: undefined }
+export const TOP_LEVEL: Frame = { loops: 0, calls: 0, locals: undefined }
 
 const MANY_ENDINGS = 8
 const NEVER = (): boolean => false
+const asideName = ({ calls }: Frame, name: string): string => `${calls}^${name}`
 const goesOn = (ending: Ending): boolean => ending.jump === undefined
 
 export class Flow {
@@ -218,14 +220,22 @@ export class Flow {
 
   /** A loop that goes on while `test` succeeds. */
   while(test: Step, body: Step): Endings {
-    const endings = this.#repeat(() => this.branch(test(), body, () => this.end(true, 'break')))
+    const endings = this.#repeat(() => this.branch(test(), body, () => this.end(undefined, 'break')))
     return leave(endings.every(goesOn) ? endings : endings.filter((ending) => !goesOn(ending)), 'break')
   }
 
   /** The body of a function, which `return` leaves and `break` cannot. */
   call(body: Step): Endings {
-    const hidden = new Map<string, Variable | undefined>()
-    return this.restore(leave(this.within({ loops: 0, hidden }, body), 'return'), hidden)
+    const frame = { loops: 0, calls: this.frame.calls + 1, locals: new Set<string>() }
+    return this.restore(leave(this.within(frame, body), 'return'), () =>
+      frame.locals.forEach((name) => this.#scope.bringBack(name, asideName(frame, name))),
+    )
+  }
+
+  /** Keeps what a variable holds until the current function returns. Returns false if it is local already. */
+  makeLocal(name: string): boolean {
+    this.frame.locals!.add(name)
+    return this.#scope.setAside(name, asideName(this.frame, name))
   }
 
   within<T>(frame: Frame, body: () => T): T {
@@ -237,10 +247,9 @@ export class Flow {
   }
 
   /** Gives variables their earlier values back, except where a trap that `exit` sets off would still see the later. */
-  restore(endings: Endings, variables: ReadonlyMap<string, Variable | undefined>): Endings {
+  restore(endings: Endings, giveBack: () => void): Endings {
     const rest = this.#fewer(endings.filter(({ jump }) => jump !== 'exit'))
-    const restored = this.amend(rest, () => variables.forEach((variable, name) => this.#scope.put(name, variable)))
-    return restored.concat(endings.filter(({ jump }) => jump === 'exit'))
+    return this.amend(rest, giveBack).concat(endings.filter(({ jump }) => jump === 'exit'))
   }
 
   /** Joins many endings into one of each kind. */

@@ -42,6 +42,7 @@ const MAX_REPLAYS = 32
 /** Longer text is never compared, so that branches which each add to a file take linear time. */
 const LONG_TEXT = 4096
 const NEVER_SET: Value = { words: [], exported: false, process: -1, guessed: false }
+const WAS_UNSET: Value = { ...NEVER_SET, process: -2 }
 const FIRST: State = { previous: undefined, depth: 0, name: '', before: undefined, after: undefined }
 
 /**
@@ -130,6 +131,26 @@ export class Scope {
     if (before === variable) return
     this.#now = { previous: this.#now, depth: this.#now.depth + 1, name, before, after: variable }
     this.#store(name, variable)
+  }
+
+  /** Keeps a variable's values under another name, on this path only. Returns false if some are kept there already. */
+  setAside(name: string, aside: string): boolean {
+    const kept = this.variables.get(aside) ?? [NEVER_SET]
+    if (!kept.includes(NEVER_SET)) return false
+    const values = (this.variables.get(name) ?? [NEVER_SET]).map((value) => (value === NEVER_SET ? WAS_UNSET : value))
+    this.put(aside, [...kept.filter((value) => value !== NEVER_SET), ...values].slice(-2 * MAX_VALUES))
+    return true
+  }
+
+  /** On the paths that set nothing aside, the variable keeps what it holds. */
+  bringBack(name: string, aside: string): void {
+    const values: Value[] = []
+    for (const kept of this.variables.get(aside) ?? []) {
+      if (kept === NEVER_SET) for (const value of this.variables.get(name) ?? [kept]) include(values, value)
+      else include(values, kept === WAS_UNSET ? NEVER_SET : kept)
+    }
+    if (values.length > 0) this.put(name, values.length === 1 && values[0] === NEVER_SET ? undefined : values)
+    this.put(aside, undefined)
   }
 
   /** One of `options`. The command is read again for each of the others; past a limit, once more with none. */

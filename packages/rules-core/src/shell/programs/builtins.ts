@@ -185,7 +185,7 @@ const leavesLoop: Outcome = ({ program, args: [count = '1'] }, _, { flow }) => {
 const leavesShell: Outcome = ({ program, args: [status = ''] }, _, { flow, parent }) => {
   const jump = flow.end(/^\d+$/.test(status) ? status === '0' : undefined, program as Jump)
   // `return` fails where there is nothing to return from.
-  const canReturn = flow.frame.hidden || wordSet('source .').has(parent?.program ?? '')
+  const canReturn = flow.frame.locals || wordSet('source .').has(parent?.program ?? '')
   return program === 'return' && !canReturn ? flow.end(false) : jump
 }
 

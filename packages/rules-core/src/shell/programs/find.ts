@@ -1,5 +1,5 @@
 import { joinWithin } from '../limits.ts'
-import { SOME_NAME } from '../marks.ts'
+import { hasUnknown, SOME_NAME, UNKNOWN } from '../marks.ts'
 import { Options, wordSet } from './options.ts'
 import { unescape } from './filters.ts'
 import type { Reader } from '../reader.ts'
@@ -133,6 +133,8 @@ const xargs: Behaviour = ({ program, args, input }, reader) => {
   const runs = Array.from({ length: Math.ceil(items.length / size) || 1 }, (_, at) =>
     items.slice(at * size, (at + 1) * size),
   )
+  // Unknown text may be any number of items, after which any of them may share a run.
+  if (size > 1 && runs.length > 1 && items.some(hasUnknown)) runs.push([UNKNOWN])
   return runs.map((some) => reader.run([...command, ...some])).join('')
 }
 

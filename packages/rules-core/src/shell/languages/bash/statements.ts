@@ -273,8 +273,7 @@ class Walker {
     const { scope, flow } = reader
     return scope.isolated(() => {
       if (reader.hasTraps) scope.put(TRAPS, undefined)
-      // What it makes local must not outlast it.
-      flow.resume(flow.frame.hidden ? flow.within({ ...flow.frame, hidden: new Map() }, step) : step())
+      flow.resume(step())
       reader.runTraps()
       return scope.variables.get(OUTPUT)
     })
@@ -319,7 +318,7 @@ class Walker {
       const walker = new Walker(code, reader)
       walker.#isTested = isTested
       return reader.flow.call(() => {
-        reader.flow.frame.hidden!.set(SOURCE_FILE, reader.scope.variables.get(SOURCE_FILE))
+        reader.flow.makeLocal(SOURCE_FILE)
         reader.scope.put(SOURCE_FILE, source)
         return walker.#node(body)
       })
@@ -329,8 +328,9 @@ class Walker {
 
   /** Reads `step` with its own values for these variables. */
   #shadowing(names: WordList, step: Step): Endings {
-    const outer = new Map(names.map((name) => [name, this.#reader.scope.variables.get(name)]))
-    return this.#reader.flow.restore(step(), outer)
+    const { scope, flow } = this.#reader
+    const outer = names.map((name) => scope.variables.get(name))
+    return flow.restore(step(), () => names.forEach((name, at) => scope.put(name, outer[at])))
   }
 
   #command(node: Syntax.Command): Endings {
@@ -366,7 +366,7 @@ class Walker {
       if (streams.redirects.length > 0) reader.record('', [], undefined, streams.redirects)
       // `$(< file)` is the file's text.
       this.#print(words.length === 0 && !assignments ? (streams.input ?? '') : '', streams)
-      if (words[0] === 'local' && !reader.flow.frame.hidden) return reader.flow.end()
+      if (words[0] === 'local' && !reader.flow.frame.locals) return reader.flow.end()
       const ok = words.length > 0 || this.#substitutionOk
       return ok ? reader.flow.usually(true) : reader.flow.end(ok)
     }

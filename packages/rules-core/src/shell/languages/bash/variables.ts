@@ -79,8 +79,8 @@ export function declare(
   assignments: readonly Assigned[],
   { scope, flow }: Reader,
 ): void {
-  const { hidden } = flow.frame
-  if (keyword === 'local' && !hidden) return
+  const { locals } = flow.frame
+  if (keyword === 'local' && !locals) return
   const flags = words.filter((word) => word.startsWith('-')).join('')
   const operands = words
     .filter((word) => !word.startsWith('-'))
@@ -89,9 +89,8 @@ export function declare(
   const isLocal = keyword !== 'export' && keyword !== 'readonly' && !/[fFgp]/.test(flags)
   for (const item of [...operands.map((word) => parseAssignment(word) ?? word), ...assignments]) {
     const [name, assigned] = typeof item === 'string' ? [item] : [item.name, item]
-    if (isLocal && hidden && !hidden.has(name)) {
-      for (const one of namesOf(name)) hidden.set(one, scope.variables.get(one))
-      for (const one of namesOf(name).slice(1)) scope.put(one, undefined)
+    if (isLocal && locals && flow.makeLocal(name)) {
+      for (const note of namesOf(name).slice(1)) if (flow.makeLocal(note)) scope.put(note, undefined)
       scope.set(name, [])
     }
     const held = !assigned && exported !== undefined ? scope.get(name) : undefined
