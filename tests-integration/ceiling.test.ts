@@ -255,7 +255,7 @@ describe('on a running host', () => {
         const file = probe(host.machine.outside)
         session.answer = 'rejected'
         await session.run(escapes(file.path)[index]!)
-        expect(session.prompts[0]!.reason).toContain(file.path)
+        expect(session.prompts[0]!.reason.split(file.path)).toHaveLength(2)
         expect(file.made).toBe(false)
         session.answer = 'allowed-once'
         await session.run(escapes(file.path)[index]!)

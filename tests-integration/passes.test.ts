@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, rmdirSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { startHost, type Host, type Session } from './harness/host.ts'
@@ -311,6 +311,26 @@ describe('a prompt', () => {
     const lines = readFileSync(auditFile, 'utf8').trim().split('\n')
     expect(lines.map((line) => JSON.parse(line).action)).toEqual(['rejected', 'rejected', 'refused', 'refused'])
     expect(readdirSync(host.machine.workspace)).toEqual([])
+  })
+
+  test('lists a great many findings too, and a yes or a pass lifts them all', async () => {
+    const folders = Array.from({ length: 30 }, () => probe(host.machine.workspace))
+    const rulesThat = (action: string) => {
+      const rules = folders.map(({ path }, at) => ({ id: `r${at}`, pattern: `mkdir ${path}`, action, reason: 'No.' }))
+      return [row('command-denylist', { rules })]
+    }
+    const makeAll = bash(folders.map(({ path }) => `mkdir ${path}`).join('\n'))
+    const session = await open(rulesThat('ask'))
+    await session.run(makeAll)
+    expect(session.prompts.map(({ reason }) => reason)).toEqual([expect.stringContaining(' (30) ')])
+    expect(folders.filter(({ made }) => !made)).toEqual([])
+
+    for (const { path } of folders) rmdirSync(path)
+    await host.edit(rulesThat('deny'))
+    const turn = await session.run(makeAll)
+    expect([turn.results[0]!.split('\n').length, folders[0]!.made]).toEqual([30, false])
+    await resume(host, session, turn, '/gates allow', makeAll)
+    expect(folders.filter(({ made }) => !made)).toEqual([])
   })
 
   test.each([false, true])('lifts nothing that a script gained while it was open (escalating: %s)', async (wider) => {

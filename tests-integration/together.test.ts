@@ -2,7 +2,7 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { startHost } from './harness/host.ts'
-import { bash, call, FULL_ACCESS, subagent, toolNames, toolOf } from './harness/model.ts'
+import { bash, call, FULL_ACCESS, offeredModes, subagent, toolNames, toolOf } from './harness/model.ts'
 import { byRelease, RELEASE } from './harness/release.ts'
 import { eventually, probe, row, sharedHost } from './harness/suite.ts'
 
@@ -106,11 +106,15 @@ describe('the bundle', () => {
 
   test('an edited config survives a restart of the services under the gates', async () => {
     const denyTouch = row('command-denylist', { deny: ['touch'] })
-    await host.edit([denyTouch])
+    await (await open([denyTouch])).run(bash('true'))
     const session = await open([denyTouch, row('tools', { maxParallelSubCalls: 3 })])
     const file = probe(host.machine.workspace)
     const turn = await session.run(file.touch())
     expect([turn.results[0], file.made]).toEqual([expect.stringContaining('command-denylist'), false])
+    expect(offeredModes(turn.requests[0]!, 'bash')).toBeUndefined()
+    // DSH stops this gate while `tools` is away.
+    await host.edit([{ id: 'delegate-policy', disabled: true }])
+    expect(host.output.stderr).not.toContain('tool schemas cannot be changed')
   })
 
   test('a gate that is enabled with a typo refuses every call, until it is disabled again', async () => {

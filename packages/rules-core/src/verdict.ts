@@ -10,6 +10,8 @@ export interface Stop {
   readonly reason: string
   /** For the person: what would happen, in plain words. Without it, they read `reason`. */
   readonly display?: Words | undefined
+  /** `display` quotes the part of the call that is in question, so the prompt does not repeat the call. */
+  readonly quotesCall?: boolean | undefined
   /** The line of this gate's config that would always let the call through, such as `allow: ['git clean -fd']`. */
   readonly exemption?: string | undefined
   /** No pass lifts it. */

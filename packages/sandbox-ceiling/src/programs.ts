@@ -53,7 +53,8 @@ export function inspectProgram(source: string, language: string): Stop | undefin
     const found = code === undefined ? [] : new Inspection(code).findings()
     if (found.length === 0) return undefined
     const names = [...new Set(found.flatMap(({ what }) => what || []))].slice(0, 4).map((name) => oneLine(name, 60))
-    return question(`uses ${names.join(', ')}`, `使用了 ${names.join('、')}`, quote(source, code!, found))
+    const lines = quote(source, code!, found)
+    return { ...question(`uses ${names.join(', ')}`, `使用了 ${names.join('、')}`, lines), quotesCall: true }
   } catch {
     return question('is written in a way that cannot be inspected', '的写法无法检查')
   }

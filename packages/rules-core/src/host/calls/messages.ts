@@ -6,9 +6,6 @@ import { isPassable, type GateFinding } from './judge.ts'
 /** Why a call with findings did not run. */
 export type WhyRefused = 'denied' | 'unasked' | 'rejected' | 'rejected-before' | 'cancelled' | 'unavailable' | 'changed'
 
-/** More would bury a prompt. A yes or a pass lifts only what is shown, so a call with more is refused. */
-export const MAX_SHOWN = 20
-
 const label = ({ mounted, rule }: GateFinding): string => `${mounted.name} (${oneLine(rule, 100)})`
 
 /** `askedBefore` is the id of an earlier decision about the same questions. */
@@ -17,7 +14,8 @@ export function promptWords(call: ToolCall, questions: readonly GateFinding[], a
     const texts = questions.map(({ display, reason }) => oneLine(display?.[language] ?? reason))
     const parts = texts.length === 1 ? texts : texts.map((text, index) => `(${index + 1}) ${text}`)
     // The web prompt shows a command itself, but only that of a top-level call.
-    if (call.nested || typeof call.args.command !== 'string' || !call.shell) {
+    const isShown = !call.nested && typeof call.args.command === 'string' && call.shell
+    if (!isShown && !questions.some(({ quotesCall }) => quotesCall)) {
       parts.push(`${language === 'zh' ? '调用：' : 'The call: '}${call.tool} ${oneLine(call.subject, 1000)}`)
     }
     if (askedBefore !== undefined) {
@@ -46,14 +44,9 @@ const OPENINGS: Record<WhyRefused, (gate: string) => string> = {
 }
 
 export function refusalText(call: ToolCall, stops: readonly GateFinding[], id: number, why: WhyRefused): string {
-  const lines = stops
-    .slice(0, MAX_SHOWN)
-    .map(
-      (stop, index) => `${index === 0 ? OPENINGS[why](label(stop)) : `Also ${label(stop)}`}: ${oneLine(stop.reason)}`,
-    )
-  if (stops.length > MAX_SHOWN) {
-    return [...lines, `And ${stops.length - MAX_SHOWN} more, too many to ask about at once. Split the call.`].join('\n')
-  }
+  const lines = stops.map(
+    (stop, index) => `${index === 0 ? OPENINGS[why](label(stop)) : `Also ${label(stop)}`}: ${oneLine(stop.reason)}`,
+  )
   const isOnlyQuestions = why === 'unasked' || why === 'unavailable'
   return [...lines, ...(isOnlyQuestions && stops.every(isPassable) ? wayOn(call, stops, id, why) : [])].join('\n')
 }

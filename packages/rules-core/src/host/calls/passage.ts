@@ -10,7 +10,7 @@ import type { GateCause, Hub } from '../hub.ts'
 import { ToolCall } from './call.ts'
 import { failure, gather, isLifted, isPassable, judge, keyOf, examine, questionOf } from './judge.ts'
 import type { GateFinding, Examination } from './judge.ts'
-import { MAX_SHOWN, promptWords, refusalText, type WhyRefused } from './messages.ts'
+import { promptWords, refusalText, type WhyRefused } from './messages.ts'
 
 export type Ask = (request: ApprovalRequest) => Promise<ApprovalOutcome>
 
@@ -74,7 +74,7 @@ export class Passage {
 
   /** Why these findings cannot be put to the person, if they cannot. */
   obstacle(stops: readonly GateFinding[]): WhyRefused | undefined {
-    if (stops[0]!.action === 'deny' || stops.length > MAX_SHOWN) return 'denied'
+    if (stops[0]!.action === 'deny') return 'denied'
     if (!this.call.session.canAsk) return 'unasked'
     return this.call.session.rejected.has(this.call.identity) ? 'rejected-before' : undefined
   }
@@ -86,8 +86,7 @@ export class Passage {
     if (why === 'denied' && this.exec.signal?.aborted) return 'the call was cancelled.'
     // Nobody said no, so the repeat needs the passes that brought it this far.
     if (why !== 'rejected' && why !== 'cancelled') for (const pass of this.spent) this.#hub.passes.giveBack(pass)
-    const canPass = stops.length <= MAX_SHOWN && stops.every(isPassable)
-    const { id } = this.record(stops.slice(0, MAX_SHOWN), deedOf(why), canPass ? this.retryOf(stops) : undefined)
+    const { id } = this.record(stops, deedOf(why), stops.every(isPassable) ? this.retryOf(stops) : undefined)
     call.session.root.lastStop = id
     return refusalText(call, stops, id, why)
   }
@@ -145,7 +144,7 @@ export class Passage {
     else if (once.length > 0) this.#hub.changed()
     if (watched.length > 0) {
       const deed = watched[0]!.action === 'ask' ? 'asked' : 'refused'
-      this.#hub.recordAll(watched.slice(0, MAX_SHOWN), deed, { ...this.#topic(), watched: true })
+      this.#hub.recordAll(watched, deed, { ...this.#topic(), watched: true })
     }
     const { root } = call.session
     if (root.lastStop === root.earlierStop) root.lastStop = 'none'

@@ -112,6 +112,8 @@ function install(ctx: DshContext, hub: Hub): void {
   /** Returns nothing: on newer releases a value from an `agent/created` listener skips the listeners after it. */
   function refresh(agent: Agent | undefined): void {
     if (!agent || shaped.get(agent)?.version === version) return
+    // The service is restarting, and all this starts again when it is back.
+    if (!hub.service('tools')) return
     shaping = true
     try {
       shape(agent)
