@@ -1,18 +1,15 @@
 import { deny, readConfig, type Stop, type Verdict } from '@dsh-gates/rules-core'
-import { isFolder, readScript } from '@dsh-gates/rules-core/facts'
 import type { Description } from '@dsh-gates/rules-core/host'
 import { NEW_TERMINAL, readInput, withoutClientLines, type Terminal } from '@dsh-gates/rules-core/internal'
-import { fileEffect, read, type Effect, type StartingPoint } from '@dsh-gates/rules-core/shell'
+import { fileEffect, read, type Effect } from '@dsh-gates/rules-core/shell'
 import { confirmedByGit } from './config/ask-git.ts'
 import { ProjectFiles } from './config/project-files.ts'
 import { NO_CONFIG, schemas, type DenylistConfig } from './config/schema.ts'
-import { linesOf } from './config/user-rules.ts'
+import { compileUserRules } from './config/user-rules.ts'
 import { surroundingsOf, type Context, type Surroundings } from './engine/context.ts'
 import { describe } from './engine/explain.ts'
 import { Judge } from './engine/judge.ts'
-import { placesOf, type Place } from './engine/places.ts'
 import type { Finding } from './engine/rule.ts'
-import { rulebookOf } from './engine/rulebook.ts'
 import { printable } from './engine/text.ts'
 import { condensed } from './engine/wording.ts'
 import { assess, isWorthALook, type JudgedCall } from './stakes/assess.ts'
@@ -63,19 +60,7 @@ export interface Denylist {
   ): { readonly verdict: Judgement; readonly state: InputState }
 }
 
-/** Where a command starts, for the reader and for the rules. */
-type Start = Surroundings & StartingPoint
-type EffectsIn = (start: Start) => readonly Effect[]
-
-/** A context, with what has been worked out from it. */
-interface Prepared {
-  readonly context: Context
-  readonly start: Start
-  readonly places: readonly Place[]
-}
-
-const FOLDERS = ['workspace', 'home', 'dshHome'] as const
-const EVERY_KEY = [...FOLDERS, 'cwd', 'shell', 'hostPid'] as const
+type EffectsIn = (start: Surroundings) => readonly Effect[]
 
 function failure(error: unknown): Judgement {
   const cause = printable(error instanceof Error ? error.message : String(error), 200)
@@ -118,33 +103,13 @@ export function openDenylist(config?: DenylistOptions): {
 } {
   const isEmpty = config === undefined || JSON.stringify(config) === '{}'
   const settings = isEmpty ? NO_CONFIG : readConfig(schemas().denylist, config)
-  const book = rulebookOf(settings)
+  const own = compileUserRules(settings, 'config')
   const projects = new ProjectFiles()
-  let last: Prepared | undefined
 
-  function prepare(context: Context = {}): Prepared {
-    if (last && isSameContext(last.context, context, EVERY_KEY)) return last
-    const start = { ...surroundingsOf(context), readFile: readScript, isFolder }
-    const places = last && isSameContext(last.context, context, FOLDERS) ? last.places : placesOf(start)
-    return (last = { context: { ...context }, start, places })
-  }
-
-  function judgeEffects(effects: readonly Effect[], { start, places }: Prepared): JudgedCall {
-    const judge = new Judge(book, projects, start, places)
-    return { effects, ofText: judge.findings(effects), judge, rules: book.rules, undo: settings.undo }
-  }
-
-  function judgeText(context: Context | undefined, effectsIn: EffectsIn): JudgedCall {
-    const prepared = prepare(context)
-    return judgeEffects(effectsIn(prepared.start), prepared)
-  }
-
-  /** Also says how the command was read. */
-  function judgeAndDescribe(command: string, context: Context | undefined): { text: JudgedCall; lines: string[] } {
-    const prepared = prepare(context)
-    const { start } = prepared
-    const reading = read(textOf(command), start.shell, start)
-    return { text: judgeEffects(reading.effects, prepared), lines: describe(reading, start) }
+  function judgeText(context: Context = {}, effectsIn: EffectsIn): JudgedCall {
+    const start = surroundingsOf(context)
+    const judge = new Judge(effectsIn(start), start, own, projects)
+    return { effects: judge.effects, ofText: judge.findings(), judge, undo: settings.undo }
   }
 
   function judged(context: Context | undefined, effectsIn: EffectsIn): Judgement {
@@ -156,14 +121,12 @@ export function openDenylist(config?: DenylistOptions): {
   }
 
   const denylist: Denylist = {
-    check: (command, context) => judged(context, (start) => read(textOf(command), start.shell, start).effects),
+    check: (command, context) => judged(context, effectsOf(command)),
 
     async assess(command, context, signal = new AbortController().signal) {
-      let lines: string[] = []
+      const lines: string[] = []
       try {
-        const described = judgeAndDescribe(command, context)
-        lines = described.lines
-        const text = await confirmedByGit(described.text, { signal })
+        const text = await confirmedByGit(judgeText(context, effectsOf(command, lines)), { signal })
         const confirmed = judgementOf(text.ofText)
         if (confirmed.action === 'deny' || !isWorthALook(text)) return { ...confirmed, lines, atStake: [] }
         const { findings, atStake } = await assess(text, new Authorship(), { signal })
@@ -174,12 +137,8 @@ export function openDenylist(config?: DenylistOptions): {
     },
 
     explain(command, context) {
-      try {
-        const { text, lines } = judgeAndDescribe(command, context)
-        return { ...judgementOf(text.ofText), lines }
-      } catch (error) {
-        return { ...failure(error), lines: [] }
-      }
+      const lines: string[] = []
+      return { ...judged(context, effectsOf(command, lines)), lines }
     },
 
     checkProgram: (source, context, language) =>
@@ -196,33 +155,28 @@ export function openDenylist(config?: DenylistOptions): {
 
     checkEffects: (effects, context) => judged(context, () => effects),
 
-    describe(context = {}) {
-      const found = projects.describe(surroundingsOf(context))
-      const inFiles = found.projects.flatMap(({ file, rules }) =>
-        (rules ? linesOf(rules.written) : []).map((line) => `${line} [${file}]`),
-      )
-      const ruleFiles = found.projects.filter(({ rules }) => rules).map(({ file }) => file)
-      return { ruleFiles, rules: [...linesOf(book.user.written), ...inFiles], problems: found.problems }
-    },
+    describe: (context = {}) => projects.describe(surroundingsOf(context), own),
 
     checkInput(text, context, state = NEW_TERMINAL) {
-      try {
-        const prepared = prepare(context)
-        const { start } = prepared
+      let next = state
+      const verdict = judged(context, (start) => {
         const { reading, terminal } = readInput(textOf(text), start.shell, start, state)
-        const verdict = judgementOf(judgeEffects(reading.effects, prepared).ofText)
-        return { verdict, state: verdict.action === 'allow' ? terminal : withoutClientLines(terminal) }
-      } catch (error) {
-        return { verdict: failure(error), state }
-      }
+        next = terminal
+        return reading.effects
+      })
+      return { verdict, state: verdict.action === 'allow' ? next : withoutClientLines(next) }
     },
   }
   return { denylist, judgeText }
 }
 
-/** Only a context that names its workspace and has no `env` can be known to mean what it did before. */
-function isSameContext(a: Context, b: Context, keys: readonly (keyof Context)[]): boolean {
-  return !a.env && !b.env && a.workspace !== undefined && keys.every((key) => a[key] === b[key])
+/** How the command was read is added to `lines`. */
+function effectsOf(command: string, lines?: string[]): EffectsIn {
+  return (start) => {
+    const reading = read(textOf(command), start.shell, start)
+    lines?.push(...describe(reading, start))
+    return reading.effects
+  }
 }
 
 function languageOf(source: string): 'javascript' | 'python' {

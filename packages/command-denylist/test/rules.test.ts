@@ -65,7 +65,7 @@ it('has an example for every pattern', () => {
       workspace: context.cwd!,
       home: context.home!,
     })
-    for (const { value } of invocations.flatMap((call) => index.find(call, context.home!)))
+    for (const value of invocations.flatMap((call) => index.find(call, context.home!)))
       if (fired.includes(value.id)) unseen.delete(`${value.id} ${value.pattern}`)
   }
   expect([...unseen]).toEqual([])

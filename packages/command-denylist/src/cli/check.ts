@@ -31,11 +31,9 @@ export const run: Command = async (args) => {
   const config = values.config === undefined ? undefined : configIn(values.config)
   const { lines, ...verdict } = await createDenylist(config).assess(command, { shell, cwd, workspace, home })
   // A rule that is being tried out comes last, so that the first word is always the verdict.
-  const stops = verdict.findings
-    .filter(({ trial }) => !trial)
-    .flatMap(({ action, rule, reason }) => [`${action} ${rule}`, reason])
-  const trials = verdict.findings.filter(({ trial }) => trial).flatMap(({ rule, reason }) => [`log ${rule}`, reason])
-  const text = [...(stops.length > 0 ? stops : ['allow']), ...trials, ...lines.map((line) => `  ${line}`)]
+  const { stops = [], trials = [] } = Object.groupBy(verdict.findings, ({ trial }) => (trial ? 'trials' : 'stops'))
+  const said = [...stops, ...trials].flatMap((one) => [`${one.trial ? 'log' : one.action} ${one.rule}`, one.reason])
+  const text = [...(stops.length > 0 ? [] : ['allow']), ...said, ...lines.map((line) => `  ${line}`)]
   console.log(json ? JSON.stringify({ ...verdict, lines }) : text.join('\n'))
   return EXIT[verdict.action]
 }

@@ -13,9 +13,9 @@ interface RuleSummary {
   readonly rule: string
   count: number
   /** How often each action was taken. */
-  readonly actions: Map<string, number>
+  readonly actions: Record<string, number>
   /** The same for a gate that only watched. */
-  readonly watched: Map<string, number>
+  readonly watched: Record<string, number>
   last: Line
 }
 
@@ -58,9 +58,9 @@ async function summarise(files: readonly string[]): Promise<{ decisions: number;
       const key = JSON.stringify([gate, rule])
       const known = rules.get(key)
       if (known && decisionOf(known.last) === decisionOf(line)) continue
-      const summary = known ?? { gate, rule, count: 0, actions: new Map(), watched: new Map(), last: line }
+      const summary: RuleSummary = known ?? { gate, rule, count: 0, actions: {}, watched: {}, last: line }
       const counts = line.enforced === false ? summary.watched : summary.actions
-      counts.set(action, (counts.get(action) ?? 0) + 1)
+      counts[action] = (Object.hasOwn(counts, action) ? counts[action]! : 0) + 1
       summary.count++
       if (line.time >= summary.last.time) summary.last = line
       rules.set(key, summary)
@@ -71,24 +71,19 @@ async function summarise(files: readonly string[]): Promise<{ decisions: number;
 }
 
 /** Old lines were masked less well than new ones. */
-const lastSubject = ({ last }: RuleSummary): string => maskCredentials(last.subject)
+function shown({ last, ...counts }: RuleSummary) {
+  return { ...counts, last: { time: last.time, subject: maskCredentials(last.subject) } }
+}
 
-function describe(summary: RuleSummary): string[] {
-  const { gate, rule, count, actions, watched, last } = summary
+function describe({ gate, rule, count, actions, watched, last }: ReturnType<typeof shown>): string[] {
   const outcomes = [
-    ...[...actions].map(([action, times]) => `${times} ${action}`),
-    ...[...watched].map(([action, times]) => `${times} would have ${action}`),
+    ...Object.entries(actions).map(([action, times]) => `${times} ${action}`),
+    ...Object.entries(watched).map(([action, times]) => `${times} would have ${action}`),
   ]
   return [
     `${String(count).padStart(5)}  ${rule} (${gate}): ${outcomes.join(', ')}`,
-    `       last at ${last.time}: ${oneLine(lastSubject(summary), 100)}`,
+    `       last at ${last.time}: ${oneLine(last.subject, 100)}`,
   ].map((line) => oneLine(line))
-}
-
-function toJson(summary: RuleSummary): object {
-  const { actions, watched, last, ...rest } = summary
-  const counts = { actions: Object.fromEntries(actions), watched: Object.fromEntries(watched) }
-  return { ...rest, ...counts, last: { time: last.time, subject: lastSubject(summary) } }
 }
 
 /** `dsh-gates log`: what audit files hold, by rule, the busiest first. */
@@ -96,11 +91,7 @@ export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({ args, options: { json: { type: 'boolean' } }, allowPositionals: true })
   if (positionals.length === 0) throw new Error('give an audit file, as in: dsh-gates log ~/.dsh/gates.jsonl')
   const { decisions, rules } = await summarise(positionals)
-  const heading = counted(decisions, 'decision')
-  console.log(
-    values.json
-      ? JSON.stringify({ decisions, rules: rules.map(toJson) })
-      : [heading, ...rules.flatMap(describe)].join('\n'),
-  )
+  const lines = [counted(decisions, 'decision'), ...rules.map(shown).flatMap(describe)]
+  console.log(values.json ? JSON.stringify({ decisions, rules: rules.map(shown) }) : lines.join('\n'))
   return 0
 }

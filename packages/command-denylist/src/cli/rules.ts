@@ -1,13 +1,12 @@
 import { parseArgs } from 'node:util'
-import { PACKS } from '../packs/index.ts'
+import { RULES } from '../packs/index.ts'
 import type { Command } from './main.ts'
 
 export const run: Command = (args) => {
   const { json } = parseArgs({ args, options: { json: { type: 'boolean' } } }).values
-  const all = PACKS.flatMap((pack) => pack.rules)
-  const width = Math.max(...all.map(({ id }) => id.length))
-  const rows = all.map(({ id, action, match }) => `${id.padEnd(width)}  ${action.padEnd(4)}  ${match[0]}`)
-  const data = all.map(({ id, action, would, instead, match, notMatch }) => ({
+  const width = Math.max(...RULES.map(({ id }) => id.length))
+  const rows = RULES.map(({ id, action, match }) => `${id.padEnd(width)}  ${action.padEnd(4)}  ${match[0]}`)
+  const data = RULES.map(({ id, action, would, instead, match, notMatch }) => ({
     id,
     action,
     reason: `would ${would.en}`,

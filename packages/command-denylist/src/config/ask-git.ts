@@ -1,5 +1,6 @@
 // `git reset --hard`, `git clean` and `git add` sweep a whole tree, and only git knows which of its files they take.
 import { Repository, repositoryOf, type GitAccess, type GitChange } from '@dsh-gates/rules-core/facts'
+import { cached } from '@dsh-gates/rules-core/internal'
 import type { Effect, GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Finding } from '../engine/rule.ts'
 import type { JudgedCall } from '../stakes/assess.ts'
@@ -20,13 +21,14 @@ export async function confirmedByGit(judged: JudgedCall, access: GitAccess): Pro
   const { home } = judge.surroundings
   const inTime = { ...access, signal: AbortSignal.any([access.signal, AbortSignal.timeout(TIME_LIMIT_MS)]) }
   const kept: Finding[] = []
-  const answers = new Map<GitEffect, string[] | undefined>()
+  const answers = new Map<GitEffect, Promise<string[] | undefined>>()
   for (const finding of findings) {
     const { effect, protects } = finding
     if (protects && effect?.kind === 'git') {
-      if (!answers.has(effect))
-        answers.set(effect, await changedBy(effect, effects, home, inTime).catch(() => undefined))
-      if (answers.get(effect)?.some(protects) === false) continue
+      const changed = await cached(answers, effect, () =>
+        changedBy(effect, effects, home, inTime).catch(() => undefined),
+      )
+      if (changed?.some(protects) === false) continue
     }
     kept.push(finding)
   }
@@ -41,34 +43,25 @@ async function changedBy(
   access: GitAccess,
 ): Promise<string[] | undefined> {
   const top = repositoryOf(effect.repository.path, home)
-  const states = statesChangedBy(effect)
-  if (top === undefined || !states || effect.gitDir) return undefined
+  if (top === undefined || !goesBackToHead(effect) || effect.gitDir) return undefined
   if (effects.slice(0, effects.indexOf(effect)).some(changesWhatIsTracked)) return undefined
   const pathspecs = 'pathspecs' in effect ? effect.pathspecs : [':/']
-  const withOthers = states.includes('untracked') || states.includes('ignored')
+  const withOthers = takes(effect, 'untracked') || takes(effect, 'ignored')
   const changes = await new Repository(top, access).changes(pathspecs, effect.repository.path, withOthers)
-  return changes.filter(({ state }) => states.includes(state)).map(({ path }) => path)
+  return changes.filter(({ state }) => takes(effect, state)).map(({ path }) => path)
 }
 
-function statesChangedBy(effect: GitEffect): GitChange['state'][] | undefined {
-  switch (effect.op) {
-    case 'reset':
-      return ['tracked']
-    case 'discard':
-      return (effect.source ?? 'HEAD') === 'HEAD' ? ['tracked'] : undefined
-    case 'checkout':
-      return effect.names.length === 1 || effect.names[0] === 'HEAD' ? ['tracked'] : undefined
-    case 'clean':
-      return effect.ignored === 'too' ? ['untracked', 'ignored'] : [effect.ignored === 'only' ? 'ignored' : 'untracked']
-    case 'stash':
-      return effect.ignored
-        ? ['tracked', 'untracked', 'ignored']
-        : effect.untracked
-          ? ['tracked', 'untracked']
-          : ['tracked']
-    default:
-      return undefined
-  }
+/** `git status` compares with HEAD, and so says nothing of files that come from another commit. */
+function goesBackToHead(effect: GitEffect): boolean {
+  if (effect.op === 'discard') return (effect.source ?? 'HEAD') === 'HEAD'
+  if (effect.op === 'checkout') return effect.names.length === 1 || effect.names[0] === 'HEAD'
+  return effect.op !== 'reset-submodules'
+}
+
+function takes(effect: GitEffect, state: GitChange['state']): boolean {
+  if (state === 'tracked' || state === 'submodule') return state === 'tracked' && effect.op !== 'clean'
+  if (effect.op === 'clean') return effect.ignored !== (state === 'ignored' ? 'kept' : 'only')
+  return effect.op === 'stash' && effect[state]
 }
 
 /** After such a step, what git says now no longer holds. */

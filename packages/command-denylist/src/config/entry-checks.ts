@@ -3,6 +3,7 @@ import { ConfigError, type ConfigPath, type Words } from '@dsh-gates/rules-core'
 import { shellQuoted } from '@dsh-gates/rules-core/internal'
 import { read } from '@dsh-gates/rules-core/shell'
 import { PatternIndex, wordsOf } from './patterns.ts'
+import { pushSpellings } from './pushes.ts'
 
 const MAX_LENGTH = 500
 const MAX_WORDS = 24
@@ -89,9 +90,10 @@ const TOO_LONG = {
 
 /** Whether a pattern stops the command, which is read as bash or else as PowerShell. */
 export function matchesExample(pattern: string, command: string, shells: readonly ('bash' | 'pwsh')[]): boolean {
-  const index = new PatternIndex<true>()
-  index.add(pattern, true)
-  return shells.some((shell) => index.matchesAny(read(command, shell, EXAMPLE_START).effects, EXAMPLE_START.home))
+  const index = new PatternIndex<true>().add(pattern, true)
+  const effects = shells.flatMap((shell) => read(command, shell, EXAMPLE_START).effects)
+  const calls = effects.flatMap((effect) => (effect.kind === 'run' ? effect.origin : pushSpellings(effect)))
+  return calls.some((call) => index.find(call, EXAMPLE_START.home).length > 0)
 }
 
 export function patternMistake(pattern: string): Words | undefined {

@@ -1,17 +1,17 @@
 import { posix } from 'node:path'
-import { programName, resolvePath } from '@dsh-gates/rules-core/internal'
+import { cached, programName, resolvePath } from '@dsh-gates/rules-core/internal'
 import type { Effect, GitEffect, Invocation } from '@dsh-gates/rules-core/shell'
 import type { Surroundings } from '../engine/context.ts'
-import { PatternIndex, termOf, type Pattern } from './patterns.ts'
+import { canonical, PatternIndex, testOf, wordsOf } from './patterns.ts'
 
 /** The `allow` patterns. One exempts the command that it matches and whatever that command starts. */
 export class Exemptions {
-  readonly #index = new PatternIndex<true>()
+  readonly #index = new PatternIndex<string>()
   /** One command can have thousands of effects. */
-  readonly #matched = new WeakMap<Invocation, Pattern[]>()
+  readonly #matched = new WeakMap<Invocation, string[]>()
 
   constructor(patterns: readonly string[]) {
-    for (const pattern of patterns) this.#index.add(pattern, true)
+    for (const pattern of patterns) this.#index.add(pattern, pattern)
   }
 
   /**
@@ -22,9 +22,9 @@ export class Exemptions {
     const { origin } = effect
     if (this.#index.isEmpty || !origin || (effect.kind === 'unreadable' && effect.why === 'limit')) return false
     if (effect.kind === 'file' && effect.redirect) return false
-    return this.#matching(origin, surroundings).some((pattern) => {
+    return this.#matching(origin, surroundings.home).some((pattern) => {
       const operands = operandsOf(pattern, origin)
-      const isNamed = (text: string): boolean => operands.some((operand) => termOf(operand).test(tidy(text)))
+      const isNamed = (text: string): boolean => operands.some((operand) => testOf(operand)(canonical(text)))
       const namesPath = (path: string): boolean => spellingsOf(path, surroundings).some(isNamed)
       // What a script does is not among the words of the command that starts it.
       if (operands.length === 0 || effect.script !== origin.script) return true
@@ -36,18 +36,15 @@ export class Exemptions {
     })
   }
 
-  #matching(call: Invocation | undefined, surroundings: Surroundings): Pattern[] {
+  #matching(call: Invocation | undefined, home: string): string[] {
     if (!call) return []
-    const own = this.#matched.get(call) ?? this.#index.find(call, surroundings.home).map((entry) => entry.pattern)
-    this.#matched.set(call, own)
-    return [...own, ...this.#matching(call.parent, surroundings)]
+    return [...cached(this.#matched, call, () => this.#index.find(call, home)), ...this.#matching(call.parent, home)]
   }
 }
 
-const tidy = (name: string): string => name.toLowerCase().replace(/^\.\/(?=.)|(?<=.)\/$/g, '')
-
 /** The pattern's words for this program, which may stand after a wrapper such as `sudo`, less its flags. */
-function operandsOf({ words }: Pattern, { program }: Invocation): string[] {
+function operandsOf(pattern: string, { program }: Invocation): string[] {
+  const words = wordsOf(pattern)
   const programAt = words.findIndex((word) => word.split('|').map(programName).includes(program))
   const operands = programAt < 0 ? [] : words.slice(programAt + 1).filter((word) => !word.startsWith('-'))
   return operands.map((word) => word.replace(/^of=/, ''))

@@ -1,38 +1,34 @@
 import { cached, hasWildcard, programName, wildcard } from '@dsh-gates/rules-core/internal'
-import type { Effect, Invocation } from '@dsh-gates/rules-core/shell'
-import { pushSpellings } from './pushes.ts'
+import type { Invocation } from '@dsh-gates/rules-core/shell'
 
 type Test = (text: string) => boolean
-
-/** A pattern's word: `a|b` is either, and `*` is any text. `keys` are its spellings if it has no wildcard. */
-interface Term {
-  readonly test: Test
-  readonly keys: readonly string[] | undefined
-}
 
 interface Flag {
   readonly spellings: readonly string[]
   readonly value?: Test | undefined
 }
 
-/** An operand, or `undefined` for a lone `*`, which is any number of them. */
-type Operand = Term | undefined
+interface Operand {
+  readonly word: string
+  readonly test: Test
+  /** A lone `*` stands before it, which is any number of words. */
+  readonly afterAny: boolean
+}
 
 interface Shape {
   readonly operands: readonly Operand[]
   readonly flags: readonly Flag[]
 }
 
-export interface Pattern {
-  readonly words: readonly string[]
-  /** A word after a flag may be an operand or the flag's value, so a pattern has up to two shapes. */
-  readonly shapes: readonly Shape[]
+interface Entry<T> {
+  readonly value: T
+  /** A word after a flag may be an operand or the flag's value, so a pattern has two shapes. */
+  readonly shapes: readonly [Shape, Shape]
 }
 
 interface Word {
-  readonly text: string
-  /** The same path from `~`. */
-  readonly fromHome: string | undefined
+  /** As it is, and from `~` if it is a path in the home folder. */
+  readonly spellings: readonly string[]
   /** It follows a flag, and so may be that flag's value. */
   readonly optional: boolean
 }
@@ -45,16 +41,15 @@ interface Arguments {
 
 const isFlag = (word: string): boolean => word.length > 1 && word.startsWith('-') && word !== '--'
 
-function canonical(word: string): string {
+export function canonical(word: string): string {
   const lower = word.slice(0, 4096).toLowerCase()
   return /[/\\]/.test(lower) ? lower.replaceAll('\\', '/').replace(/^\.\/(?=.)|(?<=.)\/$/g, '') : lower
 }
 
-export function termOf(word: string): Term {
-  const spellings = word.split('|').map(canonical)
-  if (!spellings.some(hasWildcard)) return { test: (text) => spellings.includes(text), keys: spellings }
-  const tests = spellings.map(wildcard)
-  return { test: (text) => tests.some((test) => test(text)), keys: undefined }
+/** A pattern's word: `a|b` is either, and `*` is any text. */
+export function testOf(word: string): Test {
+  const tests = word.split('|').map(canonical).map(wildcard)
+  return (text) => tests.some((test) => test(text))
 }
 
 /** An entry as it was meant: with no curly quotes around it, which YAML keeps, and with `~` for the home folder. */
@@ -70,23 +65,22 @@ export function wordsOf(pattern: string): string[] {
   return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'|“([^”]*)”|‘([^’]*)’/g, '$1$2$3$4'))
 }
 
-function compile(pattern: string): Pattern {
-  const words = wordsOf(pattern)
-  const shapeOf = (takesValues: boolean): Shape => {
-    const operands: Operand[] = []
-    const flags: Flag[] = []
-    for (let at = 1; at < words.length; at++) {
-      const word = words[at]!
-      if (isFlag(word)) {
-        const [names = '', joined] = word.split(/=(.*)/s)
-        const value = joined ?? (takesValues && !isFlag(words[at + 1] ?? '-x') ? words[++at] : undefined)
-        flags.push({ spellings: names.split('|'), value: value === undefined ? undefined : termOf(value).test })
-      } else if (word !== '--') operands.push(word === '*' ? undefined : termOf(word))
+function shapeOf(words: readonly string[], takesValues: boolean): Shape {
+  const operands: Operand[] = []
+  const flags: Flag[] = []
+  let afterAny = false
+  for (let at = 1; at < words.length; at++) {
+    const word = words[at]!
+    if (isFlag(word)) {
+      const [names = '', joined] = word.split(/=(.*)/s)
+      const value = joined ?? (takesValues && !isFlag(words[at + 1] ?? '-x') ? words[++at] : undefined)
+      flags.push({ spellings: names.split('|'), value: value === undefined ? undefined : testOf(value) })
+    } else if (word !== '--') {
+      if (word !== '*') operands.push({ word, test: testOf(word), afterAny })
+      afterAny = word === '*'
     }
-    return { operands, flags }
   }
-  const ambiguous = words.some((word, at) => isFlag(word) && !isFlag(words[at + 1] ?? '-x'))
-  return { words, shapes: ambiguous ? [shapeOf(false), shapeOf(true)] : [shapeOf(false)] }
+  return { operands, flags }
 }
 
 function argumentsOf(args: readonly string[], home: string): Arguments {
@@ -98,11 +92,8 @@ function argumentsOf(args: readonly string[], home: string): Arguments {
     const arg = args[at]!
     if (arg === '--' && !ended) [ended, optional] = [true, false]
     else if (ended || !isFlag(arg)) {
-      words.push({
-        text: canonical(arg),
-        fromHome: arg.startsWith(home) ? canonical(`~${arg.slice(home.length)}`) : undefined,
-        optional,
-      })
+      const spellings = arg.startsWith(home) ? [arg, `~${arg.slice(home.length)}`] : [arg]
+      words.push({ spellings: spellings.map(canonical), optional })
       optional = false
     } else {
       const equals = arg.indexOf('=')
@@ -115,12 +106,6 @@ function argumentsOf(args: readonly string[], home: string): Arguments {
     }
   }
   return { words, flags }
-}
-
-function matches({ shapes }: Pattern, args: Arguments): boolean {
-  return shapes.some(
-    ({ operands, flags }) => flags.every((flag) => hasFlag(args, flag)) && hasOperands(args.words, operands),
-  )
 }
 
 function hasFlag({ flags }: Arguments, { spellings, value }: Flag): boolean {
@@ -140,106 +125,70 @@ function hasFlag({ flags }: Arguments, { spellings, value }: Flag): boolean {
 
 /** Follows every way of matching at once, so the cost is words times terms at worst. */
 function hasOperands(words: readonly Word[], operands: readonly Operand[]): boolean {
-  let reached = new Set<number>()
-  const reach = (set: Set<number>, from: number): void => {
-    let at = from
-    do set.add(at)
-    while (at < operands.length && operands[at++] === undefined)
-  }
-  reach(reached, 0)
-  for (const { text, fromHome, optional } of words) {
-    if (reached.size === 0 || reached.has(operands.length)) break
+  let counts = new Set([0])
+  for (const { spellings, optional } of words) {
+    if (counts.size === 0 || counts.has(operands.length)) break
     const next = new Set<number>()
-    for (const at of reached) {
-      const term = operands[at]
-      if (!term || optional) reach(next, at)
-      if (term && (term.test(text) || (fromHome !== undefined && term.test(fromHome)))) reach(next, at + 1)
+    for (const matched of counts) {
+      const { test, afterAny } = operands[matched]!
+      if (optional || afterAny) next.add(matched)
+      if (spellings.some(test)) next.add(matched + 1)
     }
-    reached = next
+    counts = next
   }
-  return reached.has(operands.length)
+  return counts.has(operands.length)
 }
 
-interface Entry<T> {
-  readonly pattern: Pattern
-  readonly value: T
-}
-
-/** The patterns of one program, each filed under a word that a command must have to match it. */
-class ProgramPatterns<T> {
-  readonly #byWord = new Map<string, Entry<T>[]>()
-  readonly #others: Entry<T>[] = []
-
-  constructor(sources: readonly (readonly [string, T])[]) {
-    const crowd = (keys: readonly string[]): number =>
-      keys.reduce((sum, key) => sum + (this.#byWord.get(key)?.length ?? 0), 0)
-    for (const [source, value] of sources) {
-      const entry = { pattern: compile(source), value }
-      const { operands, flags } = entry.pattern.shapes.at(-1)!
-      const longFlags = flags.filter(({ spellings }) => spellings.every((name) => /^--[^*?[]*$/.test(name)))
-      const choices = [
-        ...operands.map((term) => term?.keys),
-        ...longFlags.map(({ spellings }) => spellings.map(canonical)),
-      ]
-      const [keys] = choices.filter((choice) => choice !== undefined).sort((a, b) => crowd(a) - crowd(b))
-      if (!keys) this.#others.push(entry)
-      for (const key of keys ?? []) if (!this.#byWord.get(key)?.push(entry)) this.#byWord.set(key, [entry])
-    }
+/** Each pattern under its last plain word, which a command must have to match it. One with none is under ''. */
+function filed<T>(patterns: readonly (readonly [string, T])[]): Map<string, Entry<T>[]> {
+  const byWord = new Map<string, Entry<T>[]>()
+  for (const [pattern, value] of patterns) {
+    const words = wordsOf(pattern)
+    const shapes = [shapeOf(words, false), shapeOf(words, true)] as const
+    const plain = shapes[1].operands.findLast(({ word }) => !hasWildcard(word))?.word ?? ''
+    const entry = { value, shapes }
+    for (const word of plain.split('|')) cached(byWord, canonical(word), () => []).push(entry)
   }
-
-  find(call: Invocation, home: string, found: Entry<T>[]): void {
-    const args = argumentsOf(call.args, home)
-    let filed: Set<Entry<T>> | undefined
-    const lookUp = (key: string): void =>
-      this.#byWord.get(key)?.forEach((entry) => (filed ??= new Set(this.#others)).add(entry))
-    for (const { text, fromHome } of args.words) {
-      lookUp(text)
-      if (fromHome !== undefined) lookUp(fromHome)
-    }
-    for (const { name } of args.flags) lookUp(name.toLowerCase())
-    for (const entry of filed ?? this.#others) if (matches(entry.pattern, args)) found.push(entry)
-  }
+  return byWord
 }
 
 /** Finds the patterns that match a command, in a time that hardly depends on how many there are. */
 export class PatternIndex<T> {
-  readonly #sources = new Map<string, [string, T][]>()
-  /** Built when a program is first seen. */
-  readonly #byProgram = new Map<string, ProgramPatterns<T>>()
-  readonly #wildPrograms: [name: string, test: Test][] = []
+  readonly #byProgram = new Map<string, [string, T][]>()
+  /** A program's patterns are compiled when it is first seen. */
+  readonly #compiled = new Map<string, Map<string, Entry<T>[]>>()
+  readonly #wildPrograms = new Map<string, Test>()
 
-  add(pattern: string, value: T): void {
+  add(pattern: string, value: T): this {
     const first = /^\w/.test(pattern) ? pattern.split(/\s/, 1)[0]! : wordsOf(pattern)[0]!
     for (const program of first.split('|').map(programName)) {
-      if (this.#sources.get(program)?.push([pattern, value])) continue
-      this.#sources.set(program, [[pattern, value]])
-      if (hasWildcard(program)) this.#wildPrograms.push([program, wildcard(program)])
+      cached(this.#byProgram, program, () => []).push([pattern, value])
+      if (hasWildcard(program)) cached(this.#wildPrograms, program, () => wildcard(program))
     }
+    return this
   }
 
   get isEmpty(): boolean {
-    return this.#sources.size === 0
+    return this.#byProgram.size === 0
   }
 
   covers(program: string): boolean {
-    return this.#sources.has(program)
+    return this.#byProgram.has(program)
   }
 
-  find(call: Invocation, home: string): readonly Entry<T>[] {
-    const found: Entry<T>[] = []
-    if (this.#sources.has(call.program)) this.#patternsOf(call.program).find(call, home, found)
-    for (const [name, test] of this.#wildPrograms)
-      if (test(call.program)) this.#patternsOf(name).find(call, home, found)
-    return found
-  }
-
-  /** For examples, which have no repository to say what a bare `git push` pushes. */
-  matchesAny(effects: readonly Effect[], home: string): boolean {
-    const calls = effects.flatMap((effect) => (effect.kind === 'run' ? effect.origin : pushSpellings(effect)))
-    return calls.some((call) => this.find(call, home).length > 0)
-  }
-
-  #patternsOf(program: string): ProgramPatterns<T> {
-    return cached(this.#byProgram, program, () => new ProgramPatterns(this.#sources.get(program)!))
+  /** The values of the patterns that match, once each. */
+  find({ program, args }: Invocation, home: string): T[] {
+    const names = this.covers(program) ? [program] : []
+    for (const [name, test] of this.#wildPrograms) if (test(program)) names.push(name)
+    if (names.length === 0) return []
+    const given = argumentsOf(args, home)
+    const fits = ({ operands, flags }: Shape): boolean =>
+      flags.every((flag) => hasFlag(given, flag)) && hasOperands(given.words, operands)
+    const words = new Set(['', ...given.words.flatMap(({ spellings }) => spellings)])
+    const entries = names.flatMap((name) => {
+      const byWord = cached(this.#compiled, name, () => filed(this.#byProgram.get(name)!))
+      return [...words].flatMap((word) => byWord.get(word) ?? [])
+    })
+    return [...new Set(entries.filter(({ shapes }) => shapes.some(fits)).map(({ value }) => value))]
   }
 }

@@ -1,14 +1,20 @@
 // Finds the rule files that teams commit, and keeps them as fresh as the disk.
 import { posix } from 'node:path'
 import { entriesNow, exists, nearTheRoot, readText, realPathOf, repositoryOf } from '@dsh-gates/rules-core/facts'
+import type { Description } from '@dsh-gates/rules-core/host'
 import { problemAt, type ConfigProblem } from '@dsh-gates/rules-core/host/config'
-import { isWithin } from '@dsh-gates/rules-core/internal'
+import { cached, isWithin } from '@dsh-gates/rules-core/internal'
 import type { Surroundings } from '../engine/context.ts'
+import { keepingLast } from '../engine/keeping-last.ts'
 import { rulesIn } from './rule-file.ts'
 import { RULE_FILES } from './schema.ts'
-import type { UserRules } from './user-rules.ts'
+import { linesOf, type UserRules } from './user-rules.ts'
 
 const MAX_REMEMBERED = 256
+const NOT_READ = {
+  en: "this file is not read; a project's rules go in its .dsh/gates.yml, and your own in DSH's patch file",
+  zh: '这个文件不会被读取；项目的规则请写在项目的 .dsh/gates.yml 中，个人的规则请写在 DSH 的补丁文件中',
+}
 
 export interface Project {
   /** With links followed, like `folder`, so that one file is one project by whatever way it is reached. */
@@ -22,15 +28,17 @@ export interface Project {
 
 const NONE: readonly Project[] = []
 
-function remember<Value>(map: Map<string, Value>, key: string, value: Value): Value {
-  if (map.size >= MAX_REMEMBERED && !map.has(key)) map.delete(map.keys().next().value!)
-  map.set(key, value)
-  return value
+/** The workspace, and each folder above it up to the top of its repository. */
+function lineageOf(workspace: string, home: string): readonly string[] {
+  const folders = [realPathOf(workspace)]
+  const top = repositoryOf(folders[0]!, realPathOf(home))
+  while (top !== undefined && folders.at(-1) !== top) folders.push(posix.dirname(folders.at(-1)!))
+  return folders
 }
 
 export class ProjectFiles {
   readonly #loaded = new Map<string, Project & { readonly text: unknown }>()
-  readonly #lineages = new Map<string, readonly string[]>()
+  readonly lineageOf: typeof lineageOf = keepingLast(lineageOf)
 
   /** The rule files of this one folder. Where it has no `.dsh`, that is the only look at the disk. */
   inFolder(folder: string): readonly Project[] {
@@ -38,33 +46,24 @@ export class ProjectFiles {
     return RULE_FILES.flatMap((name) => this.#load(folder, name) ?? [])
   }
 
-  /** The workspace, and each folder above it up to the top of its repository. */
-  lineageOf({ workspace, home }: Surroundings): readonly string[] {
-    const known = this.#lineages.get(workspace)
-    if (known) return known
-    const folders = [realPathOf(workspace)]
-    const top = repositoryOf(folders[0]!, realPathOf(home))
-    while (top !== undefined && folders.at(-1) !== top) folders.push(posix.dirname(folders.at(-1)!))
-    return remember(this.#lineages, workspace, folders)
-  }
-
   /** The files that a call from here starts with, and those below the workspace that earlier calls have met. */
-  describe(surroundings: Surroundings): { projects: Project[]; problems: ConfigProblem[] } {
-    const lineage = this.lineageOf(surroundings)
+  describe(surroundings: Surroundings, config: UserRules): Description {
+    const lineage = lineageOf(surroundings.workspace, surroundings.home)
     const below = [...this.#loaded.values()].map(({ folder }) => folder).filter((path) => isWithin(path, lineage[0]!))
-    const reach = new ProjectsInReach(this, surroundings)
-    const projects = distinct([reach.everywhere, ...below.map((folder) => this.inFolder(folder))].flat())
+    const projects = new ProjectsInReach(this, surroundings).at(below)
     const unread = [...lineage.map((folder) => `${folder}/.dsh`), surroundings.dshHome].flatMap(lookalikesIn)
     const strays = [...new Set(unread)].filter((file) => !projects.some((project) => project.file === file))
-    const advice = {
-      en: "this file is not read; a project's rules go in its .dsh/gates.yml, and your own in DSH's patch file",
-      zh: '这个文件不会被读取；项目的规则请写在项目的 .dsh/gates.yml 中，个人的规则请写在 DSH 的补丁文件中',
+    const inFiles = projects.flatMap(({ file, rules }) =>
+      (rules ? linesOf(rules) : []).map((line) => `${line} [${file}]`),
+    )
+    return {
+      ruleFiles: projects.filter(({ rules }) => rules).map(({ file }) => file),
+      rules: [...linesOf(config), ...inFiles],
+      problems: [
+        ...projects.flatMap(({ problems }) => problems),
+        ...strays.map((file) => problemAt({ file }, NOT_READ)),
+      ],
     }
-    const problems = [
-      ...projects.flatMap(({ problems }) => problems),
-      ...strays.map((file) => problemAt({ file }, advice)),
-    ]
-    return { projects, problems }
   }
 
   #load(folder: string, name: string): Project | undefined {
@@ -76,7 +75,8 @@ export class ProjectFiles {
     const real = realPathOf(folder)
     const file = `${real}/${name}`
     const { rules = known?.rules, problems } = rulesIn(text, file)
-    return remember(this.#loaded, path, { file, folder: real, rules, problems, text })
+    if (!known && this.#loaded.size >= MAX_REMEMBERED) this.#loaded.delete(this.#loaded.keys().next().value!)
+    return this.#loaded.set(path, { file, folder: real, rules, problems, text }).get(path)
   }
 }
 
@@ -94,7 +94,7 @@ export class ProjectsInReach {
   /** Those of the workspace and of the folder that the call starts in, which hold wherever it goes from there. */
   readonly everywhere: readonly Project[]
   /** Those that have a mistake, among all that the call has reached so far. */
-  readonly broken: Map<string, Project> = new Map()
+  readonly broken: Project[] = []
   readonly #files: ProjectFiles
   readonly #surroundings: Surroundings
   readonly #workspace: string
@@ -102,39 +102,37 @@ export class ProjectsInReach {
   readonly #byFolder = new Map<string, readonly Project[] | undefined>()
 
   constructor(files: ProjectFiles, surroundings: Surroundings) {
-    const { workspace, cwd } = surroundings
-    const lineage = files.lineageOf(surroundings)
+    const { workspace, home, cwd } = surroundings
+    const lineage = files.lineageOf(workspace, home)
     this.#files = files
     this.#surroundings = surroundings
     this.#workspace = lineage[0]!
-    let found = NONE
-    for (const folder of lineage) found = this.#add(found, folder)
-    this.#byFolder.set(workspace, found).set(this.#workspace, found)
-    this.everywhere = cwd === workspace ? found : distinct([...found, ...(this.#from(cwd) ?? this.#add(NONE, cwd))])
+    const found = lineage.flatMap((folder) => this.#in(folder))
+    this.everywhere = distinct([...found, ...(this.#from(cwd) ?? this.#in(cwd))])
   }
 
-  /** The rule files for something that happens in `folder`. */
-  at(folder: string): readonly Project[] {
-    const found = folder === this.#surroundings.cwd ? undefined : this.#from(nearTheRoot(folder))
-    return !found?.length || found === this.everywhere ? this.everywhere : distinct([...this.everywhere, ...found])
+  /** The rule files for something that happens in these folders. */
+  at(folders: readonly string[]): readonly Project[] {
+    return distinct([...this.everywhere, ...folders.flatMap((folder) => this.#from(nearTheRoot(folder)) ?? [])])
   }
 
+  /** Those of a folder and of the ones above it, as far as the workspace or the top of another repository. */
   #from(folder: string): readonly Project[] | undefined {
-    if (this.#byFolder.has(folder)) return this.#byFolder.get(folder)
     const { workspace, home } = this.#surroundings
-    const parent = posix.dirname(folder)
-    // Inside the workspace, a repository within a repository answers to both.
-    const isInWorkspace = isWithin(folder, workspace) || isWithin(folder, this.#workspace)
-    const isTooHigh = parent === folder || (folder === home && !isInWorkspace)
-    const above = isTooHigh ? undefined : !isInWorkspace && exists(`${folder}/.git`) ? NONE : this.#from(parent)
-    const found = above && this.#add(above, folder)
-    this.#byFolder.set(folder, found)
-    return found
+    if (folder === workspace || folder === this.#workspace) return NONE
+    return cached(this.#byFolder, folder, () => {
+      const parent = posix.dirname(folder)
+      // Inside the workspace, a repository within a repository answers to both.
+      const isInWorkspace = isWithin(folder, workspace) || isWithin(folder, this.#workspace)
+      if (parent === folder || (folder === home && !isInWorkspace)) return undefined
+      const above = !isInWorkspace && exists(`${folder}/.git`) ? NONE : this.#from(parent)
+      return above && [...above, ...this.#in(folder)]
+    })
   }
 
-  #add(others: readonly Project[], folder: string): readonly Project[] {
+  #in(folder: string): readonly Project[] {
     const own = this.#files.inFolder(folder)
-    for (const project of own) if (project.problems.length > 0) this.broken.set(project.file, project)
-    return own.length > 0 ? [...others, ...own] : others
+    this.broken.push(...own.filter(({ problems }) => problems.length > 0))
+    return own
   }
 }

@@ -1,19 +1,18 @@
 // Whether an effect would change something protected: by its text, and where that cannot tell, by the names on the disk.
-import type { Dirent } from 'node:fs'
 import { posix } from 'node:path'
-import { entriesNow, exists, repositoryOf } from '@dsh-gates/rules-core/facts'
-import { cached, isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
+import { exists, repositoryOf } from '@dsh-gates/rules-core/facts'
+import { isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
 import { fileEffect, mayTouch } from '@dsh-gates/rules-core/shell'
 import type { Effect, FileEffect, GitEffect } from '@dsh-gates/rules-core/shell'
+import type { Judge } from '../engine/judge.ts'
 import type { Target } from '../engine/target.ts'
-import { isRebuilt } from '../stakes/names.ts'
-import { Budget, type Guard, type ProtectedPaths } from './protect.ts'
+import { excluding, isRebuilt } from '../stakes/names.ts'
+import type { Guard, ListedPaths } from './path-lists.ts'
 
-const MAX_NAMES = 20_000
-/** How far one call searches for projects inside the folders that it removes. */
-const PROJECT_SEARCH = { levels: 3, folders: 300 }
+/** How far down one call searches for projects inside the folders that it removes. */
+const PROJECT_LEVELS = 3
 /** Nobody means the keys and databases that packages and git bring along. */
-const NOT_SEARCHED = new Set(['node_modules', '.git'])
+const NOT_SEARCHED = /\/(?:node_modules|\.git)$/
 const WRITES_SQL = /\b(?:insert|update|delete|replace|drop|alter|create|truncate)\s|^\s*\.(?:import|restore)\b/im
 
 /** A change of files, whether a file command, git or a database client makes it. */
@@ -85,64 +84,42 @@ function pathspecsOf(effect: GitEffect): readonly string[] | undefined {
 
 /** As in .gitignore: a name matches at any depth, and a path from `folder`. */
 export function sparedBy(patterns: readonly string[], folder: string): (path: string) => boolean {
-  const tests = patterns.map((pattern) => {
-    const glob = pattern.replace(/\/(?:\*\*?)?$/, '').replace(/^\*\*\//, '')
-    return wildcard(`${glob.includes('/') ? posix.join('/', glob) : `*/${glob}`}/*`)
-  })
-  return (path) => isWithin(path, folder) && tests.some((test) => test(`${path.slice(folder.length)}/`))
+  const plain = patterns.map((pattern) => pattern.replace(/\/\*\*?$|^\*\*\//g, '').replace(/^\/?\.\//, '/'))
+  const isLeftOut = excluding(plain, folder)
+  return (path) => isWithin(path, folder) && isLeftOut(path)
 }
 
-/** The disk as one call sees it. It lists each folder once, and stops listing after `MAX_NAMES` names. */
-export class Listings {
-  readonly budget: Budget = new Budget()
-  readonly #known = new Map<string, readonly Dirent[]>()
-  #namesLeft = MAX_NAMES
-  #foldersLeft = PROJECT_SEARCH.folders
-
-  /** The folders with a `.dsh` that a change would remove files from on its way down, nearest first. */
-  projectsBelow({ effect: { op, recursive, paths } }: Change): string[] {
-    const top = paths.kind === 'exact' ? paths.path : paths.folder
-    const goesDown = recursive || paths.path.includes('/', top.length + 1)
-    if ((op !== 'delete' && op !== 'move') || !goesDown || paths.machine || paths.kind === 'unknown') return []
-    // `rm -rf *.log` enters only the folders of such a name.
-    const isEntered = wildcard(paths.path.slice(top.length + 1).split('/')[0] || '*')
-    const found: string[] = []
-    const queue = [{ folder: top, level: 0 }]
-    for (const { folder, level } of queue) {
-      if (isRebuilt(folder) || folder.endsWith('/.git')) continue
-      if (this.#foldersLeft <= 0) break
-      const entries = this.#entriesOf(folder)
-      if (entries.length > 0) this.#foldersLeft--
-      for (const entry of entries) {
-        if (entry.name === '.dsh') found.push(folder)
-        else if (entry.isDirectory() && level < PROJECT_SEARCH.levels && (level > 0 || isEntered(entry.name)))
-          queue.push({ folder: posix.join(folder, entry.name), level: level + 1 })
-      }
-    }
-    return found
+/** The folders with a `.dsh` that a change would remove files from on its way down, nearest first. */
+export function projectsBelow({ effect: { op, recursive, paths } }: Change, { listings, budget }: Judge): string[] {
+  const top = paths.kind === 'exact' ? paths.path : paths.folder
+  const goesDown = recursive || paths.path.includes('/', top.length + 1)
+  if ((op !== 'delete' && op !== 'move') || !goesDown || paths.machine || paths.kind === 'unknown') return []
+  // `rm -rf *.log` enters only the folders of such a name.
+  const isEntered = wildcard(paths.path.slice(top.length + 1).split('/')[0] || '*')
+  const enters = (folder: string, level: number): boolean => {
+    if (level > PROJECT_LEVELS || isRebuilt(folder) || folder.endsWith('/.git')) return false
+    return (level !== 1 || isEntered(posix.basename(folder))) && budget.folders > 0
   }
-
-  /** The paths below a folder, without following links. */
-  *below(folder: string, enters: (folder: string) => boolean): Generator<{ path: string; isFolder: boolean }> {
-    for (const entry of this.#namesLeft > 0 ? this.#entriesOf(folder) : []) {
-      if (this.#namesLeft-- <= 0) return
-      const path = posix.join(folder, entry.name)
-      yield { path, isFolder: entry.isDirectory() }
-      if (entry.isDirectory() && !NOT_SEARCHED.has(entry.name) && enters(path)) yield* this.below(path, enters)
-    }
+  const found: string[] = []
+  for (const { folder, entries } of listings.below(top, enters)) {
+    budget.folders--
+    if (entries.some(({ name }) => name === '.dsh')) found.push(folder)
   }
-
-  #entriesOf(folder: string): readonly Dirent[] {
-    return cached(this.#known, folder, () => entriesNow(folder))
-  }
+  return found
 }
 
-/** The protected path that a change would reach through this target, if there is one. */
-export function reachedBy(change: Change, target: Target, guarded: ProtectedPaths, disk: Listings): string | undefined {
-  if (target.remote || target.zone === 'unknown') return undefined
+/** The protected path that a change would reach, if there is one. */
+export function reachedBy(change: Change, guarded: ListedPaths, judge: Judge): string | undefined {
+  const [real, asWritten] = judge.targetsOf(change.effect)
+  return reachedThrough(real, change, guarded, judge) ?? reachedThrough(asWritten, change, guarded, judge)
+}
+
+function reachedThrough(target: Target | undefined, change: Change, guarded: ListedPaths, judge: Judge) {
+  const { listings, budget } = judge
+  if (!target || target.remote || target.zone === 'unknown') return undefined
   const { effect, spares = () => false } = change
   const { kind } = effect.paths
-  if (guarded.has(target.path, disk.budget) && !spares(target.path)) return target.shown
+  if (guarded.has(target.path, budget) && !spares(target.path)) return target.shown
   if (kind === 'exact' && !effect.recursive) return undefined
 
   const removes = effect.op === 'delete' || effect.op === 'move'
@@ -155,24 +132,25 @@ export function reachedBy(change: Change, target: Target, guarded: ProtectedPath
 
   const fitsName = wildcard(name.toLowerCase())
   const byText = ({ start, segments, rest }: Guard): boolean => {
-    disk.budget.spend(isSearch ? 10 : 2)
+    budget.spend(isSearch ? 10 : 2)
     if (removes && target.reaches(segments)) return true
     if (!isSearch) return false
     if (rest === '') return fitsName(segments.at(-1) ?? '') && mayTouch(touched, start)
-    return /[^*]/.test(name) && guarded.has(`${start}/${name}`, disk.budget)
+    return /[^*]/.test(name) && guarded.has(`${start}/${name}`, budget)
   }
   const shown = ({ start, rest }: Guard): string => (rest ? `${start}/${rest}` : start)
   // A glob that starts in the folder itself may match nothing that git picks, so there the disk decides.
   const counts = (guard: Guard): boolean => !change.pickedByGit || guard.rest === '' || guard.start !== folder
   const guard = guarded.below(folder).find((one) => byText(one) && counts(one) && !spares(shown(one)))
   if (guard) return shown(guard)
-  if (target.uncertain || NOT_SEARCHED.has(posix.basename(folder))) return undefined
+  if (target.uncertain || NOT_SEARCHED.test(folder)) return undefined
 
   const depth =
     touched.recursive || kind === 'exact' || target.path.includes('**') ? Infinity : target.path.split('/').length
-  const enters = (path: string): boolean => path.split('/').length < depth && guarded.mayBeIn(path)
-  for (const { path, isFolder } of disk.below(folder, enters)) {
-    if (isFolder || !guarded.has(path, disk.budget) || spares(path)) continue
+  const enters = (path: string): boolean =>
+    path.split('/').length < depth && !NOT_SEARCHED.test(path) && guarded.mayBeIn(path)
+  for (const path of listings.filesBelow(folder, enters)) {
+    if (!guarded.has(path, budget) || spares(path)) continue
     if (mayTouch(touched, path) && (removes || isInSource(effect, path.slice(folder.length)))) return path
   }
   return undefined

@@ -1,13 +1,13 @@
 // A pattern such as `git push * main` is about the branch that would change, however the command spells it.
-import { exists } from '@dsh-gates/rules-core/facts'
+import { branchOf, exists, repositoryOf } from '@dsh-gates/rules-core/facts'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
-import type { Effect, Invocation } from '@dsh-gates/rules-core/shell'
+import type { Effect, GitEffect, Invocation } from '@dsh-gates/rules-core/shell'
 
 /** What `--all` and `--mirror` are taken to push, besides the current branch. */
 const USUAL_BRANCHES = ['main', 'master']
 
 /** A push as `git push <remote> <branch> <flags>`, once for each branch. Nothing for any other effect. */
-export function pushSpellings(effect: Effect, currentBranch = (): string | undefined => undefined): Invocation[] {
+export function pushSpellings(effect: Effect, branchOfHead?: (push: GitEffect) => string | undefined): Invocation[] {
   if (effect.kind !== 'git' || effect.op !== 'push' || !effect.origin) return []
   const { origin, refspecs } = effect
   const args = origin.args.slice(origin.args.indexOf('push') + 1)
@@ -19,9 +19,13 @@ export function pushSpellings(effect: Effect, currentBranch = (): string | undef
   return (refspecs.length > 0 ? refspecs : implied).flatMap((refspec) => {
     const target = refspec.replace(/^.*:|^\+/, '').replace(/^(?:refs\/)?heads\//, '')
     // A name that is worked out when the command runs is nearly always that of the current branch.
-    const branch = ['HEAD', '@', '*'].includes(target) ? currentBranch() : target
+    const branch = ['HEAD', '@', '*'].includes(target) ? branchOfHead?.(effect) : target
     return branch ? { ...origin, args: ['push', remote, branch, ...flags, ...impliedFlags] } : []
   })
+}
+
+export function branchOnDisk({ repository: { path, machine }, gitDir }: GitEffect, home: string): string | undefined {
+  return machine ? undefined : branchOf(gitDir?.path ?? `${repositoryOf(path, home) ?? path}/.git`)
 }
 
 /** The branch that a run of git switches to, if it does. */

@@ -1,30 +1,28 @@
 // `git add -A` names no file, so git is asked whether an env file or a key is among those that it would stage.
 import { posix } from 'node:path'
 import { worstFirst } from '@dsh-gates/rules-core'
-import { entryNow, isOnThisDisk, Repository, repositoryOf, type GitAccess } from '@dsh-gates/rules-core/facts'
+import { entryNow, isOnThisDisk, Listings, Repository, repositoryOf, type GitAccess } from '@dsh-gates/rules-core/facts'
 import { isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type Effect, type GitEffect } from '@dsh-gates/rules-core/shell'
-import type { Finding, Rule } from '../engine/rule.ts'
+import type { Finding } from '../engine/rule.ts'
+import { ruleWithId } from '../packs/index.ts'
 import type { JudgedCall } from '../stakes/assess.ts'
 import { isRebuilt } from '../stakes/names.ts'
-import { Listings, sparedBy } from './protected-reach.ts'
+import { sparedBy } from './protected-reach.ts'
 
-const RULE = 'secrets/commit'
+const RULE = ruleWithId('secrets/commit')
 
 type Staging = Extract<GitEffect, { op: 'add' | 'commit' }>
 
-const ruleIn = ({ rules }: JudgedCall): Rule => rules.find(({ id }) => id === RULE)!
-
 /** False for `git add` of ordinary files by name, at the cost of one `lstat` for each. */
-export function mayStageSecret(effect: Effect, judged: JudgedCall): effect is Staging {
+export function mayStageSecret(effect: Effect, { judge }: JudgedCall): effect is Staging {
   if (effect.kind !== 'git' || (effect.op !== 'add' && effect.op !== 'commit') || effect.gitDir) return false
   const { repository, pathspecs } = effect
   if (repository.kind !== 'exact' || repository.machine || !isOnThisDisk(repository.path)) return false
   const sweeps = (pathspec: string): boolean =>
     /^:|[*?[]/.test(pathspec) || entryNow(resolvePath(pathspec, repository.path))?.isDirectory() === true
-  const [rule, { judge }] = [ruleIn(judged), judged]
-  const mayTake = (effect.op === 'commit' && effect.all) || pathspecs.some(sweeps) || rule.git!(effect, judge)
-  return Boolean(mayTake) && !judge.isScratch(repository) && judge.finding(rule, effect, '') !== undefined
+  const mayTake = (effect.op === 'commit' && effect.all) || pathspecs.some(sweeps) || RULE.git!(effect, judge)
+  return Boolean(mayTake) && !judge.isScratch(repository) && judge.finding(RULE, effect, '') !== undefined
 }
 
 /** Where git answers, its word replaces the finding about the command's text. */
@@ -36,8 +34,8 @@ export async function withStagedSecrets(judged: JudgedCall, access: GitAccess): 
     if (!paths) continue
     const untold = paths.filter((path) => !told.has(path) && told.add(path)).toSorted()
     findings = worstFirst([
-      ...findings.filter((finding) => finding.effect !== effect || finding.rule !== RULE),
-      ...untold.map((path) => judged.judge.finding(ruleIn(judged), effect, path)),
+      ...findings.filter((finding) => finding.effect !== effect || finding.rule !== RULE.id),
+      ...untold.map((path) => judged.judge.finding(RULE, effect, path)),
     ])
   }
   return { ...judged, ofText: findings }
@@ -45,13 +43,13 @@ export async function withStagedSecrets(judged: JudgedCall, access: GitAccess): 
 
 async function secretsStagedBy(effect: Staging, judged: JudgedCall, access: GitAccess): Promise<string[] | undefined> {
   const { effects, judge } = judged
-  const [rule, here] = [ruleIn(judged), effect.repository.path]
+  const here = effect.repository.path
   const earlier = effects.slice(0, effects.indexOf(effect))
   const top = repositoryOf(here, judge.surroundings.home)
   const repository = new Repository(top ?? here, access)
   const pathspecs = effect.op === 'commit' && effect.all ? [':/'] : effect.pathspecs
   const [untracked, forced] = effect.op === 'add' ? [effect.untracked, effect.ignored] : [false, false]
-  const isSecret = (path: string): boolean => Boolean(rule.git!({ ...effect, pathspecs: [path] }, judge))
+  const isSecret = (path: string): boolean => Boolean(RULE.git!({ ...effect, pathspecs: [path] }, judge))
   const isNamed = (path: string): boolean =>
     pathspecs.some((pathspec) => isWithin(path, pathspec === ':/' ? repository.top : resolvePath(pathspec, here)))
 
@@ -62,7 +60,7 @@ async function secretsStagedBy(effect: Staging, judged: JudgedCall, access: GitA
 
   const listed = top
     ? await repository.addable(pathspecs, here, untracked, forced)
-    : [...new Listings().below(here, (folder) => !isRebuilt(folder))].map(({ path }) => path).filter(isNamed)
+    : [...new Listings().filesBelow(here, (folder) => !isRebuilt(folder))].filter(isNamed)
   const renewed = new Set(untracked ? earlier.flatMap(untrackedAfter).filter(isNamed) : [])
   const newlyIgnored = earlier.flatMap((one) => ignoredAfter(one) ?? [])
   async function isIgnored(path: string): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os'
+import { isFolder, readScript } from '@dsh-gates/rules-core/facts'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
-import type { Shell } from '@dsh-gates/rules-core/shell'
+import type { Shell, StartingPoint } from '@dsh-gates/rules-core/shell'
 
 /** Where a command would run. Paths may be in POSIX or Windows spelling, and need not exist. */
 export interface Context {
@@ -21,10 +22,7 @@ export interface Context {
 }
 
 /** A context with its defaults, and with absolute paths in one spelling. */
-export interface Surroundings extends Context {
-  readonly cwd: string
-  readonly workspace: string
-  readonly home: string
+export interface Surroundings extends StartingPoint, Pick<Context, 'hostPid'> {
   readonly shell: Shell
   readonly dshHome: string
 }
@@ -38,5 +36,5 @@ export function surroundingsOf(context: Context): Surroundings {
   const home = resolvePath(context.home ?? homedir(), workspace)
   const dshHome = resolvePath(context.dshHome ?? context.env?.DSH_HOME ?? `${home}/.dsh`, workspace)
   const env = context.dshHome === undefined ? context.env : { ...context.env, DSH_HOME: dshHome }
-  return { cwd, workspace, home, shell, dshHome, hostPid, env }
+  return { cwd, workspace, home, shell, dshHome, hostPid, env, readFile: readScript, isFolder }
 }

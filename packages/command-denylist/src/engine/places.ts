@@ -2,6 +2,7 @@ import { tmpdir } from 'node:os'
 import { realPathOf } from '@dsh-gates/rules-core/facts'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
 import type { Surroundings } from './context.ts'
+import { keepingLast } from './keeping-last.ts'
 
 export type Zone = 'workspace' | 'home' | 'dsh' | 'temp' | 'system'
 
@@ -18,7 +19,7 @@ export function segmentsOf(path: string): string[] {
 const placesIn = (zone: Zone, paths: readonly string[]): Place[] =>
   paths.map((path) => ({ zone, segments: segmentsOf(path) }))
 
-export const SHARED_PLACES: readonly Place[] = [
+const SHARED_PLACES: readonly Place[] = [
   ...placesIn(
     'temp',
     '/tmp /var/tmp /private/tmp /private/var/tmp /var/folders /private/var/folders /dev/shm'.split(' '),
@@ -32,17 +33,27 @@ export const SHARED_PLACES: readonly Place[] = [
   ...placesIn('system', ['c:/windows', 'c:/program files', 'c:/program files (x86)', 'c:/programdata', 'c:/boot']),
 ]
 
-/** The folders that decide what a path means, each as given and with its links followed. Among equals, the first wins. */
-export function placesOf({ workspace, home, dshHome, env }: Surroundings): Place[] {
+/** Among equals, the first wins. */
+const innermostFirst = (places: readonly Place[]): Place[] =>
+  places.toSorted((a, b) => b.segments.length - a.segments.length)
+
+export const REMOTE_PLACES: readonly Place[] = innermostFirst([...placesIn('home', ['/home/~']), ...SHARED_PLACES])
+
+/** The folders that decide what a path means, each as given and with its links followed. */
+export function placesOf({ workspace, home, dshHome, env }: Surroundings): readonly Place[] {
+  return lastPlaces(workspace, home, dshHome, env?.TMPDIR, env?.TEMP)
+}
+
+const lastPlaces = keepingLast((workspace: string, home: string, dshHome: string, ...temps: (string | undefined)[]) => {
   const spellings = (paths: readonly string[]): string[] => [...new Set([...paths, ...paths.map(realPathOf)])]
-  const temp = [tmpdir(), env?.TMPDIR, env?.TEMP, `${home}/AppData/Local/Temp`].flatMap((path) =>
+  const temp = [tmpdir(), ...temps, `${home}/AppData/Local/Temp`].flatMap((path) =>
     path ? resolvePath(path, workspace) : [],
   )
-  return [
+  return innermostFirst([
     ...placesIn('workspace', spellings([workspace])),
     ...placesIn('dsh', spellings([dshHome])),
     ...placesIn('home', spellings([home])),
     ...placesIn('temp', spellings(temp)),
     ...SHARED_PLACES,
-  ]
-}
+  ])
+})

@@ -1,8 +1,7 @@
 // Which paths hold secrets. Only names are looked at, so that reading a file costs nothing.
 import { posix } from 'node:path'
-import { ConfigError, pathPattern } from '@dsh-gates/rules-core'
-import { resolvePath } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type FileEffect } from '@dsh-gates/rules-core/shell'
+import type { ListedPaths } from '../config/path-lists.ts'
 import type { Surroundings } from './context.ts'
 
 export type Reach = Pick<FileEffect, 'paths' | 'recursive'>
@@ -30,7 +29,6 @@ const ENV_PATTERN =
 const MOSTLY_OTHER_FILES = /\/\.(?:config|cargo|claude|codex)$/
 
 const MAX_PATH = 4096
-const MAX_GLOB_LENGTH = 500
 
 /** A search of a whole tree is not taken for a read of one file in it, unless it starts in that file's own folder. */
 function names({ paths, recursive }: Reach, file: string, { home, workspace }: Surroundings): boolean {
@@ -53,40 +51,10 @@ export function isEnvFile({ paths }: Reach): boolean {
   return ENV_FILE.test(name) && !ENV_PATTERN.test(name)
 }
 
-/** Private keys, the credentials of cloud tools and of DSH, and whatever the `secrets` setting adds. */
-export class Secrets {
-  readonly #globs: readonly string[]
-  #compiled: { readonly key: string; readonly tests: readonly ((reach: Reach) => boolean)[] } | undefined
-
-  constructor(globs: readonly string[]) {
-    const bad = globs.findIndex((glob) => glob.trim() === '' || glob.length > MAX_GLOB_LENGTH)
-    if (bad >= 0) {
-      throw new ConfigError(['secrets', bad], {
-        en: `expected a path glob of 1 to ${MAX_GLOB_LENGTH} characters`,
-        zh: `应为 1 到 ${MAX_GLOB_LENGTH} 个字符的路径通配模式`,
-      })
-    }
-    this.#globs = globs
-  }
-
-  isListed(reach: Reach, surroundings: Surroundings): boolean {
-    if (this.#globs.length === 0 || reach.paths.machine || reach.paths.path.length > MAX_PATH) return false
-    const key = `${surroundings.workspace}\0${surroundings.home}`
-    if (this.#compiled?.key !== key)
-      this.#compiled = { key, tests: this.#globs.map((glob) => testOf(glob, surroundings)) }
-    return this.#compiled.tests.some((test) => test(reach))
-  }
-}
-
-function testOf(glob: string, surroundings: Surroundings): (reach: Reach) => boolean {
-  const slashed = glob.replaceAll('\\', '/')
-  const [start, rest] = slashed.startsWith('~/')
-    ? [surroundings.home, slashed.slice(2)]
-    : [surroundings.workspace, slashed.replace(/^\.\//, '')]
-  const matches = pathPattern(/^(?:\/|[a-z]:)/i.test(rest) ? rest : `~/${rest}`, start)
-  // One file that the glob stands for, so that `cat keys/*` meets `keys/*.txt`.
-  const sample = resolvePath(rest.replaceAll('**/', '').replace(/[*?]+/g, 'a'), start)
-  return (reach) => matches(reach.paths.path) || names(reach, sample, surroundings)
+/** Whether the `secrets` setting names it. By a sample of each entry, `cat keys/*` meets `keys/*.txt`. */
+export function isListed(reach: Reach, listed: ListedPaths, surroundings: Surroundings): boolean {
+  if (reach.paths.machine || reach.paths.path.length > MAX_PATH) return false
+  return listed.has(reach.paths.path) || listed.samples.some((sample) => names(reach, sample, surroundings))
 }
 
 /** Whether it names a credential in a place where a well-known tool keeps one. */

@@ -1,10 +1,9 @@
 import { followLinks, isOnThisDisk } from '@dsh-gates/rules-core/facts'
-import { hasWildcard, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
+import { cached, hasWildcard, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
 import type { FileEffect } from '@dsh-gates/rules-core/shell'
-import { segmentsOf, SHARED_PLACES, type Place, type Zone } from './places.ts'
+import { REMOTE_PLACES, segmentsOf, type Place, type Zone } from './places.ts'
 
 const EVERYTHING = /^(?:\*+|\*+\.\*+|\?\*|\[a-z\]\*)$/
-const REMOTE_PLACES: readonly Place[] = [{ zone: 'home', segments: ['home', '~'] }, ...SHARED_PLACES]
 
 /** A file or folder that a command changes, and where it lies. */
 export class Target {
@@ -27,7 +26,7 @@ export class Target {
   /** The path below that folder. */
   readonly inner: string
   readonly #places: readonly Place[]
-  readonly #tests: (((name: string) => boolean) | undefined)[] = []
+  readonly #tests = new Map<string, (name: string) => boolean>()
 
   constructor(effect: FileEffect, path: string, places: readonly Place[]) {
     const { kind, machine } = effect.paths
@@ -46,11 +45,7 @@ export class Target {
     // `**` can match no folder at all, which is the reading that reaches the most.
     this.segments = all.slice(0, length).filter((segment) => segment !== '**' || this.uncertain)
 
-    let around: Place | undefined
-    for (const place of this.#places) {
-      if (place.segments.length <= (around?.segments.length ?? -1)) continue
-      if (place.segments.every((name, at) => name === this.segments[at])) around = place
-    }
+    const around = this.#places.find((place) => this.#isIn(place))
     this.zone = kind === 'unknown' ? 'unknown' : (around?.zone ?? 'outside')
     this.inner = this.segments.slice(around?.segments.length ?? 0).join('/')
   }
@@ -74,9 +69,7 @@ export class Target {
   /** Its path below a folder of this zone, even if a nearer folder is the workspace. */
   within(zone: Zone): string | undefined {
     if (this.zone === 'unknown') return undefined
-    const around = this.#places.find(
-      (place) => place.zone === zone && place.segments.every((name, at) => name === this.segments[at]),
-    )
+    const around = this.#places.find((place) => place.zone === zone && this.#isIn(place))
     return around && this.segments.slice(around.segments.length).join('/')
   }
 
@@ -94,13 +87,16 @@ export class Target {
     // `*` leaves out dotfiles, and without recursion a command stops at the folder's own files.
     if (this.contents && /(?<!\*)\*$/.test(this.path) && path[segments.length]?.startsWith('.')) return false
     if (!this.recursive && path.length > segments.length + (this.contents ? 1 : 0)) return false
-    return segments.every((segment, at) => segment === path[at] || this.#matches(at, path[at]!))
+    return segments.every((segment, at) => segment === path[at] || this.#matches(segment, path[at]!))
   }
 
-  #matches(at: number, name: string): boolean {
-    const segment = this.segments[at]!
+  #isIn({ segments }: Place): boolean {
+    return segments.every((name, at) => name === this.segments[at])
+  }
+
+  #matches(segment: string, name: string): boolean {
     if (this.picked || !hasWildcard(segment) || (name.startsWith('.') && !segment.startsWith('.'))) return false
-    return (this.#tests[at] ??= wildcard(segment))(name)
+    return cached(this.#tests, segment, () => wildcard(segment))(name)
   }
 }
 

@@ -3,9 +3,9 @@ import { cached, inBoth } from '@dsh-gates/rules-core/internal'
 import type { Effect, Invocation } from '@dsh-gates/rules-core/shell'
 import { patternMistake } from '../config/entry-checks.ts'
 import { Exemptions } from '../config/exemptions.ts'
+import { ALWAYS_ON } from '../config/user-rules.ts'
 import type { Surroundings } from './context.ts'
 import type { Finding, Rule } from './rule.ts'
-import { ALWAYS_ON } from './rulebook.ts'
 import { commandLine, printable } from './text.ts'
 
 const MAX_OF_A_KIND = 4
@@ -62,13 +62,9 @@ export function allowLine(effect: Effect | undefined, surroundings: Surroundings
 
 /** Without repeats, and with at most a few findings of one rule: the last of them counts the rest. */
 export function condensed(found: readonly Stop[]): Stop[] {
-  const kinds = new Map<string, Map<string, Stop>>()
-  for (const stop of found) {
-    const kind = `${stop.action} ${stop.rule}`
-    kinds.set(kind, (kinds.get(kind) ?? new Map<string, Stop>()).set(stop.reason, stop))
-  }
-  return [...kinds.values()].flatMap((distinct) => {
-    const stops = [...distinct.values()]
+  const kinds = Map.groupBy(found, ({ action, rule }) => `${action} ${rule}`)
+  return [...kinds.values()].flatMap((all) => {
+    const stops = [...new Map(all.map((stop) => [stop.reason, stop])).values()]
     if (stops.length <= MAX_OF_A_KIND) return stops
     const { exemption: _, ...last } = stops[MAX_OF_A_KIND - 1]!
     const more = stops.length - MAX_OF_A_KIND

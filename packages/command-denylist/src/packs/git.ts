@@ -1,6 +1,6 @@
 import { hasWildcard } from '@dsh-gates/rules-core/internal'
 import type { GitEffect } from '@dsh-gates/rules-core/shell'
-import type { Check, Pack } from '../engine/rule.ts'
+import type { Pack } from '../engine/rule.ts'
 
 /** What a file is called and a branch is not. Git itself asks the index. */
 const FILE_LIKE =
@@ -9,12 +9,6 @@ const FILE_LIKE =
 /** What a branch or tag is called, even if it ends like a file, as `dependabot/next.js` does. */
 const REF_LIKE =
   /^(?:feat|feature|fix|bugfix|hotfix|chore|release|dependabot|renovate|origin|upstream)\/.*[^/]$|^v\d+\.\d/
-
-/** A clone in a temp folder may be deleted outright, so it may be reset too. */
-const inKeptRepository =
-  (test: (effect: GitEffect, check: Check) => boolean) =>
-  (effect: GitEffect, check: Check): boolean =>
-    test(effect, check) && !check.isScratch(effect.repository)
 
 function discardsChanges(effect: GitEffect): boolean {
   if (effect.op === 'checkout')
@@ -38,7 +32,7 @@ export const git: Pack = {
         'Use `git stash push`, which cleans the tree and keeps them. Before you move the branch, keep its commits with `git branch backup`',
       localWork: true,
       commands: ['hg update|up -C|--clean'],
-      git: inKeptRepository((effect) => effect.op === 'reset' && effect.mode === 'hard'),
+      git: (effect) => effect.op === 'reset' && effect.mode === 'hard',
       match: ['git reset --hard', 'git -C api reset origin/main --hard', 'hg update -C'],
       notMatch: ['git reset --soft HEAD~1', 'cd /tmp/clone && git reset --hard'],
     },
@@ -48,7 +42,7 @@ export const git: Pack = {
       would: { en: 'overwrite uncommitted changes', zh: '覆盖未提交的更改' },
       instead: 'Use `git stash push -- path`, which restores the file and keeps them',
       localWork: true,
-      git: inKeptRepository(discardsChanges),
+      git: discardsChanges,
       match: [
         'git checkout -- .',
         'git checkout src/app.ts',
@@ -65,7 +59,7 @@ export const git: Pack = {
       instead:
         'Leave them, or set them aside with `git stash push --include-untracked -- path`. Do not delete them in another way',
       localWork: true,
-      git: inKeptRepository(({ op }) => op === 'clean'),
+      git: ({ op }) => op === 'clean',
       match: ['git clean -fdx', 'git clean --force -d'],
       notMatch: ['git clean -fdn', 'git clean -fd --dry-run'],
     },
@@ -75,7 +69,7 @@ export const git: Pack = {
       would: { en: 'delete stashed work', zh: '删除 stash 中保存的工作' },
       instead: 'Leave it, or look at it with `git stash show -p`',
       localWork: true,
-      git: inKeptRepository(({ op }) => op === 'drop-stash'),
+      git: ({ op }) => op === 'drop-stash',
       match: ['git stash clear', 'git stash drop stash@{1}'],
       notMatch: ['git stash pop', 'git stash push -m drop'],
     },
@@ -88,13 +82,12 @@ export const git: Pack = {
       },
       instead: 'Leave it, or go without force, as in `git branch -d name`, so that git checks first',
       localWork: true,
-      git: inKeptRepository((effect, check) =>
+      git: (effect, check) =>
         effect.op === 'remove-worktree'
           ? effect.force && !check.isScratch(effect.worktree)
           : effect.op === 'delete-refs' &&
             effect.force &&
             effect.refs.some((ref) => !/^refs\/(?:tags|remotes)\//.test(ref)),
-      ),
       match: ['git branch -D feature', 'git worktree remove --force ../wip'],
       notMatch: ['git branch -d feature', 'git worktree remove ../wip', 'git worktree remove --force /tmp/base'],
     },
@@ -125,7 +118,7 @@ export const git: Pack = {
       action: 'ask',
       would: { en: 'rewrite history, or remove what could recover it', zh: '改写历史，或清除可用于恢复历史的记录' },
       instead: 'Work on a copy from `git clone --mirror . /tmp/copy`',
-      git: inKeptRepository(({ op }) => op === 'erase-history'),
+      git: ({ op }) => op === 'erase-history',
       match: [
         'git reflog expire --expire=now --all',
         'git gc --prune=now',

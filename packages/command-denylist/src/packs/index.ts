@@ -1,4 +1,4 @@
-import type { Pack } from '../engine/rule.ts'
+import type { Pack, Rule } from '../engine/rule.ts'
 import { cloud } from './cloud.ts'
 import { containers } from './containers.ts'
 import { database } from './database.ts'
@@ -27,3 +27,7 @@ export const PACKS: readonly Pack[] = [
   services,
   windows,
 ]
+
+export const RULES: readonly Rule[] = PACKS.flatMap((pack) => pack.rules)
+
+export const ruleWithId = (id: string): Rule => RULES.find((rule) => rule.id === id)!

@@ -3,7 +3,8 @@ import { placeOf, type GitAccess } from '@dsh-gates/rules-core/facts'
 import { cached, isWithin } from '@dsh-gates/rules-core/internal'
 import { fileEffect, type Effect } from '@dsh-gates/rules-core/shell'
 import type { Judge } from '../engine/judge.ts'
-import type { Finding, Rule } from '../engine/rule.ts'
+import type { Finding } from '../engine/rule.ts'
+import { ruleWithId } from '../packs/index.ts'
 import type { UndoLimits } from '../undo/limits.ts'
 import type { Authorship } from './authorship.ts'
 import { look, needsLook } from './look.ts'
@@ -14,7 +15,6 @@ export interface JudgedCall {
   readonly effects: readonly Effect[]
   readonly ofText: readonly Finding[]
   readonly judge: Judge
-  readonly rules: readonly Rule[]
   readonly undo: UndoLimits | false
 }
 
@@ -27,7 +27,7 @@ export function isWorthALook({ effects, ofText, judge }: JudgedCall): boolean {
 }
 
 export async function assess(
-  { effects, ofText, judge, rules, undo }: JudgedCall,
+  { effects, ofText, judge, undo }: JudgedCall,
   authorship: Authorship,
   access: GitAccess,
 ): Promise<Assessment> {
@@ -42,7 +42,7 @@ export async function assess(
       cached(rulings, effect, () => new Map()),
       id,
       () => {
-        const rule = rules.find((one) => one.id === id)!
+        const rule = ruleWithId(id)
         const finding = judge.finding(rule, effect, '')
         return finding && { id, action: finding.action, instead: rule.instead, exemption: finding.exemption }
       },

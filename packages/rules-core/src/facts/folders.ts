@@ -1,6 +1,7 @@
 // What the folders around a path hold. These look at once and start no process, for a verdict that cannot wait.
 import type { Dirent } from 'node:fs'
 import { posix } from 'node:path'
+import { cached } from '../cached.ts'
 import { resolvePath } from '../shell/paths.ts'
 import { exists } from './links.ts'
 import { readScript } from './scripts.ts'
@@ -31,4 +32,33 @@ export function repositoryOf(folder: string, home: string): string | undefined {
 export function branchOf(dotGit: string): string | undefined {
   const folder = /^gitdir: (.*)/.exec(readScript(dotGit) ?? '')?.[1] ?? dotGit
   return /^ref: refs\/heads\/(.*)/.exec(readScript(`${resolvePath(folder, posix.dirname(dotGit))}/HEAD`) ?? '')?.[1]
+}
+
+type Enters = (folder: string, level: number) => boolean
+
+/** The disk as one call sees it. It lists each folder once, and follows no link. */
+export class Listings {
+  readonly #known = new Map<string, readonly Dirent[]>()
+  #namesLeft = 20_000;
+
+  /** `top` and the folders below it that hold something, nearest first. */
+  *below(top: string, enters: Enters): Generator<{ folder: string; entries: readonly Dirent[] }> {
+    const queue = [{ folder: top, level: 0 }]
+    for (const { folder, level } of queue) {
+      const entries = enters(folder, level) ? cached(this.#known, folder, () => entriesNow(folder)) : []
+      if (entries.length > 0) yield { folder, entries }
+      for (const entry of entries)
+        if (entry.isDirectory()) queue.push({ folder: posix.join(folder, entry.name), level: level + 1 })
+    }
+  }
+
+  /** The files in them, until all searches together have met 20,000 names. */
+  *filesBelow(top: string, enters: Enters): Generator<string> {
+    for (const { folder, entries } of this.#namesLeft > 0 ? this.below(top, enters) : []) {
+      for (const entry of entries) {
+        if (this.#namesLeft-- <= 0) return
+        if (!entry.isDirectory()) yield posix.join(folder, entry.name)
+      }
+    }
+  }
 }

@@ -1,45 +1,34 @@
+// The lists of path globs that people write, under `protect` and `secrets`.
 import { posix } from 'node:path'
 import { ConfigError, pathPattern } from '@dsh-gates/rules-core'
 import { realPathOf } from '@dsh-gates/rules-core/facts'
-import { resolvePath } from '@dsh-gates/rules-core/internal'
+import { cached, resolvePath } from '@dsh-gates/rules-core/internal'
+import { keepingLast } from '../engine/keeping-last.ts'
 import { segmentsOf } from '../engine/places.ts'
 import { checkGlob } from './entry-checks.ts'
 import { tidied } from './patterns.ts'
 
-/** The `protect` list of one config or rule file. */
-export class Protection {
-  readonly #globs: readonly string[]
-  readonly #source: 'config' | 'project'
-  #last: { readonly key: string; readonly paths: ProtectedPaths } | undefined
+/** What a list names if a relative glob starts at `base`. */
+export type PathList = (base: string, home: string) => ListedPaths
 
-  constructor(globs: readonly string[], source: 'config' | 'project') {
-    this.#globs = globs.map((glob) => (glob.length > 1000 ? glob : tidied(glob)))
-    this.#source = source
-    for (const [at, glob] of this.#globs.entries()) checkGlob(glob, ['protect', at])
-    if (this.#globs[0]?.startsWith('!')) {
-      throw new ConfigError(['protect', 0], {
-        en: 'an entry with ! is an exception to the entries before it, so it cannot come first',
-        zh: '以 ! 开头的条目是它前面各条目的例外，所以不能放在第一位',
-      })
-    }
+/** Undefined for an empty list. Throws a ConfigError for a bad entry. */
+export function pathList(key: string, entries: readonly string[], source: 'config' | 'project'): PathList | undefined {
+  if (entries.length === 0) return undefined
+  const globs = entries.map(tidied)
+  for (const [at, glob] of globs.entries()) checkGlob(glob, [key, at])
+  if (globs[0]!.startsWith('!')) {
+    throw new ConfigError([key, 0], {
+      en: 'an entry with ! is an exception to the entries before it, so it cannot come first',
+      zh: '以 ! 开头的条目是它前面各条目的例外，所以不能放在第一位',
+    })
   }
-
-  get isEmpty(): boolean {
-    return this.#globs.length === 0
-  }
-
-  /** What is protected if a relative glob starts at `base`. */
-  from(base: string, home: string): ProtectedPaths {
-    const key = `${base}\0${home}`
-    if (this.#last?.key !== key) {
-      const guards = this.#globs.flatMap((entry, order) => {
-        const readings = readingsOf(entry.replace(/^!/, ''), this.#source)
-        return readings.flatMap((glob) => guardsOf(glob, base, home, { order, excepts: entry.startsWith('!') }))
-      })
-      this.#last = { key, paths: new ProtectedPaths(guards) }
-    }
-    return this.#last.paths
-  }
+  return keepingLast((base, home) => {
+    const guards = globs.flatMap((entry, order) => {
+      const readings = readingsOf(entry.replace(/^!/, ''), source)
+      return readings.flatMap((glob) => guardsOf(glob, base, home, { order, excepts: entry.startsWith('!') }))
+    })
+    return new ListedPaths(guards)
+  })
 }
 
 /** One reading of one entry. */
@@ -85,6 +74,8 @@ const STEPS_OF_A_MATCH = 20
 
 /** Thousands of globs in a command, against a thousand in a list, would otherwise hold up the host for many seconds. */
 export class Budget {
+  /** How many more folders may be searched for rule files. */
+  folders = 300
   #left = MAX_STEPS
 
   spend(steps: number): void {
@@ -94,17 +85,19 @@ export class Budget {
 }
 
 /** Case is ignored, as Windows and macOS do. Finding a path's guards takes about as long for a thousand as for one. */
-export class ProtectedPaths {
+export class ListedPaths {
+  /** One path that each entry stands for. */
+  readonly samples: string[] = []
   readonly #byStart = new Map<string, { guards: Guard[]; clues?: RegExp }>()
   readonly #byFolderAbove = new Map<string, Guard[]>()
 
   constructor(guards: readonly Guard[]) {
     for (const guard of guards) {
       const start = guard.start.toLowerCase()
-      if (!this.#byStart.get(start)?.guards.push(guard)) this.#byStart.set(start, { guards: [guard] })
-      for (const folder of guard.excepts ? [] : foldersOf(start)) {
-        if (!this.#byFolderAbove.get(folder)?.push(guard)) this.#byFolderAbove.set(folder, [guard])
-      }
+      cached(this.#byStart, start, () => ({ guards: [] })).guards.push(guard)
+      if (guard.excepts) continue
+      for (const folder of foldersOf(start)) cached(this.#byFolderAbove, folder, () => []).push(guard)
+      this.samples.push(resolvePath(`./${guard.rest.replaceAll('**/', '').replace(/[*?]+/g, 'a')}`, guard.start))
     }
   }
 
