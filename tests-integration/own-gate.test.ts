@@ -32,6 +32,21 @@ test('the guide’s gate is short, compiles in a fresh project, and passes its o
   await expect(inProject('node', 'gate.test.js')).resolves.toMatchObject({ stderr: '' })
 })
 
+test('the package exports what its README lists, and nothing else', async () => {
+  const readme = readFileSync(join(REPO, 'packages/rules-core/README.md'), 'utf8')
+  const listed = Array.from(readme.matchAll(/^\| `(@dsh-gates\S+)` \| (.*)/gm), ([, entry, holds]) => [
+    entry,
+    Array.from(holds!.matchAll(/`(\w+)[`(]/g), ([, name]) => name!).sort(),
+  ])
+  const list = `
+    import manifest from '@dsh-gates/rules-core/package.json' with { type: 'json' }
+    const entries = Object.keys(manifest.exports).filter((path) => path !== './package.json')
+    const names = entries.map((path) => manifest.name + path.slice(1))
+    console.log(JSON.stringify(await Promise.all(names.map(async (name) => [name, Object.keys(await import(name))]))))`
+  const { stdout } = await inProject('node', '--input-type=module', '--eval', list)
+  expect(JSON.parse(stdout)).toEqual(listed)
+})
+
 test('the guide’s gate stops a read by any route', async () => {
   await using host = await startHost({ patch: [insert('private-payroll', 'gate.js')] })
   writeFileSync(join(host.machine.workspace, 'payroll.csv'), 'wages')

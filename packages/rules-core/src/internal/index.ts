@@ -1,4 +1,4 @@
-// What this project's own gates share. It can change in any release.
+// What this project's own gates share. The published package does not export it.
 export { cached } from '../cached.ts'
 export { Options, wordSet } from '../shell/programs/options.ts'
 export { isWithin, programName, resolvePath } from '../shell/paths.ts'
