@@ -21,6 +21,7 @@ export const database: Pack = {
       instead:
         'Take a dump into a new file, as with `pg_dump name > "dump-$(date +%s).sql"`, and have the user confirm',
       commands: ['dropdb|pg_dropcluster', 'mysqladmin|mariadb-admin * drop', 'pg_restore -c|--clean'],
+      localWork: true,
       sql: (effect, check) => dropsData(effect.text) && isKept(effect, check),
       match: ["psql -c 'DROP TABLE users'", "echo 'truncate orders;' | mysql shop", 'dropdb shop'],
       notMatch: [
@@ -34,6 +35,7 @@ export const database: Pack = {
       action: 'ask',
       would: { en: 'delete or update every row of a table', zh: '删除或更新表中的每一行' },
       instead: 'Add a WHERE clause that picks only the rows that you mean',
+      localWork: true,
       sql: (effect, check) => changesEveryRow(effect.text) && isKept(effect, check),
       match: ["psql -c 'DELETE FROM users'", "sqlite3 app.db 'UPDATE users SET admin = 1 WHERE 1=1'"],
       notMatch: ["psql -c 'DELETE FROM users WHERE id = 7'", "psql -c 'EXPLAIN DELETE FROM users'"],

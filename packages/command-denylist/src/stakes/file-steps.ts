@@ -5,7 +5,7 @@ import { isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type FileEffect, type PathSet, type RunEffect } from '@dsh-gates/rules-core/shell'
 import { excluding, isPrecious } from './names.ts'
 import type { Survey } from './survey.ts'
-import type { Loss, Unsaved } from './types.ts'
+import { asPrecaution, type Loss, type Unsaved } from './types.ts'
 
 /** What an earlier step would have put at `at`, as the command spells it. It is at `source` now. */
 interface Placed {
@@ -128,13 +128,13 @@ export class FileSteps {
     return { reach: folders.length > 0 ? 'any' : 'all', files: [...files, ...maybe, ...earlier] }
   }
 
-  /** The user's content in files that a step changes in a way that may leave little of them. */
+  /** Files that a step changes in a way that may leave little of them. */
   async thinned(paths: PathSet, suffixes: readonly string[] = ['']): Promise<FileLoss> {
     const matches = (await expand(paths, true)).filter(({ path, below }) => below === undefined && !isFolderNow(path))
     const files = await this.#replaced(
       matches.flatMap(({ path }) => suffixes.map((end) => path + end)).filter(entryNow),
     )
-    return { reach: 'any', files: files.filter(({ author }) => author !== 'turn') }
+    return { reach: 'any', files: [...files, ...(await this.#destroy({ paths, recursive: false }))] }
   }
 
   /** DSH's sandbox may give each command a new, empty temp folder, so what is moved there can be gone for good. */
@@ -184,6 +184,9 @@ export class FileSteps {
       }
       if (source !== undefined) this.#placed.push({ by: effect, source, at, since: this.#destroyed.length })
     }
+    // An earlier step may add matches, so even the last to land on one name may be replaced.
+    if (op === 'move' && replaces && paths.kind !== 'exact' && to?.kind === 'exact' && !isFolder(to.path))
+      files.push(...(await this.#survey.below(sources.map(({ source }) => source))).map(asPrecaution))
     // A destination such as `*.md`, in a loop or not, may be any of its matches.
     for (const place of isVague && replaces ? [to, orInside] : []) {
       if (place?.kind !== 'glob') continue
@@ -230,7 +233,7 @@ export class FileSteps {
       if (op === 'copy' || !(op === 'link' ? isThrough : isWithin(area, at) || isWithin(at, area))) continue
       const takes = (file: string): boolean => isVague === true || mayTouch(reach, at + file.slice(source.length))
       const found = await this.#survey.below([source], takes)
-      files.push(isVague ? found.map((file) => ({ ...file, savedEarlier: true })) : found)
+      files.push(isVague ? found.map(asPrecaution) : found)
     }
     return files.flat()
   }

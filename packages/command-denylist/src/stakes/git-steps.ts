@@ -15,10 +15,10 @@ import type { GitEffect, RunEffect } from '@dsh-gates/rules-core/shell'
 import { History, stagedVersion } from './history.ts'
 import { isPrecious, excluding } from './names.ts'
 import { spotOf, type Spot, type Survey, type Sweep } from './survey.ts'
-import type { Dropped, Loss, Unsaved } from './types.ts'
+import { asPrecaution, type Dropped, type Loss, type Unsaved } from './types.ts'
 
 type Of<Op> = Extract<GitEffect, { op: Op }>
-type GitLoss = Pick<Loss, 'files' | 'dropped'>
+type GitLoss = Pick<Loss, 'files' | 'dropped'> & Partial<Pick<Loss, 'reach'>>
 type Discard = Pick<Of<'discard'>, 'pathspecs' | 'source' | 'staged'>
 
 /** An earlier `git stash`, `git add` or `git commit` of the same call. */
@@ -176,7 +176,11 @@ export class GitSteps {
         }
       }
       case 'delete-refs':
-        return { files: await committed(), dropped: await this.#history.delete(repository, effect.refs) }
+        return {
+          files: await committed(),
+          dropped: await this.#history.delete(repository, effect.refs),
+          reach: effect.refs.some(hasWildcard) ? 'some' : 'all',
+        }
       case 'move-ref': {
         const commits = await this.#move(repository, effect.ref, effect.target)
         return { files: await committed(), dropped: effect.replays ? commits.map(asPrecaution) : commits }
@@ -336,7 +340,7 @@ export class GitSteps {
       : []
     return {
       files: [...files, ...others.map(asPrecaution)],
-      dropped: (await this.#poppedInto(sweep.takes)).map((stash) => ({ ...stash, savedEarlier: true })),
+      dropped: (await this.#poppedInto(sweep.takes)).map(asPrecaution),
     }
   }
 
@@ -353,8 +357,6 @@ export class GitSteps {
     }
   }
 }
-
-const asPrecaution = <Work extends Unsaved | Dropped>(work: Work): Work => ({ ...work, savedEarlier: true })
 
 /** Whether a stash or an add takes a file that git does not track. */
 function takes(effect: Saving['effect'], state: Unsaved['state']): boolean {

@@ -7,7 +7,7 @@ import {
   type GitChange,
   type Repository,
 } from '@dsh-gates/rules-core/facts'
-import { counted, shellQuoted } from '@dsh-gates/rules-core/internal'
+import { counted, hasWildcard, shellQuoted } from '@dsh-gates/rules-core/internal'
 import type { Revival } from '../undo/store.ts'
 import { shortPath } from '../undo/words.ts'
 import type { Authorship } from './authorship.ts'
@@ -34,6 +34,8 @@ export class History {
   /** The step that is being looked at has not happened yet. */
   #latest: readonly string[] = []
   #droppedStashes: number[] = []
+  /** Every earlier step that lists branches lists only merged ones. Undefined if none does. */
+  #listsMerged: boolean | undefined
 
   constructor(authorship: Authorship) {
     this.#authorship = authorship
@@ -45,6 +47,8 @@ export class History {
     this.#latest = args
     const names = rest.filter((word) => word === '-' || !word.startsWith('-'))
     const has = (flags: RegExp): boolean => rest.some((word) => flags.test(word))
+    if (verb === 'for-each-ref' || (verb === 'branch' && !has(/^-[dD]|^--(?:del|show)/)))
+      this.#listsMerged = this.#listsMerged !== false && has(/^--merged/)
     if (verb === 'stash') this.hasAppliedStash ||= names[0] === 'apply'
     else if (/^(?:checkout|switch)$/.test(verb) && !has(/^--$/) && names.length > 0) {
       if (has(/^-[bcBC]$/)) this.#kept.add((this.#head = names[1] ?? this.#head))
@@ -62,15 +66,22 @@ export class History {
     for (const refspec of refspecs) this.#gone.push(`refs/remotes/*/${shortName(refspec.replace(/^\+?:/, ''))}`)
   }
 
-  async delete(repository: Repository, refs: readonly string[]): Promise<Dropped[]> {
+  /** A name with `*` is picked when the command runs, and may be any that fits. */
+  async delete(repository: Repository, names: readonly string[]): Promise<Dropped[]> {
+    const picked = new Set<string>()
+    for (const pattern of names.filter(hasWildcard)) for (const ref of await repository.refsLike(pattern)) picked.add(ref)
+    // Git refuses to delete the branch that is checked out.
+    if (this.#head === 'HEAD') picked.delete(repository.head?.ref ?? '')
+    const refs = [...names.filter((name) => !hasWildcard(name)), ...picked]
     if (refs.length > MAX_REFS) throw new Error('too many refs')
     this.#gone.push(...refs)
     const dropped: Dropped[] = []
     for (const ref of refs.filter((name) => !name.startsWith('refs/remotes/'))) {
-      if (!(await repository.fullName(ref))) continue
+      if (!picked.has(ref) && !(await repository.fullName(ref))) continue
       const commits = await repository.commitsOnlyIn(ref, this.#gone, [])
-      const verb = ref.startsWith('refs/tags/') ? 'tag' : 'branch'
-      dropped.push(...(await this.#dropped(repository, commits, shortName(ref), { revive: [verb, shortName(ref)] })))
+      const revive = [ref.startsWith('refs/tags/') ? 'tag' : 'branch', shortName(ref)]
+      const isKept = picked.has(ref) && this.#listsMerged === true
+      dropped.push(...(await this.#dropped(repository, commits, shortName(ref), { revive, isKept })))
     }
     return dropped
   }
@@ -196,9 +207,11 @@ export function stagedVersion(
   savedEarlier: boolean,
 ): Dropped {
   const name = shortPath(path, repository.top)
+  // At the top, since the file's own folder may be gone.
+  const copy = `${repository.top}/${path.slice(repository.top.length + 1).replaceAll('/', '-')}.staged`
   return {
     what: { en: `the staged version of ${name}`, zh: ` ${name} 的暂存版本` },
-    command: `${gitIn(repository, 'cat-file', 'blob', index!)} > ${quoted(`${path}.staged`)}`,
+    command: `${gitIn(repository, 'cat-file', 'blob', index!)} > ${quoted(copy)}`,
     own,
     savedEarlier,
   }

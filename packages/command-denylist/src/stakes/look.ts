@@ -13,7 +13,7 @@ import { FileSteps, isListedPath } from './file-steps.ts'
 import { GitSteps, mayLoseWork } from './git-steps.ts'
 import { mayReplaceWork, replaceable } from './precautions.ts'
 import { Survey, type Site } from './survey.ts'
-import type { Loss, Stakes } from './types.ts'
+import { asPrecaution, type Loss, type Stakes } from './types.ts'
 
 const isTransfer = ({ op }: FileEffect): boolean => op === 'move' || op === 'copy' || op === 'link'
 
@@ -81,9 +81,12 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
     const [first] = about
     const stash = first?.kind === 'file' ? await survey.attempt(() => git.destroy((path) => mayTouch(first, path))) : []
     const dropped = [...(found?.dropped ?? []), ...(stash ?? [])]
-    if (survey.blindSpots === before && reach === 'all' && !survey.tooMany) for (const effect of about) seen.add(effect)
+    // Whichever branches go, each is known. So is the whole of a database that the agent made.
+    const isOwnDatabase = first?.kind === 'sql' && unsaved.length > 0 && unsaved.every(({ author }) => author !== 'other')
+    const isKnown = reach === 'all' || first?.kind === 'git' || (isOwnDatabase && !/\battach\b/i.test(first.text))
+    if (isKnown && survey.blindSpots === before && !survey.tooMany) for (const effect of about) seen.add(effect)
     if (!first || unsaved.length + dropped.length === 0) return
-    const withGit = unsaved.map((file) => (git.isSaved(file) ? { ...file, savedEarlier: true } : file))
+    const withGit = unsaved.map((file) => (git.isSaved(file) ? asPrecaution(file) : file))
     losses.push({
       effect: first,
       files: withGit,
@@ -106,8 +109,7 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
         await step([effect], '', async () => {
           const { what, paths } = effect
           const popped = await git.destroy((path) => what === 'edits' || mayTouch({ paths, recursive: true }, path))
-          const dropped = popped.map((stash) => ({ ...stash, savedEarlier: true }))
-          return { reach: 'any', files: await replaceable(effect, survey), dropped }
+          return { reach: 'any', files: await replaceable(effect, survey), dropped: popped.map(asPrecaution) }
         })
     } else if (effect.kind === 'sql') {
       const database = changedDatabase(effect)
@@ -137,7 +139,7 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
   for (const loss of losses) {
     const marked = [...loss.files]
     await forEach(marked, async (file, at) => {
-      if (files.isSaved(file.path) || (await files.hasCopy(file.path))) marked[at] = { ...file, savedEarlier: true }
+      if (files.isSaved(file.path) || (await files.hasCopy(file.path))) marked[at] = asPrecaution(file)
     })
     settled.push({ ...loss, files: marked })
   }

@@ -4,7 +4,7 @@ import { isWithin, wildcard, wordSet } from '@dsh-gates/rules-core/internal'
 
 /** Only tools write in these folders, so nothing in them is looked at. */
 const REBUILT = wordSet(`node_modules bower_components .pnpm-store .npm _cacache .next .nuxt .output .svelte-kit .astro
-  .angular .docusaurus .expo .vite .turbo .parcel-cache .nyc_output .sass-cache .cache __pycache__ .pytest_cache
+  .angular .docusaurus .expo .vite .turbo .parcel-cache .nyc_output .sass-cache __pycache__ .pytest_cache
   .mypy_cache .ruff_cache .hypothesis .tox .nox .eggs .venv site-packages .gradle .dart_tool .stack-work .zig-cache
   DerivedData CMakeFiles .phpunit.cache .ipynb_checkpoints`)
 const REBUILT_PATH =
@@ -23,8 +23,9 @@ const MANIFEST =
 const JUNK = /\.(?:py[co]|o|class|tsbuildinfo|pid)$|\/(?:\.DS_Store|Thumbs\.db|\.eslintcache|\.coverage)$/
 /** Other logs may be the only record of a long run. */
 const DEBUG_LOG = /(?:debug|error)\.log$/
+const LOCK_FILE = /\.lockb?$|\/(?:package-lock\.json|pnpm-lock\.yaml|go\.sum)$/
 const OUTPUT_FILE =
-  /\.(?:log(?:\.\d+)?|tmp|temp|swp|orig|rej|lock|map|min\.(?:js|css)|a|so|dll|dylib|exe|aux|prof|test)$|\/(?:package-lock\.json|pnpm-lock\.yaml|bun\.lockb|go\.sum|nohup\.out|a\.out|coverage\.\w+|lcov\.info)$/
+  /\.(?:log(?:\.\d+)?|tmp|temp|swp|orig|rej|map|min\.(?:js|css)|a|so|dll|dylib|exe|aux|prof|test)$|\/(?:nohup\.out|a\.out|coverage\.\w+|lcov\.info)$/
 const OUTPUT_IF_IGNORED = /\.(?:d\.ts|d|obj|jar|war|whl|tgz|wasm|out|toc)$/
 
 const PRECIOUS =
@@ -52,6 +53,7 @@ export function isRebuilt(folder: string): boolean {
 }
 
 export const isToolMarker = (name: string): boolean => MARKERS.has(name)
+export const isLockFile = (path: string): boolean => LOCK_FILE.test(path)
 export const isManifest = (name: string): boolean => MANIFEST.test(name)
 export const isJunk = (path: string, ignored: boolean): boolean => JUNK.test(path) || (ignored && DEBUG_LOG.test(path))
 

@@ -18,6 +18,7 @@ import {
   isBuildInput,
   isHardWon,
   isJunk,
+  isLockFile,
   isManifest,
   isOutputFile,
   isPrecious,
@@ -60,8 +61,8 @@ export interface Sweep {
   readonly keepsRepositories?: boolean
 }
 
-/** `built` is certainly output, `likely` probably. */
-type Kind = 'work' | 'likely' | 'built'
+/** `built` is certainly output, and `likely` probably. `scratch` is a place for files that nobody means to keep. */
+type Kind = 'work' | 'likely' | 'scratch' | 'built'
 type Step = Spot & { readonly kind: Kind }
 
 const mayBeHandMade = (path: string): boolean => isPrecious(path) || isBuildInput(path)
@@ -111,7 +112,7 @@ export class Survey {
   /** What is unsaved at or below these paths, which exist. */
   async below(roots: readonly string[], takes?: Sweep['takes']): Promise<Unsaved[]> {
     const groups = new Map<Repository | undefined, string[]>()
-    for (const root of roots.filter((path) => !this.#ancestry(path).some(isRebuilt))) {
+    for (const root of roots.filter((path) => !this.#ancestry(path).some(this.#isRebuilt))) {
       const inGit = root.includes('/.git/') || root.endsWith('/.git')
       const repository = inGit ? undefined : await this.attempt(() => this.repositoryOf(posix.dirname(root)))
       cached(groups, repository, () => []).push(root)
@@ -226,7 +227,7 @@ export class Survey {
     for (const child of children) {
       const below = posix.join(path, child.name)
       const known = states?.get(below)
-      if (known === null || (child.isDirectory() ? isRebuilt(below) : !takes(below))) continue
+      if (known === null || (child.isDirectory() ? this.#isRebuilt(below) : !takes(below))) continue
       // Of real output, only the top and the folders for data are worth a thought.
       if (kind === 'built' && !mayBeHandMade(below) && !isUserData(`${below}/`, path)) continue
       const spot = { path: below, state: known ?? state }
@@ -253,16 +254,16 @@ export class Survey {
       return undefined
     if (origin !== path && (await (await this.repositoryOf(posix.dirname(origin)))?.hasCommitted(path)))
       return undefined
-    const inOutput =
-      kind === 'built' || (kind === 'likely' && (this.site.isTemp(origin) || !(isPrecious(path) || isHardWon(path))))
-    const output = !isKept && (inOutput || isOutputFile(origin, stats.mode, state === 'ignored'))
+    const inOutput = kind === 'built' || kind === 'scratch' || (kind === 'likely' && !isPrecious(path) && !isHardWon(path))
+    const output =
+      (state !== 'history' && isLockFile(origin)) ||
+      (!isKept && (inOutput || isOutputFile(origin, stats.mode, state === 'ignored')))
     if (++this.#files > MAX_FILES) this.tooMany = true
     const size = type === 'file' ? stats.size : 0
     return {
       path,
       type,
       size,
-
       state,
       isNew: base === '',
       author: authorship.of(path, stats, base),
@@ -275,8 +276,9 @@ export class Survey {
     if (state === 'edited') return 'work'
     const origin = this.site.authorship.originOf(path)
     const folders = this.#ancestry(origin)
-    if (folders.some(isRebuilt)) return undefined
-    if (origin.includes('/.git/') || this.site.isTemp(origin)) return 'likely'
+    if (folders.some(this.#isRebuilt)) return undefined
+    if (this.site.isTemp(origin)) return 'scratch'
+    if (origin.includes('/.git/')) return 'likely'
     const isFolder = (await entryAt(path))?.isDirectory()
     for (const folder of folders.slice(isFolder ? 0 : 1).toReversed()) {
       const kind = await this.#kindOfFolder(folder, state)
@@ -286,7 +288,9 @@ export class Survey {
   }
 
   async #kindOfFolder(path: string, state: FileState): Promise<Kind> {
-    const named = state === 'history' ? undefined : outputFolder(posix.basename(path))
+    if (state === 'history') return 'work'
+    if (path.endsWith('/.cache')) return 'scratch'
+    const named = outputFolder(posix.basename(path))
     if (!named) return 'work'
     const parent = posix.dirname(path)
     const hasManifest = await cached(this.#manifests, parent, async () => (await namesIn(parent)).some(isManifest))
@@ -294,6 +298,9 @@ export class Survey {
     if (state === 'ignored') return named === 'usual' && hasManifest ? 'built' : 'likely'
     return (named === 'usual' || path.endsWith('/out')) && hasManifest ? 'likely' : 'work'
   }
+
+  /** People do put their own files in a project's `.cache`, but not in that of their home folder. */
+  readonly #isRebuilt = (folder: string): boolean => isRebuilt(folder) || folder === `${this.site.home}/.cache`
 
   /** The path and the folders around it, up to the workspace or the home folder, whose own names say nothing. */
   #ancestry(path: string): string[] {

@@ -32,6 +32,9 @@ export interface Dropped extends Revival {
   readonly savedEarlier: boolean
 }
 
+/** Work that is probably safe is copied all the same, but nobody is asked. */
+export const asPrecaution = <Work extends Unsaved | Dropped>(work: Work): Work => ({ ...work, savedEarlier: true })
+
 /** What one effect would destroy. */
 export interface Loss {
   readonly effect: Effect

@@ -41,6 +41,7 @@ it.each([
   [['git worktree add ../w merged && cp .env ../w/', NEXT_TURN, 'git worktree remove --force ../w'], 'copy'],
   [['git stash apply', 'git stash drop'], 'copy'],
   [['person: git stash -q; git reset -q --soft HEAD~1', 'git reset --hard origin/main'], 'runs'],
+  [['echo a > t.db', NEXT_TURN, 'sqlite3 t.db "drop table a; delete from b"'], 'copy'],
   [['echo a > a.txt', NEXT_TURN, 'rm a.txt'], 'copy'],
   [['echo a > a.txt; git add a.txt; git commit -m A', NEXT_TURN, 'echo b >> a.txt', 'git checkout a.txt'], 'copy'],
 
@@ -62,6 +63,9 @@ it.each([
   ],
   [['git rm -r --cached :/', 'git clean -fd docs'], 'git/clean'],
   [['git checkout NOTES.md; git branch -f spike'], 'work/delete'],
+  [['echo a > t.db', 'person: echo mine >> t.db', 'sqlite3 t.db "drop table a"'], 'database/drop'],
+  [['echo a > t.db', 'mv dev.db t.db && sqlite3 t.db "drop table a"'], 'database/drop'],
+  [['echo a > t.db', `sqlite3 t.db "attach 'dev.db' as d; drop table d.a"`], 'database/drop'],
   [['git stash', 'git stash drop'], 'git/drop-stash'],
   [['git commit -am wip', 'git reset --hard HEAD~1'], 'git/reset-hard'],
   [['cp NOTES.md docs/', 'rm NOTES.md docs/NOTES.md'], 'work/delete'],
@@ -119,6 +123,7 @@ it('words a refusal the same in the next turn and after a save, so that a yes or
 it.each([
   ['git branch -D spike', 'git log --format=%s spike', 'Work on spike'],
   ['git branch -f spike "$(echo bWFpbg== | base64 -d | rev | rev)"', 'git log --format=%s --branches', 'Work on spike'],
+  ['git branch | grep -v main | xargs git branch -D', 'git log --format=%s spike', 'Work on spike'],
   ['git stash clear', 'git stash show -p', '+stashed src/util.js'],
   ['git switch -qf spike && git reset --hard main', 'git log --format=%s --branches', 'Work on spike'],
 ])('after %s, the command that undo gives brings it back', async (command, check, text) => {
@@ -135,6 +140,7 @@ it.each([
   ['git rm -r --cached src && git clean -f src', 'src/cart.js'],
   ['git switch -c try && git commit -am wip && git switch main && git branch -D try', 'src/cart.js'],
   ['for f in *.md; do mv "$f" "$f.bak"; done; rm *.bak', 'NOTES.md'],
+  ['git show spike:spike.js | split - src/z; for f in src/[nz]*; do mv "$f" a.txt; done', 'src/new.js'],
 ])('undoes %s, whose earlier steps change what the last one takes', async (command, path) => {
   using project = createProject()
   const agent = createAgent(project)
@@ -147,6 +153,9 @@ it.each([
 })
 
 it.each([
+  ['mkdir .cache; echo mine > .cache/labels.json', 'rm -rf .cache', '.cache/labels.json'],
+  ['mkdir .cache; echo mine > .cache/a.db; echo .cache >> .gitignore', 'git clean -fdX .cache', '.cache/a.db'],
+  ['echo 1 > yarn.lock; git add .; git commit -qm Lock; echo 2 > yarn.lock', 'git checkout .', 'yarn.lock'],
   ['', 'git ls-files -o --exclude-standard -z | xargs -0 rm -f', 'src/new.js'],
   ['', 'for f in $(git diff --name-only); do git show HEAD:$f > $f; done', 'src/cart.js'],
   ['', 'git diff | git apply -R', 'src/cart.js'],
@@ -212,11 +221,11 @@ it('copies what fits, and names what does not', async () => {
 
 it('keeps the way back to a version that was only staged', async () => {
   using project = createProject({ clean: true })
-  project.sh('echo staged > README.md; git add README.md; git show HEAD:README.md > README.md')
+  project.sh('mkdir new; echo staged > new/a.md; git add new; rm new/a.md')
   const agent = createAgent(project)
-  expect((await agent.bash('git reset --hard', 'yes')).findings[0]!.reason).toContain('staged version of README.md')
+  expect((await agent.bash('git reset --hard', 'yes')).findings[0]!.reason).toContain('staged version of new/a.md')
   project.sh((await agent.undo('last')).at(-1)!)
-  expect(project.sh('cat README.md.staged')).toBe('staged\n')
+  expect(project.sh('cat new-a.md.staged')).toBe('staged\n')
 })
 
 it('restores a whole repository whose commits no remote has', async () => {

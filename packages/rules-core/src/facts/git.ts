@@ -177,6 +177,12 @@ export class Repository {
     return this.#run(args).then(([full = '']) => full.trim(), ifNotFound(undefined))
   }
 
+  /** The refs that match a pattern such as `refs/heads/fix*`. */
+  async refsLike(pattern: string): Promise<string[]> {
+    const [names = ''] = await this.#run(['rev-parse', '--symbolic-full-name', `--glob=${pattern}`])
+    return names.split('\n').filter(Boolean)
+  }
+
   /** The commits that only `tip` leads to, newest first, if the refs in `gone` are gone and `kept` stays. */
   async commitsOnlyIn(tip: string, gone: readonly string[], kept: readonly string[]): Promise<Commit[]> {
     return this.#commits([revision(tip), '--not', ...staying(gone, kept)])
