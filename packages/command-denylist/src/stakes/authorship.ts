@@ -12,6 +12,14 @@ interface Span {
   end: number
   /** False if a call may have replaced files of the user's with new ones, as `sed -i` and `git stash pop` do. */
   claimsNewFiles: boolean
+  /** If a tool did the changing: whether a file had nobody's edits before. The tool can then make it again. */
+  foundClean: ((path: string) => boolean) | undefined
+}
+
+/** What a call is known to do, beyond writing the files that it names. */
+export interface Conduct extends Pick<Span, 'claimsNewFiles'> {
+  /** A `formatter` rewrites a folder. A call that is only a `merge` stops at any file with edits. */
+  readonly tool?: 'formatter' | 'merge' | undefined
 }
 
 interface Note {
@@ -22,6 +30,10 @@ interface Note {
   readonly before: readonly string[]
   /** Someone else had been the last to change it. */
   readonly afterOthers?: boolean
+  /** It had no changes but a tool's. */
+  readonly afterTool?: boolean
+  /** It was made for the output of a job, which goes on writing between calls. */
+  readonly isJobs?: boolean
 }
 
 /** A file system's clock runs up to one tick behind. */
@@ -46,16 +58,23 @@ export class Authorship {
   nextTurn(): void {
     this.#turn++
     this.#turnStart = Infinity
-    this.#editedBefore.clear()
+    this.#editedBefore = new Map()
     this.#beforeStashes = []
     for (const call of this.#running) this.end(call)
   }
 
-  begin(call: object, claimsNewFiles: boolean): void {
+  begin(call: object, { claimsNewFiles, tool }: Conduct): void {
     const start = Date.now() + 1
     this.#turnStart = Math.min(this.#turnStart, start)
-    if (this.#running.size === 0) this.#spans.push({ turn: this.#turn, start, end: Infinity, claimsNewFiles })
-    else this.#spans.at(-1)!.claimsNewFiles &&= claimsNewFiles
+    const [turn, edited] = [this.#turn, this.#editedBefore]
+    const isUntouched = (path: string): boolean => isClean(path, edited) && (this.#notes.get(path)?.turn ?? -1) < turn
+    const foundClean = tool && (tool === 'merge' ? () => true : isUntouched)
+    if (this.#running.size === 0) this.#spans.push({ turn, start, end: Infinity, claimsNewFiles, foundClean })
+    else {
+      const shared = this.#spans.at(-1)!
+      shared.claimsNewFiles &&= claimsNewFiles
+      shared.foundClean = undefined
+    }
     this.#running.add(call)
   }
 
@@ -64,21 +83,24 @@ export class Authorship {
   }
 
   /** Call it just before the agent writes to a file. */
-  noteWrite(path: string): void {
+  noteWrite(path: string, isJobs = false): void {
     const stats = entryNow(path)
-    if (!stats) return void this.#notes.set(path, { madeIn: this.#turn, turn: this.#turn, before: [] })
-    if (!stats.isFile() || (this.#notes.get(path)?.turn === this.#turn && this.#changedByAgent(stats))) return
+    if (!stats) return void this.#notes.set(path, { madeIn: this.#turn, turn: this.#turn, before: [], isJobs })
+    if (!stats.isFile() || (this.#notes.get(path)?.turn === this.#turn && this.#changedByAgent(path, stats))) return
     const madeIn = this.#madeIn(path, stats)
     this.#notes.set(path, {
       madeIn,
       turn: this.#turn,
       before: madeIn === this.#turn ? [] : blobIdsNow(path, stats),
-      afterOthers: !this.#changedByAgent(stats),
+      afterOthers: !this.#changedByAgent(path, stats),
+      afterTool: this.isToolMade(path, stats),
+      isJobs: isJobs && madeIn !== undefined,
     })
   }
 
   /** Call it just before a move. Returns whether what moves is the agent's own. */
   noteMove(from: string, to: string): boolean {
+    this.noteWrite(to)
     const stats = entryNow(from)
     const isOwn = !stats || this.#madeIn(from, stats) !== undefined
     const origin = this.originOf(from)
@@ -115,10 +137,12 @@ export class Authorship {
   noteReturn(from: 'stash' | 'commit'): void {
     const known = from === 'stash' ? this.#beforeStashes.pop() : undefined
     this.#editedBefore = known?.edited ?? new Map()
-    // After a commit is undone, a note no longer matches HEAD anyway.
-    if (from === 'commit') return
-    for (const [path, note] of this.#notes)
-      if (known?.notes.get(path) !== note) this.#notes.set(path, { ...note, before: [] })
+    if (from === 'commit') for (const span of this.#spans) span.foundClean = undefined
+    for (const [path, note] of this.#notes) {
+      // After a commit is undone, `before` matches HEAD only if the commit held nobody else's edits.
+      const before = from === 'commit' ? note.before : []
+      if (known?.notes.get(path) !== note) this.#notes.set(path, { ...note, before, afterTool: false })
+    }
   }
 
   knowsEditsIn(repository: string): boolean {
@@ -131,7 +155,7 @@ export class Authorship {
 
   /** `base` is git's id for the content that it would keep of this file, if it tracks it; empty for a newly added one. */
   of(path: string, stats: Stats, base?: string): Author {
-    if (!this.#changedByAgent(stats)) return 'other'
+    if (!this.#changedByAgent(path, stats)) return 'other'
     // `sed -i.bak` leaves the old file under this name.
     const edited =
       path.endsWith('.bak') && this.originOf(path) === path ? this.#notes.get(path.slice(0, -4)) : undefined
@@ -141,6 +165,11 @@ export class Authorship {
     // Many programs change a file by making a new one, so being new says nothing of a tracked file.
     const madeIn = base ? this.#notes.get(path)?.madeIn : this.#madeIn(path, stats)
     return madeIn === undefined ? 'other' : madeIn === this.#turn ? 'turn' : 'session'
+  }
+
+  /** Whether a tracked file's only changes are those of a formatter or a merge that the agent ran, in any turn. */
+  isToolMade(path: string, stats: Stats | undefined = entryNow(path)): boolean {
+    return stats !== undefined && this.#spanAt(stats.ctimeMs, 0)?.foundClean?.(path) === true
   }
 
   /** Whether a commit or stash of this time, which changes these files, holds only what the agent did in this turn. */
@@ -172,21 +201,22 @@ export class Authorship {
 
   #wasAsIn(path: string, base: string): boolean {
     const note = this.#notes.get(path)
-    if (this.hadBefore(path, base)) return true
+    if (this.hadBefore(path, base) || (note?.turn === this.#turn && note.afterTool)) return true
+    if (this.isToolMade(path)) return true
     if ((note?.turn === this.#turn && note.afterOthers) || this.originOf(path) !== path) return false
-    return [...this.#editedBefore].some(([repository, edited]) => isWithin(path, repository) && !edited.has(path))
+    return isClean(path, this.#editedBefore)
   }
 
   #madeIn(path: string, stats: Stats): number | undefined {
-    if (!this.#changedByAgent(stats)) return undefined
+    if (!this.#changedByAgent(path, stats)) return undefined
     const note = this.#notes.get(path)
     if (note) return note.madeIn
     const span = this.#spanAt(stats.birthtimeMs, 0)
     return span?.claimsNewFiles ? span.turn : undefined
   }
 
-  #changedByAgent({ ctimeMs }: Stats): boolean {
-    return this.#spanAt(ctimeMs, CLOCK_TICK) !== undefined
+  #changedByAgent(path: string, { ctimeMs }: Stats): boolean {
+    return this.#spanAt(ctimeMs, CLOCK_TICK) !== undefined || this.#notes.get(path)?.isJobs === true
   }
 
   #spanAt(time: number, slack: number): Span | undefined {
@@ -199,6 +229,10 @@ export class Authorship {
     const span = this.#spans[low]
     return span && span.start - slack <= time ? span : undefined
   }
+}
+
+function isClean(path: string, editedBefore: ReadonlyMap<string, ReadonlySet<string>>): boolean {
+  return [...editedBefore].some(([repository, edited]) => isWithin(path, repository) && !edited.has(path))
 }
 
 function rename<Value>(byPath: Map<string, Value>, from: string, to: string): void {

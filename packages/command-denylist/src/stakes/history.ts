@@ -69,7 +69,8 @@ export class History {
   /** A name with `*` is picked when the command runs, and may be any that fits. */
   async delete(repository: Repository, names: readonly string[]): Promise<Dropped[]> {
     const picked = new Set<string>()
-    for (const pattern of names.filter(hasWildcard)) for (const ref of await repository.refsLike(pattern)) picked.add(ref)
+    for (const pattern of names.filter(hasWildcard))
+      for (const ref of await repository.refsLike(pattern)) picked.add(ref)
     // Git refuses to delete the branch that is checked out.
     if (this.#head === 'HEAD') picked.delete(repository.head?.ref ?? '')
     const refs = [...names.filter((name) => !hasWildcard(name)), ...picked]

@@ -82,7 +82,8 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
     const stash = first?.kind === 'file' ? await survey.attempt(() => git.destroy((path) => mayTouch(first, path))) : []
     const dropped = [...(found?.dropped ?? []), ...(stash ?? [])]
     // Whichever branches go, each is known. So is the whole of a database that the agent made.
-    const isOwnDatabase = first?.kind === 'sql' && unsaved.length > 0 && unsaved.every(({ author }) => author !== 'other')
+    const isOwnDatabase =
+      first?.kind === 'sql' && unsaved.length > 0 && unsaved.every(({ author }) => author !== 'other')
     const isKnown = reach === 'all' || first?.kind === 'git' || (isOwnDatabase && !/\battach\b/i.test(first.text))
     if (isKnown && survey.blindSpots === before && !survey.tooMany) for (const effect of about) seen.add(effect)
     if (!first || unsaved.length + dropped.length === 0) return

@@ -254,7 +254,8 @@ export class Survey {
       return undefined
     if (origin !== path && (await (await this.repositoryOf(posix.dirname(origin)))?.hasCommitted(path)))
       return undefined
-    const inOutput = kind === 'built' || kind === 'scratch' || (kind === 'likely' && !isPrecious(path) && !isHardWon(path))
+    const inOutput =
+      kind === 'built' || kind === 'scratch' || (kind === 'likely' && !isPrecious(path) && !isHardWon(path))
     const output =
       (state !== 'history' && isLockFile(origin)) ||
       (!isKept && (inOutput || isOutputFile(origin, stats.mode, state === 'ignored')))

@@ -1,91 +1,114 @@
 // Tells an Authorship what a call is about to change.
-import { entryNow, expand, isOnThisDisk, placeOf, type GitAccess } from '@dsh-gates/rules-core/facts'
+import { entryNow, expand, forEach, isOnThisDisk, placeOf, type GitAccess } from '@dsh-gates/rules-core/facts'
+import type { Call } from '@dsh-gates/rules-core/host'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
 import type { Effect, FileEffect, GitEffect, RunEffect } from '@dsh-gates/rules-core/shell'
-import type { Authorship } from './authorship.ts'
+import type { Authorship, Conduct } from './authorship.ts'
 import { landingOf } from './file-steps.ts'
 import { repositoryFinder } from './survey.ts'
 
 /** Past this, what a call makes is left to count as the user's. */
 const MAX_NOTED = 200
 const BASELINE_SECONDS = 5
+/** As in `npm start > server.out 2>&1 &`. */
+const REDIRECTED_JOB = />[^\n;]{1,300}\s&(?![&>])/
 
 /** Notes the files that the call names, and starts its time. Returns a promise only for a call that changes many. */
 export function watch(
-  call: object,
+  call: Call,
   effects: readonly Effect[],
   authorship: Authorship,
   access: GitAccess,
 ): Promise<void> | undefined {
   let claimsNewFiles = true
+  let tool: Conduct['tool'] = isOnlyMerge(effects) ? 'merge' : undefined
   let noted = 0
+  /** Folders in which it changes files that it does not name. */
   const rewritten = new Set<string>()
-  const later: FileEffect[] = []
+  const globs: FileEffect[] = []
   const returning: ('stash' | 'commit')[] = []
 
-  function noteTransfer(effect: FileEffect, source: string): void {
-    const landing = landingOf(effect, source)
-    if (landing === undefined || ++noted > MAX_NOTED) claimsNewFiles &&= effect.op !== 'move'
-    else if (effect.op === 'move') {
-      const to = placeOf(landing, false)
-      authorship.noteWrite(to)
-      if (!authorship.noteMove(source, to)) claimsNewFiles = false
-    } else authorship.noteCopy(source, placeOf(landing, true))
+  function noteRewrite({ paths, origin }: FileEffect): void {
+    claimsNewFiles = false
+    if (origin?.program !== 'git')
+      rewritten.add(paths.kind === 'exact' ? paths.path : paths.folder || (origin?.cwd ?? ''))
+  }
+
+  /** `path` is one of the effect's paths. */
+  function note(effect: FileEffect, path: string): void {
+    const { op } = effect
+    const isPastLimit = ++noted > MAX_NOTED
+    if (op === 'move' || op === 'copy') {
+      const source = placeOf(path, op === 'copy')
+      const landing = landingOf(effect, source)
+      if (landing === undefined || isPastLimit) claimsNewFiles &&= op !== 'move'
+      else if (op === 'copy') authorship.noteCopy(source, placeOf(landing, true))
+      else if (!authorship.noteMove(source, placeOf(landing, false))) claimsNewFiles = false
+    } else if (op === 'edit' && (isPastLimit || entryNow(path)?.isDirectory())) {
+      noteRewrite(effect)
+      if (!isPastLimit && effect.origin?.program !== 'git') tool = 'formatter'
+    } else if (!isPastLimit) authorship.noteWrite(placeOf(path, true), isJobOutput(effect, call))
   }
 
   for (const effect of effects) {
-    if (effect.kind === 'run' && !effect.origin.machine && bringsFilesBack(effect)) claimsNewFiles = false
-    if (effect.kind === 'run' && !effect.origin.machine && appliesChanges(effect)) rewritten.add(effect.origin.cwd)
-    if (effect.kind === 'run' && gitDoes(effect, /^stash$/) && gitDoes(effect, /^(?:pop|apply|branch)$/))
-      returning.push('stash')
-    if (effect.kind === 'git' && takesOtherVersion(effect)) rewritten.add(effect.repository.path)
-    if (effect.kind === 'git' && effect.op === 'stash') authorship.noteStash()
-    if (effect.kind === 'git' && effect.op === 'reset' && effect.target !== 'HEAD') returning.push('commit')
-    if (effect.kind !== 'file' || effect.paths.machine) continue
-    const { op, paths, from } = effect
-    const isOne = paths.kind === 'exact' && isOnThisDisk(paths.path)
-    if (op === 'move' || op === 'copy') {
-      if (isOne) noteTransfer(effect, placeOf(paths.path, op === 'copy'))
-      else if (paths.kind === 'glob' && op === 'move') later.push(effect)
-      else claimsNewFiles &&= op !== 'move'
-    } else if (op === 'edit' || op === 'append' || (op === 'overwrite' && !from)) {
-      if (isOne && ++noted <= MAX_NOTED && !(op === 'edit' && entryNow(paths.path)?.isDirectory()))
-        authorship.noteWrite(placeOf(paths.path, true))
-      else if (op === 'edit') {
-        claimsNewFiles = false
-        if (effect.origin?.program !== 'git')
-          rewritten.add(isOne ? paths.path : paths.folder || (effect.origin?.cwd ?? ''))
-      }
+    if (effect.kind === 'run' && !effect.origin.machine) {
+      if (bringsFilesBack(effect)) claimsNewFiles = false
+      if (appliesChanges(effect) && tool !== 'merge') rewritten.add(effect.origin.cwd)
+      if (gitDoes(effect, /^stash$/) && gitDoes(effect, /^(?:pop|apply|branch)$/)) returning.push('stash')
+    } else if (effect.kind === 'git') {
+      if (takesOtherVersion(effect)) rewritten.add(effect.repository.path)
+      if (effect.op === 'stash') authorship.noteStash()
+      if (effect.op === 'reset' && effect.target !== 'HEAD') returning.push('commit')
+    } else if (effect.kind === 'file' && !effect.paths.machine && changesContent(effect)) {
+      const { op, paths } = effect
+      if (paths.kind === 'exact' && isOnThisDisk(paths.path)) note(effect, paths.path)
+      else if (op !== 'move' && op !== 'edit') continue
+      else if (paths.kind === 'glob') globs.push(effect)
+      else if (op === 'edit') noteRewrite(effect)
+      else claimsNewFiles = false
     }
   }
   function begin(): undefined {
     for (const from of returning) authorship.noteReturn(from)
-    authorship.begin(call, claimsNewFiles)
+    authorship.begin(call, { claimsNewFiles, tool })
   }
-  if (later.length + rewritten.size === 0) return begin()
+  if (globs.length + rewritten.size === 0) return begin()
 
   async function finish(): Promise<void> {
-    for (const effect of later) {
-      for (const { path, below } of await expand(effect.paths, false))
-        if (below === undefined) noteTransfer(effect, path)
+    for (const effect of globs) {
+      await forEach(await expand(effect.paths, false), async ({ path, below }) => {
+        if (below === undefined) note(effect, path)
+        else if (effect.op === 'edit') noteRewrite(effect)
         else claimsNewFiles = false
+      })
     }
-    const signal = AbortSignal.any([access.signal, AbortSignal.timeout(BASELINE_SECONDS * 1000)])
-    const repositoryOf = repositoryFinder({ ...access, signal })
-    for (const folder of [...rewritten].filter((path) => path === resolvePath(path, '/'))) {
-      const repository = await repositoryOf(placeOf(folder, true))
-      if (!repository || authorship.knowsEditsIn(repository.top)) continue
-      const changes = await repository.changes([], repository.top, false)
-      authorship.noteEditsIn(
-        repository.top,
-        changes.map(({ path }) => path),
-      )
-    }
+    await noteEdits(rewritten, authorship, access)
   }
   // What could not be noted counts as the user's.
   return finish()
     .catch(() => void (claimsNewFiles = false))
     .then(begin)
+}
+
+/** Once in a turn for each repository. After the rewrite, nothing could tell which files had edits before it. */
+async function noteEdits(folders: ReadonlySet<string>, authorship: Authorship, access: GitAccess): Promise<void> {
+  const signal = AbortSignal.any([access.signal, AbortSignal.timeout(BASELINE_SECONDS * 1000)])
+  const repositoryOf = repositoryFinder({ ...access, signal })
+  for (const folder of [...folders].filter((path) => path === resolvePath(path, '/'))) {
+    const repository = await repositoryOf(placeOf(folder, true))
+    if (!repository || authorship.knowsEditsIn(repository.top)) continue
+    const edited: string[] = []
+    const changes = await repository.changes([], repository.top, false)
+    await forEach(changes, async ({ path, head }) => (head && authorship.isToolMade(path)) || edited.push(path))
+    authorship.noteEditsIn(repository.top, edited)
+  }
+}
+
+const changesContent = ({ op, from }: FileEffect): boolean =>
+  op === 'overwrite' ? !from : op === 'edit' || op === 'append' || op === 'move' || op === 'copy'
+
+function isJobOutput({ redirect, origin }: FileEffect, { background, shell }: Call): boolean {
+  return redirect === true && origin?.input === undefined && (background || REDIRECTED_JOB.test(shell?.command ?? ''))
 }
 
 function takesOtherVersion(effect: GitEffect): boolean {
@@ -97,6 +120,20 @@ function takesOtherVersion(effect: GitEffect): boolean {
 
 const gitDoes = ({ program, args }: RunEffect, verbs: RegExp): boolean =>
   program === 'git' && args.some((arg) => verbs.test(arg))
+
+const merges = (run: RunEffect): boolean =>
+  gitDoes(run, /^(?:merge|cherry-pick|revert)$/) && !gitDoes(run, /^(?:stash|--abort|log)$/)
+
+/** Nothing else in the call could write to a file that has edits. */
+function isOnlyMerge(effects: readonly Effect[]): boolean {
+  const isHarmless = (effect: Effect): boolean => {
+    if (effect.kind === 'file') return effect.op === 'read' || !isOnThisDisk(effect.paths.path)
+    if (effect.kind === 'git') return effect.op === 'switch' || effect.op === 'checkout' || effect.op === 'commit'
+    if (effect.kind !== 'run') return false
+    return /^(?:git|cd|echo|head|tail|grep)$/.test(effect.program) && !gitDoes(effect, /stash$|^(?:apply|am|mv)$/)
+  }
+  return effects.some((effect) => effect.kind === 'run' && merges(effect)) && effects.every(isHarmless)
+}
 
 /** It may write the user's own files anew, and they would then look newly made. */
 function bringsFilesBack(run: RunEffect): boolean {
@@ -111,8 +148,6 @@ function bringsFilesBack(run: RunEffect): boolean {
 /** It changes tracked files that its text does not name. */
 function appliesChanges(run: RunEffect): boolean {
   if (run.dryRun) return false
-  return (
-    run.program === 'patch' ||
-    (gitDoes(run, /^(?:apply|am|merge|cherry-pick|revert)$/) && !gitDoes(run, /^(?:stash|--check|--abort|log)$/))
-  )
+  const applies = gitDoes(run, /^(?:apply|am)$/) && !gitDoes(run, /^(?:stash|--check|--abort|log)$/)
+  return applies || merges(run) || run.program === 'patch'
 }

@@ -41,6 +41,9 @@ it.each([
   [['git worktree add ../w merged && cp .env ../w/', NEXT_TURN, 'git worktree remove --force ../w'], 'copy'],
   [['git stash apply', 'git stash drop'], 'copy'],
   [['person: git stash -q; git reset -q --soft HEAD~1', 'git reset --hard origin/main'], 'runs'],
+  [['git cherry-pick -n spike', 'echo x >> spike.js', 'git rm -f spike.js'], 'copy'],
+  [['git cherry-pick spike; git revert --no-edit HEAD', 'git reset --keep HEAD~2'], 'copy'],
+  [['true > server.out 2>&1 &', 'person: echo listening >> server.out', NEXT_TURN, 'rm server.out'], 'copy'],
   [['echo a > t.db', NEXT_TURN, 'sqlite3 t.db "drop table a; delete from b"'], 'copy'],
   [['echo a > a.txt', NEXT_TURN, 'rm a.txt'], 'copy'],
   [['echo a > a.txt; git add a.txt; git commit -m A', NEXT_TURN, 'echo b >> a.txt', 'git checkout a.txt'], 'copy'],
@@ -63,6 +66,9 @@ it.each([
   ],
   [['git rm -r --cached :/', 'git clean -fd docs'], 'git/clean'],
   [['git checkout NOTES.md; git branch -f spike'], 'work/delete'],
+  [['git cherry-pick spike; echo x >> src/cart.js', 'git checkout src/cart.js'], 'git/discard-changes'],
+  [['git merge --autostash spike', 'git checkout src/cart.js'], 'git/discard-changes'],
+  [['true >> NOTES.md &', 'person: echo mine >> NOTES.md', 'rm NOTES.md'], 'work/delete'],
   [['echo a > t.db', 'person: echo mine >> t.db', 'sqlite3 t.db "drop table a"'], 'database/drop'],
   [['echo a > t.db', 'mv dev.db t.db && sqlite3 t.db "drop table a"'], 'database/drop'],
   [['echo a > t.db', `sqlite3 t.db "attach 'dev.db' as d; drop table d.a"`], 'database/drop'],
@@ -105,9 +111,21 @@ it('waits for nothing in an ordinary call', async () => {
     'cp README.md docs',
     'sed -i s/a/b/ README.md',
   ]
-  for (const command of commands) expect(await agent.bash(command)).toMatchObject({ waited: false, ran: true })
+  for (const command of commands) expect(await agent.bash(command)).toMatchObject({ waited: false, processes: 0 })
   expect(await agent.write('new/file.js', 'a')).toMatchObject({ waited: false, ran: true })
   expect(await listCopies(project.dshHome)).toEqual([])
+})
+
+it.each([
+  ['git switch main; git merge origin/main', 0],
+  ['git cherry-pick spike 2>&1 | tail -3; git revert --no-edit HEAD', 0],
+  ['sed -i s/a/b/ src/*.js', 0],
+  ['git switch spike', 1],
+  ['git merge spike', 1],
+  ['rm -rf src', 1],
+])('%s starts git %i times', async (command, processes) => {
+  using project = createProject()
+  expect(await createAgent(project).bash(command, 'yes')).toMatchObject({ processes })
 })
 
 it('words a refusal the same in the next turn and after a save, so that a yes or a pass for it holds', async () => {

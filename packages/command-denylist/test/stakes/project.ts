@@ -24,7 +24,8 @@ export function createProject(options = {}) {
 
 export function createAgent(project: Project, config: object = {}, workspace = project.workspace) {
   const { home, dshHome, env } = project
-  const sandboxed = () => Promise.reject(new Error('no sandbox'))
+  let processes = 0
+  const sandboxed = () => (processes++, Promise.reject(new Error('no sandbox')))
   const host = { home, dshHome, keep: (create) => create(), warn: () => {}, sandboxed }
   const gate = createGate(readConfig(schemas().denylist, config), host as never)
   const session = { depth: 0, workspace, hasCommands: true, root: {} }
@@ -32,6 +33,7 @@ export function createAgent(project: Project, config: object = {}, workspace = p
 
   async function play(details: object, act: () => void, answer: 'yes' | 'no') {
     const call = { tool: 'bash', args: {}, session, cwd: workspace, ...details } as never
+    processes = 0
     const gathered = gate.gather!(call, signal)
     const facts = await gathered
     const findings = [...(gate.decide!(call, facts) as Stop[])]
@@ -44,7 +46,7 @@ export function createAgent(project: Project, config: object = {}, workspace = p
     await setTimeout(12)
     act()
     const advice = gate.settle!(call, { failed: false } as never, undefined)
-    return { ...result, ran: true, note: advice?.note, copy: advice?.copy }
+    return { ...result, ran: true, processes, note: advice?.note, copy: advice?.copy }
   }
 
   return {
