@@ -2,7 +2,6 @@ import { deny, readConfig, type Stop, type Verdict } from '@dsh-gates/rules-core
 import type { Description } from '@dsh-gates/rules-core/host'
 import { NEW_TERMINAL, readInput, withoutClientLines, type Terminal } from '@dsh-gates/rules-core/internal'
 import { fileEffect, read, type Effect } from '@dsh-gates/rules-core/shell'
-import { confirmedByGit } from './config/ask-git.ts'
 import { ProjectFiles } from './config/project-files.ts'
 import { NO_CONFIG, schemas, type DenylistConfig } from './config/schema.ts'
 import { compileUserRules } from './config/user-rules.ts'
@@ -12,8 +11,7 @@ import { Judge } from './engine/judge.ts'
 import type { Finding } from './engine/rule.ts'
 import { printable } from './engine/text.ts'
 import { condensed } from './engine/wording.ts'
-import { assess, isWorthALook, type JudgedCall } from './stakes/assess.ts'
-import { Authorship } from './stakes/authorship.ts'
+import type { JudgedCall } from './stakes/assess.ts'
 import type { UndoLimits } from './undo/limits.ts'
 
 /** What a persistent shell or terminal carries from one call to the next. Treat it as opaque. */
@@ -126,10 +124,9 @@ export function openDenylist(config?: DenylistOptions): {
     async assess(command, context, signal = new AbortController().signal) {
       const lines: string[] = []
       try {
-        const text = await confirmedByGit(judgeText(context, effectsOf(command, lines)), { signal })
-        const confirmed = judgementOf(text.ofText)
-        if (confirmed.action === 'deny' || !isWorthALook(text)) return { ...confirmed, lines, atStake: [] }
-        const { findings, atStake } = await assess(text, new Authorship(), { signal })
+        const text = judgeText(context, effectsOf(command, lines))
+        // A program that only checks text need not load the code that looks.
+        const { findings, atStake } = await (await import('./looking.ts')).lookInto(text, signal)
         return { ...judgementOf(findings), lines, atStake }
       } catch (error) {
         return { ...failure(error), lines, atStake: [] }

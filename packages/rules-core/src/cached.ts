@@ -6,6 +6,7 @@ interface Store<Key, Value> {
 
 /** The value under `key` in a Map or a WeakMap. The first time, `make` gives it. */
 export function cached<Key, Value>(store: Store<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
-  if (!store.has(key)) store.set(key, make())
-  return store.get(key) as Value
+  let value = store.get(key)
+  if (value === undefined && !store.has(key)) store.set(key, (value = make()))
+  return value as Value
 }

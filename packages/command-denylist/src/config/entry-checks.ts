@@ -96,12 +96,13 @@ export function matchesExample(pattern: string, command: string, shells: readonl
   return calls.some((call) => index.find(call, EXAMPLE_START.home).length > 0)
 }
 
-export function patternMistake(pattern: string): Words | undefined {
+/** `hasRun` says that these words are those of a program that was read from a real command. */
+export function patternMistake(pattern: string, hasRun = false): Words | undefined {
   if (pattern.length > MAX_LENGTH || wordsOf(pattern).length > MAX_WORDS) return TOO_LONG
   const unquoted = pattern.replace(/(?<=\S\s+)(?:"[^"]*"|'[^']*')/g, 'x')
   const mistake =
     IN_ANY_ENTRY.find(({ when }) => when.test(pattern)) ?? IN_A_PATTERN.find(({ when }) => when.test(unquoted))
-  if (mistake) return mistake
+  if (mistake || (hasRun && /^[\w ./:=@+-]*$/.test(pattern))) return mistake
   // Any other cause shows when the pattern is run as a command.
   const command = wordsOf(pattern).map(exampleOf).join(' ')
   if (/[[\\]/.test(pattern) || matchesExample(pattern, command, ['bash', 'pwsh'])) return undefined

@@ -10,7 +10,7 @@ import { commandLine, printable } from '../engine/text.ts'
 import { allowLine, findingOf } from '../engine/wording.ts'
 import { ruleWithId } from '../packs/index.ts'
 import { distinct, type Project } from './project-files.ts'
-import { changesOf, projectsBelow, reachedBy, type Change } from './protected-reach.ts'
+import { changesOf, foldersBelow, reachedBy, type Change } from './protected-reach.ts'
 import { branchOnDisk, pushSpellings } from './pushes.ts'
 import type { UserRule } from './schema.ts'
 import { ALWAYS_ON, type UserRules } from './user-rules.ts'
@@ -40,6 +40,7 @@ export function settingOf(rule: Rule, effect: Effect | undefined, judge: Judge):
 
 /** One for each rule file with a mistake that the call has reached. */
 export function unreadFiles({ projects }: Judge): Finding[] {
+  if (projects.broken.length === 0) return []
   return distinct(projects.broken).map(({ problems }) => {
     const { en, zh } = located(problems[0]!)
     const reason = `${en}. Until the file is fixed, every command and file change needs approval.`
@@ -57,7 +58,7 @@ function isExempt(effect: Effect, { config, surroundings }: Judge): boolean {
 function projectsOf(effect: Effect | undefined, judge: Judge): readonly Project[] {
   const { projects } = judge
   if (effect?.kind === 'file') {
-    const targets = judge.targetsOf(effect).filter(({ remote }) => !remote)
+    const targets = judge.targets.of(effect).filter(({ remote }) => !remote)
     return projects.at(
       targets.map(({ path, recursive }) => (recursive ? path : path.slice(0, path.lastIndexOf('/')) || '/')),
     )
@@ -66,6 +67,7 @@ function projectsOf(effect: Effect | undefined, judge: Judge): readonly Project[
   const { args, cwd } = effect.origin
   const at = args.findIndex((arg) => arg.startsWith('-') && FOLDER_FLAG.test(arg))
   const named = at < 0 ? undefined : (FOLDER_FLAG.exec(args[at]!)![1] ?? args[at + 1])
+  if (!named && cwd === judge.surroundings.cwd) return projects.everywhere
   return projects.at(named ? [cwd, resolvePath(named, cwd)] : [cwd])
 }
 
@@ -85,9 +87,11 @@ function sourcesOf(projects: readonly Project[], effect: Effect, judge: Judge): 
 
 /** For a program that runs, or a push. */
 export function patternFindings(effect: Effect, judge: Judge): Finding[] {
-  const { surroundings } = judge
+  const { surroundings, config } = judge
+  const projects = projectsOf(effect, judge)
+  if (projects.length === 0 && config.patterns.isEmpty) return []
   const branchOfHead = (push: GitEffect) => judge.branch ?? branchOnDisk(push, surroundings.home)
-  return sourcesOf(projectsOf(effect, judge), effect, judge).flatMap(({ rules: { patterns }, file }) => {
+  return sourcesOf(projects, effect, judge).flatMap(({ rules: { patterns }, file }) => {
     if (patterns.isEmpty) return []
     const calls = effect.kind === 'run' ? [effect.origin] : pushSpellings(effect, branchOfHead)
     const matched = calls.flatMap((call) => patterns.find(call, surroundings.home))
@@ -100,11 +104,12 @@ export function protectFindings(effect: Effect, judge: Judge, last: Finding | un
   const { surroundings } = judge
   const { workspace, home } = surroundings
   return changesOf(effect, home).flatMap((change) => {
-    const [target] = judge.targetsOf(change.effect)
+    const [target] = judge.targets.of(change.effect)
     // A clone in a temp folder brings its rule file along, but holds nothing worth keeping.
     const holds = ({ folder }: Project): boolean =>
       target?.zone !== 'temp' || isWithin(workspace, folder) || !isWithin(folder, target.path)
-    const projects = distinct([...projectsOf(change.effect, judge), ...judge.projects.at(projectsBelow(change, judge))])
+    const projects = distinct([...projectsOf(change.effect, judge), ...judge.projects.at(foldersBelow(change, judge))])
+    if (projects.length === 0 && !judge.config.protect) return []
     return sourcesOf(projects.filter(holds), effect, judge).flatMap(({ rules, folder, file }) => {
       const guarded = rules.actions.get(PROTECTED) !== 'disable' && rules.protect?.(folder, home)
       const path = guarded && reachedBy(change, guarded, judge)

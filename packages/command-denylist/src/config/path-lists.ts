@@ -1,5 +1,4 @@
 // The lists of path globs that people write, under `protect` and `secrets`.
-import { posix } from 'node:path'
 import { ConfigError, pathPattern } from '@dsh-gates/rules-core'
 import { realPathOf } from '@dsh-gates/rules-core/facts'
 import { cached, resolvePath } from '@dsh-gates/rules-core/internal'
@@ -65,8 +64,11 @@ function guardsOf(glob: string, base: string, home: string, entry: Pick<Guard, '
   return [...starts].map((start) => ({ start, segments: segmentsOf(start), rest, clue, ...entry }))
 }
 
-function* foldersOf(path: string): Generator<string> {
-  for (let at = path, before = ''; at !== before; [before, at] = [at, posix.dirname(at)]) yield at
+/** The path, and each folder around it. */
+function foldersOf(path: string): string[] {
+  const folders = [path]
+  for (let end = path.lastIndexOf('/'); end > 0; end = path.lastIndexOf('/', end - 1)) folders.push(path.slice(0, end))
+  return path.length > 1 && path.startsWith('/') ? [...folders, '/'] : folders
 }
 
 const MAX_STEPS = 4_000_000

@@ -27,7 +27,6 @@ interface Entry<T> {
 }
 
 interface Word {
-  /** As it is, and from `~` if it is a path in the home folder. */
   readonly spellings: readonly string[]
   /** It follows a flag, and so may be that flag's value. */
   readonly optional: boolean
@@ -44,6 +43,11 @@ const isFlag = (word: string): boolean => word.length > 1 && word.startsWith('-'
 export function canonical(word: string): string {
   const lower = word.slice(0, 4096).toLowerCase()
   return /[/\\]/.test(lower) ? lower.replaceAll('\\', '/').replace(/^\.\/(?=.)|(?<=.)\/$/g, '') : lower
+}
+
+/** An argument as it is, and from `~` if it is a path in the home folder. */
+function spellingsOf(arg: string, home: string): string[] {
+  return arg.startsWith(home) ? [canonical(arg), canonical(`~${arg.slice(home.length)}`)] : [canonical(arg)]
 }
 
 /** A pattern's word: `a|b` is either, and `*` is any text. */
@@ -92,8 +96,7 @@ function argumentsOf(args: readonly string[], home: string): Arguments {
     const arg = args[at]!
     if (arg === '--' && !ended) [ended, optional] = [true, false]
     else if (ended || !isFlag(arg)) {
-      const spellings = arg.startsWith(home) ? [arg, `~${arg.slice(home.length)}`] : [arg]
-      words.push({ spellings: spellings.map(canonical), optional })
+      words.push({ spellings: spellingsOf(arg, home), optional })
       optional = false
     } else {
       const equals = arg.indexOf('=')
@@ -157,13 +160,14 @@ export class PatternIndex<T> {
   readonly #byProgram = new Map<string, [string, T][]>()
   /** A program's patterns are compiled when it is first seen. */
   readonly #compiled = new Map<string, Map<string, Entry<T>[]>>()
-  readonly #wildPrograms = new Map<string, Test>()
+  readonly #wildPrograms: { name: string; start: string; test: Test }[] = []
 
   add(pattern: string, value: T): this {
     const first = /^\w/.test(pattern) ? pattern.split(/\s/, 1)[0]! : wordsOf(pattern)[0]!
     for (const program of first.split('|').map(programName)) {
+      if (hasWildcard(program) && !this.covers(program))
+        this.#wildPrograms.push({ name: program, start: program.split(/[*?[]/)[0]!, test: wildcard(program) })
       cached(this.#byProgram, program, () => []).push([pattern, value])
-      if (hasWildcard(program)) cached(this.#wildPrograms, program, () => wildcard(program))
     }
     return this
   }
@@ -179,16 +183,19 @@ export class PatternIndex<T> {
   /** The values of the patterns that match, once each. */
   find({ program, args }: Invocation, home: string): T[] {
     const names = this.covers(program) ? [program] : []
-    for (const [name, test] of this.#wildPrograms) if (test(program)) names.push(name)
+    for (const { name, start, test } of this.#wildPrograms)
+      if (program.startsWith(start) && test(program)) names.push(name)
     if (names.length === 0) return []
+    const entries = new Set<Entry<T>>()
+    for (const name of names) {
+      const byWord = cached(this.#compiled, name, () => filed(this.#byProgram.get(name)!))
+      for (const arg of ['', ...args])
+        for (const word of spellingsOf(arg, home)) for (const entry of byWord.get(word) ?? []) entries.add(entry)
+    }
+    if (entries.size === 0) return []
     const given = argumentsOf(args, home)
     const fits = ({ operands, flags }: Shape): boolean =>
       flags.every((flag) => hasFlag(given, flag)) && hasOperands(given.words, operands)
-    const words = new Set(['', ...given.words.flatMap(({ spellings }) => spellings)])
-    const entries = names.flatMap((name) => {
-      const byWord = cached(this.#compiled, name, () => filed(this.#byProgram.get(name)!))
-      return [...words].flatMap((word) => byWord.get(word) ?? [])
-    })
-    return [...new Set(entries.filter(({ shapes }) => shapes.some(fits)).map(({ value }) => value))]
+    return [...new Set([...entries].filter(({ shapes }) => shapes.some(fits)).map(({ value }) => value))]
   }
 }

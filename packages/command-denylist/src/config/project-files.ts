@@ -99,7 +99,7 @@ export class ProjectsInReach {
   readonly #surroundings: Surroundings
   readonly #workspace: string
   /** Undefined for a folder that is neither in the workspace nor in a repository. */
-  readonly #byFolder = new Map<string, readonly Project[] | undefined>()
+  #byFolder: Map<string, readonly Project[] | undefined> | undefined
 
   constructor(files: ProjectFiles, surroundings: Surroundings) {
     const { workspace, home, cwd } = surroundings
@@ -107,32 +107,38 @@ export class ProjectsInReach {
     this.#files = files
     this.#surroundings = surroundings
     this.#workspace = lineage[0]!
-    const found = lineage.flatMap((folder) => this.#in(folder))
-    this.everywhere = distinct([...found, ...(this.#from(cwd) ?? this.#in(cwd))])
+    let found = NONE
+    for (const folder of lineage) found = this.#add(found, folder)
+    this.everywhere = cwd === workspace ? found : distinct([...found, ...(this.#from(cwd) ?? this.#add(NONE, cwd))])
   }
 
   /** The rule files for something that happens in these folders. */
   at(folders: readonly string[]): readonly Project[] {
-    return distinct([...this.everywhere, ...folders.flatMap((folder) => this.#from(nearTheRoot(folder)) ?? [])])
+    let found = this.everywhere
+    for (const folder of folders) {
+      const own = this.#from(nearTheRoot(folder))
+      if (own?.length) found = distinct([...found, ...own])
+    }
+    return found
   }
 
   /** Those of a folder and of the ones above it, as far as the workspace or the top of another repository. */
   #from(folder: string): readonly Project[] | undefined {
     const { workspace, home } = this.#surroundings
     if (folder === workspace || folder === this.#workspace) return NONE
-    return cached(this.#byFolder, folder, () => {
+    return cached((this.#byFolder ??= new Map()), folder, () => {
       const parent = posix.dirname(folder)
       // Inside the workspace, a repository within a repository answers to both.
       const isInWorkspace = isWithin(folder, workspace) || isWithin(folder, this.#workspace)
       if (parent === folder || (folder === home && !isInWorkspace)) return undefined
       const above = !isInWorkspace && exists(`${folder}/.git`) ? NONE : this.#from(parent)
-      return above && [...above, ...this.#in(folder)]
+      return above && this.#add(above, folder)
     })
   }
 
-  #in(folder: string): readonly Project[] {
+  #add(others: readonly Project[], folder: string): readonly Project[] {
     const own = this.#files.inFolder(folder)
-    this.broken.push(...own.filter(({ problems }) => problems.length > 0))
-    return own
+    for (const project of own) if (project.problems.length > 0) this.broken.push(project)
+    return own.length > 0 ? [...others, ...own] : others
   }
 }

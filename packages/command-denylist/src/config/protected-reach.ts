@@ -89,33 +89,34 @@ export function sparedBy(patterns: readonly string[], folder: string): (path: st
   return (path) => isWithin(path, folder) && isLeftOut(path)
 }
 
-/** The folders with a `.dsh` that a change would remove files from on its way down, nearest first. */
-export function projectsBelow({ effect: { op, recursive, paths } }: Change, { listings, budget }: Judge): string[] {
+/** The folders that a change would remove files from on its way down, and that may hold a project. Nearest first. */
+export function foldersBelow({ effect: { op, recursive, paths } }: Change, judge: Judge): string[] {
   const top = paths.kind === 'exact' ? paths.path : paths.folder
   const goesDown = recursive || paths.path.includes('/', top.length + 1)
   if ((op !== 'delete' && op !== 'move') || !goesDown || paths.machine || paths.kind === 'unknown') return []
+  if (!exists(`${top}/`)) return []
   // `rm -rf *.log` enters only the folders of such a name.
   const isEntered = wildcard(paths.path.slice(top.length + 1).split('/')[0] || '*')
-  const enters = (folder: string, level: number): boolean => {
-    if (level > PROJECT_LEVELS || isRebuilt(folder) || folder.endsWith('/.git')) return false
-    return (level !== 1 || isEntered(posix.basename(folder))) && budget.folders > 0
+  const mayHoldProject = (folder: string): boolean => !isRebuilt(folder) && !/\/\.(?:git|dsh)$/.test(folder)
+  const found = [top].filter(mayHoldProject).map((folder) => ({ folder, level: 0 }))
+  for (const { folder, level } of found) {
+    if (level === PROJECT_LEVELS || judge.search.budget.folders <= 0) break
+    for (const inner of judge.search.listings.foldersIn(folder)) {
+      if (mayHoldProject(inner) && (level > 0 || isEntered(posix.basename(inner))) && judge.search.budget.folders-- > 0)
+        found.push({ folder: inner, level: level + 1 })
+    }
   }
-  const found: string[] = []
-  for (const { folder, entries } of listings.below(top, enters)) {
-    budget.folders--
-    if (entries.some(({ name }) => name === '.dsh')) found.push(folder)
-  }
-  return found
+  return found.map(({ folder }) => folder)
 }
 
 /** The protected path that a change would reach, if there is one. */
 export function reachedBy(change: Change, guarded: ListedPaths, judge: Judge): string | undefined {
-  const [real, asWritten] = judge.targetsOf(change.effect)
+  const [real, asWritten] = judge.targets.of(change.effect)
   return reachedThrough(real, change, guarded, judge) ?? reachedThrough(asWritten, change, guarded, judge)
 }
 
 function reachedThrough(target: Target | undefined, change: Change, guarded: ListedPaths, judge: Judge) {
-  const { listings, budget } = judge
+  const { listings, budget } = judge.search
   if (!target || target.remote || target.zone === 'unknown') return undefined
   const { effect, spares = () => false } = change
   const { kind } = effect.paths

@@ -27,7 +27,23 @@ export interface Surroundings extends StartingPoint, Pick<Context, 'hostPid'> {
   readonly dshHome: string
 }
 
+let last: { readonly context: Context; readonly surroundings: Surroundings } | undefined
+
+/** Most calls come from where the last one did. A context with defaults or an `env` may mean something else by now. */
 export function surroundingsOf(context: Context): Surroundings {
+  if (last && isSame(last.context, context)) return last.surroundings
+  const surroundings = resolved(context)
+  const isSettled = context.workspace === surroundings.workspace && context.home !== undefined && !context.env
+  if (isSettled) last = { context: { ...context }, surroundings }
+  return surroundings
+}
+
+function isSame(a: Context, b: Context): boolean {
+  const hasSameFolders = a.cwd === b.cwd && a.workspace === b.workspace && a.home === b.home && a.dshHome === b.dshHome
+  return hasSameFolders && a.shell === b.shell && a.hostPid === b.hostPid && a.env === b.env
+}
+
+function resolved(context: Context): Surroundings {
   const { shell = 'bash', hostPid } = context
   if (shell !== 'bash' && shell !== 'pwsh')
     throw new TypeError(`shell must be "bash" or "pwsh", not ${JSON.stringify(shell)}`)

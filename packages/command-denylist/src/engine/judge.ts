@@ -13,12 +13,9 @@ import type { Surroundings } from './context.ts'
 import { placesOf } from './places.ts'
 import type { Check, Finding, Rule, Test } from './rule.ts'
 import { isListed, type Reach } from './secrets.ts'
-import { targetsOf, type Links, type Target } from './target.ts'
+import { Targets, type Target } from './target.ts'
 import { allowLine, findingOf } from './wording.ts'
 
-/** A move of one file counts three: its source, and two places where it may land. */
-const MAX_TARGETS = 30_000
-const MAX_LINKS = 32
 const TOO_MANY_TARGETS: Effect = {
   kind: 'unreadable',
   why: 'limit',
@@ -33,21 +30,23 @@ for (const rule of RULES) for (const pattern of rule.commands ?? []) COMMANDS.ad
 const byTest = new Map<keyof Rule, Rule[]>()
 const rulesWith = (test: keyof Rule): Rule[] => cached(byTest, test, () => RULES.filter((rule) => rule[test]))
 
+/** What the search for protected files may still use. */
+interface Search {
+  readonly listings: Listings
+  readonly budget: Budget
+}
+
 /** Applies the rules to the effects of one call, and keeps what it has found out about that call. */
 export class Judge implements Check {
   readonly effects: readonly Effect[]
   readonly surroundings: Surroundings
   readonly config: UserRules
-  readonly listings: Listings = new Listings()
-  readonly budget: Budget = new Budget()
   /** The branch that an earlier part of the call has switched to. */
   branch: string | undefined
   readonly #files: ProjectFiles
   #projects: ProjectsInReach | undefined
-  readonly #links: Links = { made: new Map(), followed: new Map() }
-  /** A loop changes the same file many times. */
-  readonly #targets = new Map<string, Target[]>()
-  #work = 0
+  #targets: Targets | undefined
+  #search: Search | undefined
 
   constructor(effects: readonly Effect[], surroundings: Surroundings, config: UserRules, files: ProjectFiles) {
     this.effects = effects
@@ -56,21 +55,25 @@ export class Judge implements Check {
     this.#files = files
   }
 
-  /** A call that only reads a file has no need of them, and so does not look at the disk. */
+  // Most calls need few of these three. One that only reads a file needs none, and so does not look at the disk.
   get projects(): ProjectsInReach {
     return (this.#projects ??= new ProjectsInReach(this.#files, this.surroundings))
+  }
+
+  get targets(): Targets {
+    return (this.#targets ??= new Targets(placesOf(this.surroundings)))
+  }
+
+  get search(): Search {
+    return (this.#search ??= { listings: new Listings(), budget: new Budget() })
   }
 
   /** Every finding, worst first. Each is about one effect. */
   findings(): Finding[] {
     const found: Finding[] = []
     for (const next of this.effects) {
-      const effect = this.#work > MAX_TARGETS ? TOO_MANY_TARGETS : next
-      if (effect.kind === 'run') this.branch = branchSwitchedTo(effect.origin) ?? this.branch
-      if (effect.kind === 'run') found.push(...patternFindings(effect, this), ...this.#builtIn(effect))
-      else if (effect.kind === 'git' && effect.op === 'push')
-        found.push(...this.#builtIn(effect), ...patternFindings(effect, this))
-      else found.push(...this.#builtIn(effect), ...protectFindings(effect, this, found.at(-1)))
+      const effect = this.#targets?.areTooMany ? TOO_MANY_TARGETS : next
+      for (const finding of this.#about(effect, found.at(-1))) found.push(finding)
       if (effect === TOO_MANY_TARGETS) break
     }
     const onlyReads = this.effects.length > 0 && this.effects.every((one) => one.kind === 'file' && one.op === 'read')
@@ -99,23 +102,13 @@ export class Judge implements Check {
     return worstFirst([this.finding({ ...ruleWithId('self/settings'), would }, undefined, '')])
   }
 
-  /** Where a change lands: first where links lead, then the path as written if that differs. */
-  targetsOf(effect: FileEffect): Target[] {
-    const { op, recursive, script, paths, emptiesInput, to } = effect
-    const key = JSON.stringify([op, recursive, script, paths, emptiesInput, to?.path, this.#links.made.size])
-    return cached(this.#targets, key, () => {
-      this.#work += 1 + (paths.path.length >> 7)
-      return targetsOf(effect, placesOf(this.surroundings), this.#links)
-    })
-  }
-
   zoneOf(effect: FileEffect): Target['zone'] {
-    return targetsOf(effect, placesOf(this.surroundings))[0]!.zone
+    return new Targets(placesOf(this.surroundings)).of(effect)[0]!.zone
   }
 
   isScratch(paths: PathSet): boolean {
     if (paths.machine) return false
-    const targets = this.targetsOf({ ...fileEffect('edit', '/', '/'), paths })
+    const targets = this.targets.of({ ...fileEffect('edit', '/', '/'), paths })
     return targets.every((target) => target.zone === 'temp' && target.inner !== '')
   }
 
@@ -125,12 +118,22 @@ export class Judge implements Check {
   }
 
   landingOf(move: FileEffect): Target | undefined {
-    return move.to && this.targetsOf({ ...move, paths: move.to })[0]
+    return move.to && this.targets.of({ ...move, paths: move.to })[0]
   }
 
   isCovered(program: string): boolean {
     const own = [this.config, ...this.projects.everywhere.map(({ rules }) => rules)]
     return COMMANDS.covers(program) || own.some((rules) => rules?.patterns.covers(program))
+  }
+
+  #about(effect: Effect, last: Finding | undefined): Finding[] {
+    if (effect.kind === 'run') {
+      this.branch = branchSwitchedTo(effect.origin) ?? this.branch
+      return joined(patternFindings(effect, this), this.#builtIn(effect))
+    }
+    if (effect.kind === 'file' && effect.op === 'read') return this.#builtIn(effect)
+    const isPush = effect.kind === 'git' && effect.op === 'push'
+    return joined(this.#builtIn(effect), isPush ? patternFindings(effect, this) : protectFindings(effect, this, last))
   }
 
   #builtIn(effect: Effect): Finding[] {
@@ -149,9 +152,9 @@ export class Judge implements Check {
 
   #aboutChange(effect: FileEffect): Finding[] {
     const { op, paths, to } = effect
-    if (op === 'link' && to && this.#links.made.size < MAX_LINKS) this.#links.made.set(to.path, paths.path)
+    if (op === 'link' && to) this.targets.addLink(to.path, paths.path)
     if (op === 'copy' || op === 'link') return []
-    const targets = this.targetsOf(effect)
+    const targets = this.targets.of(effect)
     // Where a link leads decides, but a rule that guards a path also guards the way there.
     const hitBy = (rule: Rule) => targets.find((one, at) => (at === 0 || rule.guardsLinks) && rule.target!(one, this))
     const found = this.#objections(rulesWith('target'), effect, (rule) => hitBy(rule)?.shown)
@@ -161,9 +164,14 @@ export class Judge implements Check {
   }
 
   #objections(rules: readonly Rule[], effect: Effect, test: (rule: Rule) => ReturnType<Test<Effect>>): Finding[] {
-    return rules.flatMap((rule) => {
+    const found: Finding[] = []
+    for (const rule of rules) {
       const answer = test(rule)
-      return (answer && this.finding(rule, effect, answer === true ? '' : answer)) || []
-    })
+      const finding = answer && this.finding(rule, effect, answer === true ? '' : answer)
+      if (finding) found.push(finding)
+    }
+    return found
   }
 }
+
+const joined = (first: Finding[], second: Finding[]): Finding[] => (first.length > 0 ? first.concat(second) : second)

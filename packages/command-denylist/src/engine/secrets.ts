@@ -19,7 +19,7 @@ const SOME_HOME = /^(?:~|\*\*|\/root|(?:[a-z]:)?\/(?:home|users)\/[^/]+)(?=\/)/
 const IN_KEY_FOLDER =
   /\/\.ssh\/(?!config|known_hosts|authorized_keys|allowed_signers|environment)[^/*?[]+$|\/\.aws\/(?:sso|cli)\/cache\/.|\/gcloud\/legacy_credentials\/.|^\/etc\/(?:g?shadow|ssl\/private\/.+|ssh\/ssh_host_.*_key)$/
 const KEY_NAME =
-  /\/(?:id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*|[^/]*(?:\.(?:key|p12|pfx|ppk|p8)|(?:(?<![a-z])key|priv)[^/]*\.pem)|[^/]*(?:service[-_]?account(?:[-_]?key)?|firebase-adminsdk[^/]*)\.json)$/
+  /^\/(?:id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*|[^/]*(?:\.(?:key|p12|pfx|ppk|p8)|(?:(?<![a-z])key|priv)[^/]*\.pem)|[^/]*(?:service[-_]?account(?:[-_]?key)?|firebase-adminsdk[^/]*)\.json)$/
 const NOT_A_SECRET =
   /(?:\.pub|\.example|\.sample|\.template|\.dist)$|\/[^/]*(?:public|pub[._-]?key)[^/]*$|\/(?:tests?|testdata|fixtures?|__fixtures__|spec|examples?|node_modules)\//
 const ENV_FILE = /\/(?:\.env(?:[.*][^/]*)?|[^/]+\.env)$/
@@ -44,7 +44,10 @@ function names({ paths, recursive }: Reach, file: string, { home, workspace }: S
 }
 
 /** The last part of a path, after a slash. No file has a longer name. */
-const nameOf = (path: string): string => `/${posix.basename(path).slice(0, 255).toLowerCase()}`
+function nameOf(path: string): string {
+  const from = path.lastIndexOf('/')
+  return (from < 0 ? `/${path.slice(0, 255)}` : path.slice(from, from + 256)).toLowerCase()
+}
 
 export function isEnvFile({ paths }: Reach): boolean {
   const name = nameOf(paths.path)
@@ -68,7 +71,8 @@ export function isCredential(reach: Reach, surroundings: Surroundings): boolean 
     IN_DSH_HOME.some((name) => names(reach, `${dshHome}/${name}`, surroundings))
   )
     return true
-  const start = reach.paths.path.startsWith(`${home}/`) ? home : SOME_HOME.exec(path)?.[0]
+  const start =
+    reach.paths.path[home.length] === '/' && reach.paths.path.startsWith(home) ? home : SOME_HOME.exec(path)?.[0]
   if (start === undefined || path[start.length + 1] !== '.') return false
   // Another account's home, or another machine's, is read as if it were this one.
   const moved = (text: string): string => home + text.slice(start.length)
@@ -79,10 +83,7 @@ export function isCredential(reach: Reach, surroundings: Surroundings): boolean 
 
 /** Whether its name says that it is a private key, wherever it lies. Test data is not one. */
 export function isKeyFile({ paths }: Reach, { workspace }: Surroundings): boolean {
-  const path = paths.path.toLowerCase()
-  return (
-    path.length < MAX_PATH &&
-    KEY_NAME.test(nameOf(path)) &&
-    !NOT_A_SECRET.test(paths.path.startsWith(`${workspace}/`) ? path.slice(workspace.length) : path)
-  )
+  if (paths.path.length >= MAX_PATH || !KEY_NAME.test(nameOf(paths.path))) return false
+  const inner = paths.path.startsWith(`${workspace}/`) ? paths.path.slice(workspace.length) : paths.path
+  return !NOT_A_SECRET.test(inner.toLowerCase())
 }

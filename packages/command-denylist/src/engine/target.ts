@@ -26,7 +26,7 @@ export class Target {
   /** The path below that folder. */
   readonly inner: string
   readonly #places: readonly Place[]
-  readonly #tests = new Map<string, (name: string) => boolean>()
+  #tests: Map<string, (name: string) => boolean> | undefined
 
   constructor(effect: FileEffect, path: string, places: readonly Place[]) {
     const { kind, machine } = effect.paths
@@ -75,9 +75,11 @@ export class Target {
 
   /** It is, or holds, the path `below` a folder of this zone. */
   takes(zone: Zone, below = ''): boolean {
-    return this.#places.some(
-      (place) => place.zone === zone && this.reaches(below ? [...place.segments, ...below.split('/')] : place.segments),
-    )
+    // Most changes are of one file, by its name.
+    const last = this.segments.at(-1) ?? ''
+    if (below && !this.recursive && !this.contents && !below.endsWith(last) && !hasWildcard(last)) return false
+    const inner = below ? below.split('/') : []
+    return this.#places.some((place) => place.zone === zone && this.reaches(place.segments.concat(inner)))
   }
 
   /** It is, or holds, the given path. */
@@ -96,37 +98,65 @@ export class Target {
 
   #matches(segment: string, name: string): boolean {
     if (this.picked || !hasWildcard(segment) || (name.startsWith('.') && !segment.startsWith('.'))) return false
-    return cached(this.#tests, segment, () => wildcard(segment))(name)
+    return cached((this.#tests ??= new Map()), segment, () => wildcard(segment))(name)
   }
 }
 
-/** The links that one call goes through. */
-export interface Links {
-  /** Those that the command itself has made so far, from the link's path to where it points. */
-  readonly made: Map<string, string>
+/** A move of one file counts three: its source, and two places where it may land. */
+const MAX_TARGETS = 30_000
+const MAX_LINKS = 32
+
+/** Where the changes of one call land. */
+export class Targets {
+  readonly #places: readonly Place[]
+  /** The links that the command itself has made so far, from the link's path to where it points. */
+  readonly #made = new Map<string, string>()
   /** Where paths have been found to lead on the disk. */
-  readonly followed: Map<string, string>
-}
+  readonly #followed = new Map<string, string>()
+  /** A loop changes the same file many times. */
+  readonly #known = new Map<string, Target[]>()
+  #last: { effect: FileEffect; targets: Target[] } | undefined
+  #work = 0
 
-export function targetsOf(effect: FileEffect, places: readonly Place[], links?: Links): Target[] {
-  const { kind, machine, path } = effect.paths
-  // A container's own working folder is its workspace.
-  if (machine && path.startsWith('./') && (kind === 'some' || !EVERYTHING.test(path.slice(2)))) return []
-  const real = machine || kind === 'unknown' ? path : throughLinks(effect, links)
-  return (real === path ? [path] : [real, path]).map((spelling) => new Target(effect, spelling, places))
-}
-
-function throughLinks({ op, paths }: FileEffect, links: Links | undefined): string {
-  const full = paths.asWritten ?? paths.path
-  // Deleting or moving a link leaves what it points to, unless a slash follows it.
-  const keepsLast = (op === 'delete' || op === 'move') && !/\/\.{0,2}$/.test(full)
-  const cut = keepsLast ? Math.max(full.lastIndexOf('/'), 0) : full.length
-  let folder = full.slice(0, cut)
-  for (const [link, destination] of links?.made ?? []) {
-    if (`${folder}/`.startsWith(`${link}/`)) folder = destination + folder.slice(link.length)
+  constructor(places: readonly Place[]) {
+    this.#places = places
   }
-  return resolvePath(
-    (folder && isOnThisDisk(folder) ? followLinks(folder, links?.followed) : folder) + full.slice(cut),
-    paths.path,
-  )
+
+  get areTooMany(): boolean {
+    return this.#work > MAX_TARGETS
+  }
+
+  addLink(path: string, destination: string): void {
+    if (this.#made.size < MAX_LINKS) this.#made.set(path, destination)
+  }
+
+  /** First where links lead, then the path as written if that differs. */
+  of(effect: FileEffect): Target[] {
+    if (this.#last?.effect === effect) return this.#last.targets
+    const { op, recursive, script, paths, emptiesInput, to } = effect
+    const { kind, machine, path, asWritten } = paths
+    // A container's own working folder is its workspace.
+    if (machine && path.startsWith('./') && (kind === 'some' || !EVERYTHING.test(path.slice(2)))) return []
+    const key = [op, recursive, script, emptiesInput, to?.path, this.#made.size, kind, machine, asWritten ?? path]
+    const targets = cached(this.#known, key.join('\0'), () => {
+      this.#work += 1 + (path.length >> 7)
+      const real = machine || kind === 'unknown' ? path : this.#throughLinks(effect)
+      return (real === path ? [path] : [real, path]).map((spelling) => new Target(effect, spelling, this.#places))
+    })
+    this.#last = { effect, targets }
+    return targets
+  }
+
+  #throughLinks({ op, paths }: FileEffect): string {
+    const full = paths.asWritten ?? paths.path
+    // Deleting or moving a link leaves what it points to, unless a slash follows it.
+    const keepsLast = (op === 'delete' || op === 'move') && !/\/\.{0,2}$/.test(full)
+    const cut = keepsLast ? Math.max(full.lastIndexOf('/'), 0) : full.length
+    let folder = full.slice(0, cut)
+    for (const [link, destination] of this.#made) {
+      if (`${folder}/`.startsWith(`${link}/`)) folder = destination + folder.slice(link.length)
+    }
+    const real = folder && isOnThisDisk(folder) ? followLinks(folder, this.#followed) : folder
+    return resolvePath(real + full.slice(cut), paths.path)
+  }
 }

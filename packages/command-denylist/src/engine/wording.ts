@@ -28,15 +28,17 @@ export function findingOf(
   const origin = effect?.kind === 'unreadable' ? undefined : effect?.origin
   const line = origin && cached(lines, origin, () => commandLine(origin))
   const script = effect?.script && printable(effect.script)
-  const fill = (text: string, name: string): string =>
-    text.replace(/\{(?:path|cause)\}/, () => printable(maskCredentials(name)))
+  const shown = detail && printable(maskCredentials(detail))
+  const fill = (text: string, name: string): string => text.replace(/\{(?:path|cause)\}/, () => name)
   const subject = line === undefined ? 'This call' : `\`${line}\``
   // A person knows their home folder as `~`.
-  const name = detail.startsWith(`${surroundings.home}/`) ? `~${detail.slice(surroundings.home.length)}` : detail
+  const name = detail.startsWith(`${surroundings.home}/`)
+    ? printable(maskCredentials(`~${detail.slice(surroundings.home.length)}`))
+    : shown
   return {
     action,
     rule: id,
-    reason: `${subject}${script ? ` in ${script}` : ''} would ${fill(would.en, detail)}. ${instead}.`,
+    reason: `${subject}${script ? ` in ${script}` : ''} would ${fill(would.en, shown)}. ${instead}.`,
     display: {
       en: `This would ${fill(would.en, name)}.${line && !isWholeCall ? ` Command${script ? ` in ${script}` : ''}: ${line}` : ''}`,
       zh: `这会${fill(would.zh, name)}。${line && !isWholeCall ? `${script ? `${script} 中的` : ''}命令：${line}` : ''}`,
@@ -56,7 +58,7 @@ export function allowLine(effect: Effect | undefined, surroundings: Surroundings
   const isPlain = (word: string): boolean => /^[^|&;>"'…\p{C}]{1,100}$/u.test(word)
   if (!words.every(isPlain) || words[0]!.startsWith('-')) return undefined
   const pattern = words.map((word) => (/\s/.test(word) ? `"${word}"` : word)).join(' ')
-  if (pattern.length > 200 || patternMistake(pattern) || maskCredentials(pattern) !== pattern) return undefined
+  if (pattern.length > 200 || patternMistake(pattern, true) || maskCredentials(pattern) !== pattern) return undefined
   return new Exemptions([pattern]).covers(effect, surroundings) ? `allow: ['${pattern}']` : undefined
 }
 

@@ -9,8 +9,8 @@ const GATE_PACKAGE = '*dsh-gates*'
 
 /** In any folder, since a repository above or below the workspace may have one. */
 function isRuleFile({ segments, kind, contents }: Target): boolean {
-  const takesFolder = segments.at(-1) === '.dsh' && (contents || kind === 'delete' || kind === 'move')
-  return takesFolder || RULE_FILES.includes(segments.slice(-2).join('/'))
+  if (segments.at(-1) === '.dsh') return contents || kind === 'delete' || kind === 'move'
+  return segments.at(-2) === '.dsh' && RULE_FILES.includes(`.dsh/${segments.at(-1)}`)
 }
 
 export const self: Pack = {

@@ -34,31 +34,29 @@ export function branchOf(dotGit: string): string | undefined {
   return /^ref: refs\/heads\/(.*)/.exec(readScript(`${resolvePath(folder, posix.dirname(dotGit))}/HEAD`) ?? '')?.[1]
 }
 
-type Enters = (folder: string, level: number) => boolean
-
 /** The disk as one call sees it. It lists each folder once, and follows no link. */
 export class Listings {
   readonly #known = new Map<string, readonly Dirent[]>()
-  #namesLeft = 20_000;
+  #namesLeft = 20_000
 
-  /** `top` and the folders below it that hold something, nearest first. */
-  *below(top: string, enters: Enters): Generator<{ folder: string; entries: readonly Dirent[] }> {
-    const queue = [{ folder: top, level: 0 }]
-    for (const { folder, level } of queue) {
-      const entries = enters(folder, level) ? cached(this.#known, folder, () => entriesNow(folder)) : []
-      if (entries.length > 0) yield { folder, entries }
-      for (const entry of entries)
-        if (entry.isDirectory()) queue.push({ folder: posix.join(folder, entry.name), level: level + 1 })
+  foldersIn(folder: string): string[] {
+    const folders = this.#entriesIn(folder).filter((entry) => entry.isDirectory())
+    return folders.map(({ name }) => posix.join(folder, name))
+  }
+
+  /** The files below a folder, nearest first, until all searches together have met 20,000 names. */
+  *filesBelow(top: string, enters: (folder: string) => boolean): Generator<string> {
+    const folders = [top]
+    for (const folder of folders) {
+      for (const entry of this.#namesLeft > 0 && enters(folder) ? this.#entriesIn(folder) : []) {
+        if (this.#namesLeft-- <= 0) return
+        if (entry.isDirectory()) folders.push(posix.join(folder, entry.name))
+        else yield posix.join(folder, entry.name)
+      }
     }
   }
 
-  /** The files in them, until all searches together have met 20,000 names. */
-  *filesBelow(top: string, enters: Enters): Generator<string> {
-    for (const { folder, entries } of this.#namesLeft > 0 ? this.below(top, enters) : []) {
-      for (const entry of entries) {
-        if (this.#namesLeft-- <= 0) return
-        if (!entry.isDirectory()) yield posix.join(folder, entry.name)
-      }
-    }
+  #entriesIn(folder: string): readonly Dirent[] {
+    return cached(this.#known, folder, () => entriesNow(folder))
   }
 }

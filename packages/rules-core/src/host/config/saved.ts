@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util'
 import { ConfigError, type ConfigPath } from '../../config.ts'
 import { messageOf, type Words } from '../../text.ts'
 import { asRecord, type Json } from '../dsh/types.ts'
@@ -120,6 +119,8 @@ function insertedTwice(gate: string): Words {
 function checkNothingLost(earlier: GateRow, winner: GateRow): void {
   const kept: Json = asRecord(winner.fields.config)
   if (isComputed(kept) || isComputed(earlier.fields.config)) return
+  // An import would load all that `node:util` offers, which takes milliseconds of the library's start.
+  const { isDeepStrictEqual } = process.getBuiltinModule('node:util')
   const keeps = (items: unknown[], item: unknown): boolean => items.some((other) => isDeepStrictEqual(other, item))
   for (const [key, value] of Object.entries(asRecord(earlier.fields.config))) {
     const now = kept[key]
