@@ -1,9 +1,11 @@
 // The safety copy of one call: making it, and saying so afterwards.
 import { maskCredentials, oneLine, type Stop } from '@dsh-gates/rules-core'
-import { entryNow, stampOf } from '@dsh-gates/rules-core/facts'
+import { entriesIn, entryNow, forEach, stampOf } from '@dsh-gates/rules-core/facts'
 import type { Advice, Call, Outcome } from '@dsh-gates/rules-core/host'
 import type { Assessment } from '../stakes/assess.ts'
 import { committedFiles } from '../stakes/history.ts'
+import { isRebuilt } from '../stakes/names.ts'
+import type { Loss } from '../stakes/types.ts'
 import { noCopyFinding, type Piece } from '../stakes/weigh.ts'
 import { copiedNames, copiedWords } from '../stakes/wording.ts'
 import { causeOf } from '../undo/words.ts'
@@ -29,6 +31,24 @@ function stampNow({ file }: Piece): string | undefined {
 
 /** More than this would hold up the host, so then all are taken to be gone. */
 const MAX_CHECKED = 2000
+const MAX_SEARCHED_FOLDERS = 2000
+
+/** Git neither keeps nor lists an empty folder among committed files, so a look never meets one. */
+async function emptyFoldersIn(losses: readonly Loss[]): Promise<string[]> {
+  const folders = losses.flatMap(({ inGit = [] }) => inGit.map(({ path }) => path))
+  const empty: string[] = []
+  for (let done = 0; done < Math.min(folders.length, MAX_SEARCHED_FOLDERS);) {
+    const level = folders.slice(done, MAX_SEARCHED_FOLDERS)
+    done += level.length
+    await forEach(level, async (folder) => {
+      if (isRebuilt(folder) || folder.endsWith('/.git') || !entryNow(folder)?.isDirectory()) return
+      const entries = await entriesIn(folder).catch(() => undefined)
+      if (entries?.length === 0) empty.push(folder)
+      for (const entry of entries ?? []) if (entry.isDirectory()) folders.push(`${folder}/${entry.name}`)
+    })
+  }
+  return empty
+}
 
 export async function copyFor(call: Call, assessment: Assessment, signal: AbortSignal): Promise<CopyAttempt> {
   const { toCopy, noCopy, policy } = assessment
@@ -38,14 +58,15 @@ export async function copyFor(call: Call, assessment: Assessment, signal: AbortS
 
   const own = toCopy.every((piece) => piece.own || !isAtStake(piece))
   const paths = (pieces: readonly Piece[]): string[] => pieces.flatMap(({ file }) => file?.path ?? [])
+  const losses = [...new Set(toCopy.filter(isAtStake).map(({ loss }) => loss))]
   const request = {
     workspace: surroundings.workspace,
     subject: oneLine(maskCredentials(call.shell?.command ?? call.tool), 300),
     own,
-    paths: paths(toCopy),
+    paths: [...paths(toCopy), ...(await emptyFoldersIn(losses))],
     unsure: paths(toCopy.filter(isUnsure)),
     tentative: toCopy.every(mayBeSpared),
-    afterwards: committedFiles([...new Set(toCopy.filter(isAtStake).map(({ loss }) => loss))]),
+    afterwards: committedFiles(losses),
     commands: toCopy.flatMap(({ dropped }) => (dropped ? { what: dropped.what, command: dropped.command } : [])),
   }
   try {

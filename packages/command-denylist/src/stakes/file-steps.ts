@@ -98,8 +98,7 @@ export class FileSteps {
       (globs.length === 0 || globs.some((glob) => mayTouch(glob, path))) && !isLeftOut(path)
     const known = this.#survey.inGit.length
     let files = await this.#survey.below(roots, takes)
-    // A repository that goes itself can give nothing back.
-    const inGit = this.#survey.inGit.slice(known).filter(({ top, path }) => top !== path)
+    const inGit = this.#survey.inGit.slice(known)
     if (from?.kind === 'exact' && !from.machine) {
       // A mirror deletes only what its source lacks.
       const mirror = placeOf(paths.kind === 'exact' ? paths.path : paths.folder, true)

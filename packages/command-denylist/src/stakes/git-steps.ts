@@ -18,7 +18,7 @@ import { spotOf, type Spot, type Survey, type Sweep } from './survey.ts'
 import { asPrecaution, type Dropped, type Loss, type Unsaved } from './types.ts'
 
 type Of<Op> = Extract<GitEffect, { op: Op }>
-type GitLoss = Pick<Loss, 'files' | 'dropped'> & Partial<Pick<Loss, 'reach'>>
+type GitLoss = Pick<Loss, 'files' | 'dropped'> & Partial<Loss>
 type Discard = Pick<Of<'discard'>, 'pathspecs' | 'source' | 'staged'>
 
 /** An earlier `git stash`, `git add` or `git commit` of the same call. */
@@ -173,6 +173,7 @@ export class GitSteps {
         return {
           files: files.filter(({ state }) => effect.force || state === 'ignored'),
           dropped: await dropped(() => this.#history.leaveWorktree(worktree)),
+          inGit: [{ top: path, path }],
         }
       }
       case 'delete-refs':

@@ -2,6 +2,7 @@
 import { oneLine } from '@dsh-gates/rules-core'
 import {
   blobIdOf,
+  worktreeAt,
   type Commit,
   type FileDifference,
   type GitChange,
@@ -120,7 +121,8 @@ export class History {
     const commits = await worktree.commitsOnlyIn('HEAD', this.#gone, [])
     const dropped = await this.#dropped(worktree, commits, 'HEAD')
     // The worktree will be gone, so the command has to be run in the main one.
-    return dropped.map((one) => ({ ...one, command: one.command.replace(gitIn(worktree), 'git') }))
+    const inMain = gitIn({ top: worktreeAt(worktree.top)?.shared ?? '.' })
+    return dropped.map((one) => ({ ...one, command: one.command.replace(gitIn(worktree), () => inMain) }))
   }
 
   async dropStash(repository: Repository, name: string): Promise<Dropped[]> {
@@ -224,7 +226,8 @@ export function committedFiles(losses: readonly Loss[]): Revival[] {
     losses.flatMap(({ inGit = [] }) => inGit),
     ({ top }) => top,
   )
-  return [...byRepository].map(([top, places]) => {
+  return [...byRepository].flatMap(([top, places]) => {
+    if (places.some(({ path }) => path === top)) return worktreeRevival(top) ?? []
     const paths = places.length > MAX_NAMED_PATHS ? [] : places.map(({ path }) => path.slice(top.length + 1))
     const missing = gitIn({ top }, '--literal-pathspecs', 'ls-files', '--deleted', '-z', '--', ...paths)
     return {
@@ -232,4 +235,19 @@ export function committedFiles(losses: readonly Loss[]): Revival[] {
       command: `${missing} | ${gitIn({ top }, 'checkout-index', '-z', '--stdin')}`,
     }
   })
+}
+
+/** Any other repository that goes itself can give nothing back. */
+function worktreeRevival(top: string): Revival | undefined {
+  const worktree = worktreeAt(top)
+  if (!worktree) return undefined
+  const { shared, ref, id } = worktree
+  const add = (name: string): string => gitIn({ top: shared }, 'worktree', 'add', '--force', top, name)
+  // Git makes a worktree only in an empty folder, and the branch may be gone by then.
+  const remake = ref === 'HEAD' ? add(id) : `(${add(shortName(ref))} || ${add(id)})`
+  const [here, aside] = [quoted(top), quoted(`${top}.${id.slice(0, 7)}`)]
+  return {
+    what: { en: 'the worktree around these files', zh: '这些文件所在的工作树' },
+    command: `mv ${here} ${aside} && ${remake} && cp -RPp ${aside}/. ${here} && rm -rf ${aside}`,
+  }
 }

@@ -215,6 +215,31 @@ it('gives the command for the committed files of a deleted folder, and for a bra
   expect(project.sh("git status --short; git rev-parse --branches='restored-*'")).toBe(before)
 })
 
+it('restores an empty folder among committed files', async () => {
+  using project = createProject()
+  project.sh('mkdir -p src/empty/deep; chmod 750 src/empty')
+  const agent = createAgent(project)
+  await agent.bash('rm -rf src', 'yes')
+  await agent.undo('last')
+  expect(project.sh('find src/empty; ls -ld src/empty')).toMatch(/^src\/empty\nsrc\/empty\/deep\ndrwxr-x---/)
+})
+
+it.each([
+  ["git worktree remove --force '../my tree'", 'merged', 'merged'],
+  ["rm -rf '../my tree'", 'merged', 'merged'],
+  ["git worktree remove --force '../my tree' && git branch -D merged", 'merged', ''],
+  ["git worktree remove --force '../my tree'", '--detach', ''],
+])('after %s of %s, undo gives the command that makes it a worktree again', async (command, start, branch) => {
+  using project = createProject()
+  project.sh(`git worktree add -q '../my tree' ${start}; cd '../my tree'; echo mine | tee .env new.js >> README.md`)
+  const state = () => project.sh(`cd '../my tree'; git rev-parse HEAD; git status -s --ignored; git diff; ls ..`)
+  const before = state()
+  const agent = createAgent(project)
+  await agent.bash(command, 'yes')
+  project.sh((await agent.undo('last')).at(-1)!)
+  expect([state(), project.sh(`git -C '../my tree' branch --show-current`).trim()]).toEqual([before, branch])
+})
+
 it('goes further back with each `undo last`, and past a delete that took nothing', async () => {
   using project = createProject()
   project.sh('truncate -s 400K data/video.raw')

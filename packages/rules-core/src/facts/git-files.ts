@@ -20,7 +20,7 @@ export function gitFolderOf(top: string): string {
 }
 
 /** The folder with the refs, which a worktree shares with its repository. */
-export function sharedFolderOf(gitFolder: string): string {
+function sharedFolderOf(gitFolder: string): string {
   return resolvePath(readScript(`${gitFolder}/commondir`)?.trim() ?? '.', gitFolder)
 }
 
@@ -29,6 +29,13 @@ export function headOf(gitFolder: string): Head | undefined {
   const ref = /^ref: (.*)/.exec(text)?.[1]
   const id = ref ? commitOf(ref, gitFolder) : ID.exec(text)?.[0]
   return id === undefined ? undefined : { ref: ref ?? 'HEAD', id }
+}
+
+/** For a folder that `git worktree add` has made: the repository's own git folder, and what is checked out here. */
+export function worktreeAt(top: string): (Head & { readonly shared: string }) | undefined {
+  const own = gitFolderOf(top)
+  const [head, shared] = [headOf(own), sharedFolderOf(own)]
+  return head && shared !== own ? { ...head, shared } : undefined
 }
 
 /** `ref` is a full name. */

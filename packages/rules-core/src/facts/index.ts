@@ -12,6 +12,7 @@ export {
 } from './disk.ts'
 export { branchOf, entriesNow, Listings, nearTheRoot, repositoryOf } from './folders.ts'
 export { isRepository, Repository, type Commit, type FileDifference, type GitAccess, type GitChange } from './git.ts'
+export { worktreeAt } from './git-files.ts'
 export { expand, placeOf, type Match } from './glob.ts'
 export { exists, followLinks, isOnThisDisk, realPathOf } from './links.ts'
 export { isFolder, readScript, readText } from './scripts.ts'
