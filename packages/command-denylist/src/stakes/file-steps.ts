@@ -74,13 +74,13 @@ export class FileSteps {
     if (paths.kind === 'unknown') return { reach: 'any', files: await this.#survey.below([workspace], isOutsideGit) }
     // A generated name in the temp folder is no one else's file.
     if (paths.kind !== 'exact' && paths.kind !== 'glob' && this.#survey.site.isTemp(`${paths.folder}/_`))
-      return { reach: 'some', files: await this.#destroy(effect) }
+      return { reach: 'some', files: await this.destroy(effect) }
     if (isAnyPath(paths) && !recursive)
       return {
         reach: 'any',
         files: [
           ...(await this.#survey.below([placeOf(paths.folder, true)], isOutsideGit)),
-          ...(await this.#destroy(effect)),
+          ...(await this.destroy(effect)),
         ],
       }
     const matches = await expand(paths, false, from !== undefined || paths.kind !== 'glob')
@@ -108,7 +108,7 @@ export class FileSteps {
     return {
       reach: isSure ? 'all' : 'some',
       inGit: isSure && globs.length === 0 ? inGit : [],
-      files: [...files, ...(await this.#destroy(effect))],
+      files: [...files, ...(await this.destroy(effect))],
     }
   }
 
@@ -123,7 +123,7 @@ export class FileSteps {
     // What a folder from another machine holds is not known.
     const folders = from && effect.origin?.program !== 'scp' ? targets.filter(isFolderNow) : []
     const maybe = await this.#survey.below(folders)
-    const earlier = await this.#destroy({ paths, recursive: false })
+    const earlier = await this.destroy({ paths, recursive: false })
     return { reach: folders.length > 0 ? 'any' : 'all', files: [...files, ...maybe, ...earlier] }
   }
 
@@ -133,7 +133,7 @@ export class FileSteps {
     const files = await this.#replaced(
       matches.flatMap(({ path }) => suffixes.map((end) => path + end)).filter(entryNow),
     )
-    return { reach: 'any', files: [...files, ...(await this.#destroy({ paths, recursive: false }))] }
+    return { reach: 'any', files: [...files, ...(await this.destroy({ paths, recursive: false }))] }
   }
 
   /** DSH's sandbox may give each command a new, empty temp folder, so what is moved there can be gone for good. */
@@ -179,7 +179,7 @@ export class FileSteps {
       if (source !== undefined && op === 'copy' && !recursive && isFolderNow(source)) continue
       if (replaces) {
         landings.set(placeOf(at, op === 'copy'), source)
-        files.push(...(await this.#destroy(exactly(at))))
+        files.push(...(await this.destroy(exactly(at))))
       }
       if (source !== undefined) this.#placed.push({ by: effect, source, at, since: this.#destroyed.length })
     }
@@ -191,7 +191,7 @@ export class FileSteps {
       if (place?.kind !== 'glob') continue
       const matched = (await expand(place, op === 'copy')).map(({ path }) => path)
       files.push(...(await this.#survey.below(matched.filter((path) => recursive || !isFolderNow(path)))))
-      files.push(...(await this.#destroy({ paths: place, recursive: false })))
+      files.push(...(await this.destroy({ paths: place, recursive: false })))
     }
     return { reach: isVague ? 'some' : 'all', files: [...files, ...(await this.#landedOn(landings))] }
   }
@@ -216,20 +216,20 @@ export class FileSteps {
     return copy !== undefined && !this.#destroyed.some((reach) => mayTouch(reach, copy)) && haveSameBytes(path, copy)
   }
 
+  /** All that earlier steps have moved. */
+  moved(): Promise<Unsaved[]> {
+    return this.#survey.below(this.#placed.flatMap(({ by, source }) => (by.op === 'move' ? source : [])))
+  }
+
   /** Notes a destructive step, and returns what earlier steps have moved or linked into its way. */
-  async #destroy(reach: Reach): Promise<Unsaved[]> {
+  async destroy(reach: Reach): Promise<Unsaved[]> {
     this.#destroyed.push(reach)
-    const { path, folder, asWritten, kind } = reach.paths
+    const { paths } = reach
+    const area = paths.kind === 'exact' ? paths.path : paths.folder
     const files: Unsaved[][] = []
-    for (const {
-      by: { op },
-      source,
-      at,
-      isVague,
-    } of this.#placed) {
-      const area = kind === 'exact' ? path : folder
-      const isThrough = isWithin(area, at) && (path !== at || asWritten !== undefined || !reach.recursive)
-      if (op === 'copy' || !(op === 'link' ? isThrough : isWithin(area, at) || isWithin(at, area))) continue
+    for (const { by, source, at, isVague } of this.#placed) {
+      if (by.op === 'copy' || !(isWithin(area, at) || isWithin(at, area))) continue
+      if (by.op === 'link' && !goesThrough(reach, at)) continue
       const takes = (file: string): boolean => isVague === true || mayTouch(reach, at + file.slice(source.length))
       const found = await this.#survey.below([source], takes)
       files.push(isVague ? found.map(asPrecaution) : found)
@@ -267,6 +267,12 @@ export class FileSteps {
     const repository = await this.#survey.repositoryOf(posix.dirname(path))
     return (await repository?.hasCommitted(path)) ? [] : this.#survey.walk([{ path, state: 'plain' }])
   }
+}
+
+/** Deleting a link, or a folder around it, leaves what it points to. */
+function goesThrough({ paths, recursive }: Reach, link: string): boolean {
+  if (mayTouch({ paths, recursive: false }, link)) return paths.asWritten !== undefined || !recursive
+  return !mayTouch({ paths, recursive }, link)
 }
 
 /** Text that is not known may hold slashes, so a name with such a part is taken with all below it. */

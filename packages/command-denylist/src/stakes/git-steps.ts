@@ -11,7 +11,7 @@ import {
   type Repository,
 } from '@dsh-gates/rules-core/facts'
 import { hasWildcard, isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
-import type { GitEffect, RunEffect } from '@dsh-gates/rules-core/shell'
+import { mayTouch, type FileEffect, type GitEffect, type RunEffect } from '@dsh-gates/rules-core/shell'
 import { History, stagedVersion } from './history.ts'
 import { isPrecious, excluding } from './names.ts'
 import { spotOf, type Spot, type Survey, type Sweep } from './survey.ts'
@@ -88,13 +88,14 @@ export class GitSteps {
     this.#history.note(args, (name) => mayBeFile(name, origin.cwd))
   }
 
-  /** Notes a step that deletes or replaces files, and returns the stash whose edits an earlier step put in its way. */
-  async destroy(reaches: (path: string) => boolean): Promise<Dropped[]> {
-    if (reaches(`${this.#survey.site.workspace}/.gitignore`)) this.#ignores = 'changed'
-    return this.#poppedInto(reaches)
+  /** Notes a step that changes, moves or deletes files. */
+  touch(effect: Pick<FileEffect, 'paths' | 'recursive'>): void {
+    const isIgnoreFile = /\/(?:\.gitignore|info\/exclude)$/.test(effect.paths.path)
+    if (isIgnoreFile || mayTouch(effect, `${this.#survey.site.workspace}/.gitignore`)) this.#ignores = 'changed'
   }
 
-  async #poppedInto(reaches: (path: string) => boolean): Promise<Dropped[]> {
+  /** The stash that an earlier step pops, if its edits are in the way of this one. */
+  async poppedInto(reaches: (path: string) => boolean): Promise<Dropped[]> {
     const popped = this.#popped
     const repository = popped && (await this.#survey.repositoryOf(placeOf(popped.folder, true)))
     return repository ? this.#history.poppedStash(repository, popped.at, reaches) : []
@@ -257,7 +258,7 @@ export class GitSteps {
       base: (losesStaged ? change.head : change.index) ?? '',
     }))
     const files = [...(await this.#survey.walk(spots)), ...(losesStaged ? await this.#added(changes) : [])]
-    const stash = await this.#poppedInto((path) => covers(pathspecs, folder, path))
+    const stash = await this.poppedInto((path) => covers(pathspecs, folder, path))
     // What the commit puts in the way of an untracked file may be a build's output, but is rarely the same.
     const inTheWay = incoming?.filter(({ after }) => after === undefined) ?? []
     const untracked = await this.#survey.walk(inTheWay.map(({ path }) => ({ path, state: 'untracked' })))
@@ -339,10 +340,7 @@ export class GitSteps {
     const others = isUnsure
       ? await this.#among(changes, (change) => change.state !== 'submodule' && !goes(change), sweep)
       : []
-    return {
-      files: [...files, ...others.map(asPrecaution)],
-      dropped: (await this.#poppedInto(sweep.takes)).map(asPrecaution),
-    }
+    return { files: [...files, ...others.map(asPrecaution)], dropped: [] }
   }
 
   async #dropStash(repository: Repository, { stash }: Of<'drop-stash'>): Promise<GitLoss> {

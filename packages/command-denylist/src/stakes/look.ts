@@ -2,9 +2,11 @@
 import { entryNow, forEach, isOnThisDisk, placeOf } from '@dsh-gates/rules-core/facts'
 import { isWithin } from '@dsh-gates/rules-core/internal'
 import {
+  fileEffect,
   mayTouch,
   type Effect,
   type FileEffect,
+  type GitEffect,
   type PathSet,
   type RunEffect,
   type SqlEffect,
@@ -13,7 +15,7 @@ import { FileSteps, isListedPath } from './file-steps.ts'
 import { GitSteps, mayLoseWork } from './git-steps.ts'
 import { mayReplaceWork, replaceable } from './precautions.ts'
 import { Survey, type Site } from './survey.ts'
-import { asPrecaution, type Loss, type Stakes } from './types.ts'
+import { asPrecaution, type Dropped, type Loss, type Stakes } from './types.ts'
 
 const isTransfer = ({ op }: FileEffect): boolean => op === 'move' || op === 'copy' || op === 'link'
 
@@ -74,64 +76,73 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
   /** The overwrites that announce a move or copy, which says exactly what they replace. */
   let announced: FileEffect[] = []
 
-  async function step(about: readonly Effect[], place: string, find: () => Promise<Partial<Loss>>): Promise<void> {
+  let hasMoves = false
+
+  /** What earlier steps have moved, or popped from a stash, and this one would take. */
+  async function displaced(effect: Effect): Promise<Pick<Loss, 'files' | 'dropped'>> {
+    const popped = async (): Promise<Dropped[]> => (await git.poppedInto(() => true)).map(asPrecaution)
+    if (effect.kind === 'file') {
+      const inTheWay = await git.poppedInto((path) => mayTouch(effect, path))
+      return { files: [], dropped: hasMoves && inTheWay.length === 0 ? await popped() : inTheWay }
+    }
+    if (effect.kind === 'git' && effect.op === 'switch') return { files: [], dropped: [] }
+    // Otherwise only git could tell, once those steps have run, so all of it is kept in case.
+    const sure = effect.kind === 'git' ? emptiedBy(effect) : undefined
+    const moved = [...(sure ? await files.destroy(sure) : []), ...(await files.moved()).map(asPrecaution)]
+    return { files: moved, dropped: await popped() }
+  }
+
+  async function step(about: readonly Effect[], find: () => Promise<Partial<Loss>>): Promise<void> {
     const before = survey.blindSpots
     const found = await survey.attempt(find)
-    const { reach = 'all', files: unsaved = [] } = found ?? {}
-    const [first] = about
-    const stash = first?.kind === 'file' ? await survey.attempt(() => git.destroy((path) => mayTouch(first, path))) : []
-    const dropped = [...(found?.dropped ?? []), ...(stash ?? [])]
-    // Whichever branches go, each is known. So is the whole of a database that the agent made.
-    const isOwnDatabase =
-      first?.kind === 'sql' && unsaved.length > 0 && unsaved.every(({ author }) => author !== 'other')
-    const isKnown = reach === 'all' || first?.kind === 'git' || (isOwnDatabase && !/\battach\b/i.test(first.text))
-    if (isKnown && survey.blindSpots === before && !survey.tooMany) for (const effect of about) seen.add(effect)
-    if (!first || unsaved.length + dropped.length === 0) return
-    const withGit = unsaved.map((file) => (git.isSaved(file) ? asPrecaution(file) : file))
-    losses.push({
-      effect: first,
-      files: withGit,
-      dropped,
-      reach,
+    const [effect] = about
+    if (!effect) return
+    const more = await survey.attempt(() => displaced(effect))
+    const unsaved = [...(found?.files ?? []), ...(more?.files ?? [])]
+    const loss: Loss = {
+      effect,
+      files: unsaved.map((file) => (git.isSaved(file) ? asPrecaution(file) : file)),
+      dropped: [...(found?.dropped ?? []), ...(more?.dropped ?? [])],
+      reach: found?.reach ?? 'all',
       inGit: found?.inGit,
-      scratch: first.kind === 'git' && site.isTemp(place),
-    })
+      scratch: found?.scratch ?? false,
+    }
+    if (isWhole(loss) && survey.blindSpots === before && !survey.tooMany) for (const one of about) seen.add(one)
+    if (loss.files.length + loss.dropped.length > 0) losses.push(loss)
   }
 
   for (const [at, effect] of effects.entries()) {
     if (at % 64 === 63) await new Promise(setImmediate)
     if (effect.kind === 'run' && !effect.dryRun) {
       const stash = isPopInTemp(effect, site.workspace) ? git.newStash : undefined
-      if (stash) await step([stash], '', () => git.stashed(stash))
+      if (stash) await step([stash], () => git.stashed(stash))
       files.run(effect)
       git.run(effect)
-    } else if (effect.kind === 'may-replace') {
-      if (mayReplaceWork(effect, site.workspace))
-        await step([effect], '', async () => {
-          const { what, paths } = effect
-          const popped = await git.destroy((path) => what === 'edits' || mayTouch({ paths, recursive: true }, path))
-          return { reach: 'any', files: await replaceable(effect, survey), dropped: popped.map(asPrecaution) }
-        })
+    } else if (effect.kind === 'may-replace' && mayReplaceWork(effect, site.workspace)) {
+      git.touch({ paths: effect.paths, recursive: true })
+      await step([effect], async () => ({ reach: 'any', files: await replaceable(effect, survey) }))
     } else if (effect.kind === 'sql') {
       const database = changedDatabase(effect)
-      if (database) await step([effect], '', () => files.thinned(database, ['', '-wal']))
+      if (database) await step([effect], () => files.thinned(database, ['', '-wal']))
     } else if (effect.kind === 'git' && !effect.repository.machine) {
-      const place = effect.op === 'remove-worktree' ? effect.worktree : effect.repository
-      if (mayLoseWork(effect)) await step([effect], place.path, () => git.lose(effect))
+      const scratch = site.isTemp((effect.op === 'remove-worktree' ? effect.worktree : effect.repository).path)
+      if (mayLoseWork(effect)) await step([effect], async () => ({ ...(await git.lose(effect)), scratch }))
       else if (effect.op === 'checkout' && effect.repository.kind === 'exact') seen.add(effect)
       else git.pass(effect)
-    } else if (effect.kind === 'file' && !effect.paths.machine) {
+    } else if (effect.kind === 'file' && effect.op !== 'read' && !effect.paths.machine) {
       const { op, paths, from, script } = effect
+      if (op !== 'copy' && op !== 'link') git.touch(effect)
       if (op === 'delete' && (paths.kind !== 'unknown' || script === undefined))
-        await step([effect], '', () => files.delete(effect))
+        await step([effect], () => files.delete(effect))
       else if (op === 'overwrite' && from && !from.machine) announced.push(effect)
-      else if (op === 'overwrite') await step([effect], '', () => files.overwrite(effect))
-      else if (dropsLines(effect)) await step([effect], '', () => files.thinned(paths))
+      else if (op === 'overwrite') await step([effect], () => files.overwrite(effect))
+      else if (dropsLines(effect)) await step([effect], () => files.thinned(paths))
       else if (isTransfer(effect)) {
         const overwrites = announced
         announced = []
-        await step(overwrites, '', () => files.transfer(effect, overwrites.length > 0))
-        if (op === 'move' && isToTemp(effect, site.workspace)) await step([effect], '', () => files.movedToTemp(effect))
+        await step(overwrites, () => files.transfer(effect, overwrites.length > 0))
+        if (op === 'move' && isToTemp(effect, site.workspace)) await step([effect], () => files.movedToTemp(effect))
+        hasMoves ||= op === 'move'
       }
     }
   }
@@ -145,6 +156,20 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
     settled.push({ ...loss, files: marked })
   }
   return { losses: settled, seen, tooMany: survey.tooMany }
+}
+
+/** Whether a loss is all that its effect could destroy. Whichever branches go, each is known. */
+function isWhole({ effect, reach, files }: Loss): boolean {
+  if (effect.kind !== 'sql') return reach === 'all' || effect.kind === 'git'
+  // What SQL does to a database is not known, but it does not matter in one that the agent made.
+  return files.length > 0 && files.every(({ author }) => author !== 'other') && !/\battach\b/i.test(effect.text)
+}
+
+/** `git clean -fdx` takes whatever is new in its folder, under any name. */
+function emptiedBy(effect: GitEffect): FileEffect | undefined {
+  if (effect.op !== 'clean' || effect.ignored !== 'too' || !effect.folders || effect.excludes.length > 0)
+    return undefined
+  return effect.pathspecs.join() === '.' ? fileEffect('delete', effect.repository.path, '/', true) : undefined
 }
 
 function expectedPaths(effects: readonly Effect[]): string[] {

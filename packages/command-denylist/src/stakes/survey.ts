@@ -112,9 +112,9 @@ export class Survey {
   /** What is unsaved at or below these paths, which exist. */
   async below(roots: readonly string[], takes?: Sweep['takes']): Promise<Unsaved[]> {
     const groups = new Map<Repository | undefined, string[]>()
-    for (const root of roots.filter((path) => !this.#ancestry(path).some(this.#isRebuilt))) {
-      const inGit = root.includes('/.git/') || root.endsWith('/.git')
-      const repository = inGit ? undefined : await this.attempt(() => this.repositoryOf(posix.dirname(root)))
+    for (const root of roots) {
+      const isBeyondGit = `${root}/`.includes('/.git/') || this.#ancestry(root).some(this.#isRebuilt)
+      const repository = isBeyondGit ? undefined : await this.attempt(() => this.repositoryOf(posix.dirname(root)))
       cached(groups, repository, () => []).push(root)
     }
     const found: Unsaved[][] = []
@@ -122,22 +122,7 @@ export class Survey {
       const spots = paths.map((path): Spot => ({ path, state: 'plain' }))
       found.push(await (repository ? this.#inRepository(repository, paths, takes) : this.walk(spots, { takes })))
     }
-    // The user's work is still theirs after the agent has moved it into a folder of output.
-    const moved = roots.flatMap((root) => this.site.authorship.movedInto(root))
-    found.push(
-      await this.walk(
-        moved.map((path) => ({ path, state: 'plain' })),
-        { takes },
-      ),
-    )
-    return [
-      ...new Map(
-        found
-          .flat()
-          .toReversed()
-          .map((file) => [file.path, file]),
-      ).values(),
-    ]
+    return found.flat()
   }
 
   async #inRepository(repository: Repository, roots: readonly string[], takes: Sweep['takes']): Promise<Unsaved[]> {
@@ -178,7 +163,7 @@ export class Survey {
     const found = new Map<string, Unsaved>()
     const visited = new Set<string>()
     let steps: Step[] = []
-    await forEach(spots, async (spot) => {
+    await forEach([...spots, ...spots.flatMap((spot) => this.#movedInto(spot, sweep))], async (spot) => {
       const kind = await this.attempt(() => this.#kindAt(spot))
       if (kind) steps.push({ ...spot, kind })
     })
@@ -192,6 +177,14 @@ export class Survey {
       steps = next.flat()
     }
     return [...found.values()]
+  }
+
+  /** The user's work is still theirs after the agent has moved it into a folder of output, which a walk would skip. */
+  #movedInto(spot: Spot, { states }: Sweep): Spot[] {
+    return this.site.authorship.movedInto(spot.path).flatMap((path) => {
+      const known = states?.get(upFrom(path).find((folder) => states.has(folder)) ?? '')
+      return known === null || path === spot.path ? [] : { path, state: known ?? spot.state }
+    })
   }
 
   /** Adds what is at one path to `found`, and returns what lies below it. */

@@ -77,6 +77,9 @@ it.each([
   [['cp NOTES.md docs/', 'rm NOTES.md docs/NOTES.md'], 'work/delete'],
   [['person: mkdir tmp; echo tmp >> .git/info/exclude; echo a > tmp/dump.sql', 'rm -rf tmp'], 'work/delete'],
   [['mv NOTES.md dist/', 'rm -rf dist'], 'work/delete'],
+  [['mv NOTES.md dist/', 'git clean -fdX dist'], 'git/clean'],
+  [['mv dev.db node_modules/', 'git clean -fdx node_modules'], 'git/clean'],
+  [['person: ln -s ../data dist/d', 'rm -rf dist/*/'], 'work/delete'],
   [['mv *.db data node_modules/', NEXT_TURN, 'rm -rf node_modules'], 'work/delete'],
   [['mkdir t', 'person: echo mine > t/a', 'rm -rf t'], 'work/delete'],
   [['echo a > a.txt', 'person: echo mine >> a.txt', 'rm a.txt'], 'work/delete'],
@@ -84,6 +87,8 @@ it.each([
   [['echo x >> README.md', 'person: echo mine >> README.md', 'git checkout README.md'], 'git/discard-changes'],
 
   [['mv dist dist.old', 'rm -rf dist.old'], 'copy'],
+  [['mv NOTES.md dist/', 'git clean -fd dist'], 'runs'],
+  [['rm -rf N*/'], 'runs'],
   [['person: chmod +x README.md', 'git checkout README.md'], 'runs'],
   [['mv README.md old.md', 'rm old.md'], 'runs'],
   [['echo a > run.log', 'echo b > run.log', 'rm run.log'], 'runs'],
@@ -142,6 +147,8 @@ it.each([
   ['git branch -D spike', 'git log --format=%s spike', 'Work on spike'],
   ['git branch -f spike "$(echo bWFpbg== | base64 -d | rev | rev)"', 'git log --format=%s --branches', 'Work on spike'],
   ['git branch | grep -v main | xargs git branch -D', 'git log --format=%s spike', 'Work on spike'],
+  ['git stash pop && git stash && git stash drop', 'git stash show -p', '+stashed src/util.js'],
+  ['git stash pop && mv src/util.js dist && rm -rf dist', 'git stash show -p', '+stashed src/util.js'],
   ['git stash clear', 'git stash show -p', '+stashed src/util.js'],
   ['git switch -qf spike && git reset --hard main', 'git log --format=%s --branches', 'Work on spike'],
 ])('after %s, the command that undo gives brings it back', async (command, check, text) => {
@@ -158,6 +165,13 @@ it.each([
   ['git rm -r --cached src && git clean -f src', 'src/cart.js'],
   ['git switch -c try && git commit -am wip && git switch main && git branch -D try', 'src/cart.js'],
   ['for f in *.md; do mv "$f" "$f.bak"; done; rm *.bak', 'NOTES.md'],
+  ['mv .env env.txt && git clean -fd', '.env'],
+  ['mv NOTES.md README.md && git checkout .', 'NOTES.md'],
+  ['mv NOTES.md README.md && git diff | git apply -R', 'NOTES.md'],
+  ['mv .gitignore old && git clean -fd', 'dev.db'],
+  ['echo "*.md" >> .git/info/exclude && git clean -fX', 'NOTES.md'],
+  ['git mv src/cart.js dist/ && rm -rf dist', 'src/cart.js'],
+  ['ln -s "$PWD/data" dist/d && rm -rf dist/*/', 'data/uploads/photo.jpg'],
   ['git show spike:spike.js | split - src/z; for f in src/[nz]*; do mv "$f" a.txt; done', 'src/new.js'],
 ])('undoes %s, whose earlier steps change what the last one takes', async (command, path) => {
   using project = createProject()

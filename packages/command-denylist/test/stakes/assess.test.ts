@@ -64,6 +64,7 @@ describe('in a project with uncommitted work', () => {
     ['git -C src clean -fd', 'git/clean src/new.js'],
     ['git clean -fd -e tpl -e "*.md"', 'git/clean src/new.js'],
     ['git clean -fdX', 'git/clean .env data/uploads/photo.jpg dev.db site.sh site/index.html'],
+    ['cp .env e.bak && mv dev.db d.bak && git clean -fdx', expect.stringMatching(/^git\/clean \.env .* dev\.db /)],
     ['git stash && git clean -f', 'git/clean NOTES.md src/new.js'],
     ['git stash && git stash drop', 'git/drop-stash src/cart.js'],
     ['git stash && git stash pop && git checkout .', 'git/discard-changes src/cart.js'],
@@ -91,7 +92,7 @@ describe('in a project with uncommitted work', () => {
     ],
     ['git stash -u; git checkout spike && git reset --hard main', 'git/reset-hard'],
     ['rm -rf .git', 'work/delete fs/git-dir .git'],
-  ])('%s: %s', async (command, expected) => expect(await judged(command, project)).toBe(expected))
+  ])('%s: %s', async (command, expected) => expect(await judged(command, project)).toEqual(expected))
 
   it.each([
     'rm -rf node_modules dist debug.log',
@@ -105,6 +106,7 @@ describe('in a project with uncommitted work', () => {
     'echo A=1 >> .env; sed -i s/a/b/ .env NOTES.md; mv NOTES.md notes.txt',
     'cp -n .env.example .env',
     'cp -r docs src',
+    'cp src/cart.js cart.bak && mv NOTES.md notes.txt && git checkout .',
     'cp .env .env.bak && cp .env.example .env',
     'mv src/*.js docs/ && rm -rf src',
     'git checkout -- docs src/util.js',

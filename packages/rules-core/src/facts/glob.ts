@@ -45,7 +45,9 @@ export async function expand(paths: PathSet, followsLast: boolean, dotfiles = fa
         if (name === part || (fits(name) && !isHidden(name))) next.push(posix.join(folder, name))
       if (next.length > MAX_MATCHES) throw new Error(`more than ${MAX_MATCHES} files match`)
     })
-    found = at < parts.length - 1 || followsLast ? next.map((path) => placeOf(path, true)) : next
+    found = at < parts.length - 1 || followsLast || paths.asWritten ? next.map((path) => placeOf(path, true)) : next
   }
+  // After a last slash, a wildcard matches only folders, and links to them.
+  if (paths.asWritten) found = found.filter((path) => entryNow(path)?.isDirectory())
   return found.toSorted().map((path) => ({ path }))
 }

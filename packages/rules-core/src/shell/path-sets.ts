@@ -46,7 +46,8 @@ export function pathSetsOf(word: string, { cwd, machine }: Whereabouts, plain: s
   const path = resolvePath(word, cwd)
   if (!machine) {
     const paths = describe(path, plain)
-    if (paths.kind === 'unknown' && word.endsWith('/')) return [{ ...paths, asWritten: `${paths.path}/` }]
+    if ((paths.kind === 'unknown' || paths.kind === 'glob') && word.endsWith('/'))
+      return [{ ...paths, asWritten: `${paths.path}/` }]
     if (paths.kind !== 'exact' || !LINKS_MATTER.test(word)) return [paths]
     const asWritten = isWindowsPath(path) ? `${path}/` : word.startsWith('/') ? word : `${cwd}/${word}`
     return [isLiteral(asWritten) ? { ...paths, asWritten } : paths]

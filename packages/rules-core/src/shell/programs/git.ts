@@ -295,13 +295,12 @@ const git: Describer = ({ program, args, cwd }, report, reader) => {
   if (options.has(undoes)) report.mayReplace('edits', folder)
   for (const operation of [does?.(options, { args, settings: globals.values('-c'), folder: start, report })].flat())
     if (operation) report.git(operation, folder, located('--git-dir', 'GIT_DIR'))
-  // Git keeps a copy of what it removes or moves, so that counts as an edit.
-  const named =
-    name === 'rm' || name === 'mv' ? new Options(rest).operands.filter((word) => !/^[./*:]+$/.test(word)) : []
+  if (name !== 'rm' && name !== 'mv') return
+  const named = new Options(rest).operands.filter((word) => name === 'mv' || !/^[./*:]+$/.test(word))
   const paths = named.map((word) => resolvePath(word, folder))
-  if (name !== 'mv' || !options.has('-f --force')) return report.files('edit', paths, { recursive: true })
-  const moved = new Options(rest).operands.map((word) => resolvePath(word, folder))
-  report.transfer('move', moved.slice(0, -1), moved.at(-1) ?? '')
+  // Git keeps a copy of what it removes, so that counts as an edit.
+  if (name === 'rm') report.files('edit', paths, { recursive: true })
+  else report.transfer('move', paths.slice(0, -1), paths.at(-1) ?? '', { keeps: !options.has('-f --force') })
 }
 
 /** An alias cannot hide a command of git's own, so these everyday ones need no look at its config. */

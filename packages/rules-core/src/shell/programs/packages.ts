@@ -15,7 +15,7 @@ function installs(lockFile: string): Describer {
       const options = new Options(rest)
       if (options.operands.length > 0 && !options.has('-g --global --no-save --prefix -w --workspace --filter'))
         report.files('edit', ['package.json', lockFile])
-    }
+    } else if (verb === 'pkg' && rest[0] !== 'get') report.files('edit', ['package.json'])
   }
 }
 
