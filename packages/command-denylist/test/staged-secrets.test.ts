@@ -29,6 +29,9 @@ describe('a command that stages files without naming them', () => {
     [`${UNTRACKED} && mkdir -p src/tls && echo k > src/tls/server.key`, 'git add src', ['src/tls/server.key']],
     [`${UNTRACKED} && echo k > id_ed25519`, 'git add .', ['.env', 'id_ed25519']],
     [IGNORED, 'git add -f .', ['.env']],
+    [`${INIT} && touch $(seq 1001) && mkdir src/a && echo k > src/a/tls.key`, 'git add .', ['src/a/tls.key']],
+    [`${INIT} && mkdir src/.cache && echo KEY=1 > src/.cache/.env`, 'git add -f src', ['src/.cache/.env']],
+    [UNTRACKED, "cd src && git add '../.e*'", ['.env']],
     [CHANGED, 'git add -u', ['.env']],
     [CHANGED, 'git commit -am x', ['.env']],
     [TRACKED, 'git rm --cached .env && git add -A', ['.env']],
@@ -82,10 +85,14 @@ describe('a command that stages files without naming them', () => {
   })
 })
 
-it('adding files by name, and a plain commit, wait for nothing', async () => {
+it.each([
+  ['true', 'git add src/cart.js && git commit -m x', false],
+  ['true', 'git add src && git commit -m x', false],
+  ['rm .env', 'git add -A && git commit -am x', false],
+  ['echo k > src/tls.key && echo tls.key >> .gitignore', 'git add src', true],
+  ['mkdir src/many && cd src/many && touch $(seq 1001)', 'git add src', true],
+])('after %s, whether %s waits for git is %s', async (setup, command, waited) => {
   using project = createProject()
-  expect(await createAgent(project).bash('git add src/cart.js && git commit -m x')).toMatchObject({
-    ran: true,
-    waited: false,
-  })
+  project.sh(setup)
+  expect(await createAgent(project).bash(command)).toMatchObject({ ran: true, waited })
 })

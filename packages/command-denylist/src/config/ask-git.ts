@@ -4,12 +4,12 @@ import { cached } from '@dsh-gates/rules-core/internal'
 import type { Effect, GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Finding } from '../engine/rule.ts'
 import type { JudgedCall } from '../stakes/assess.ts'
-import { mayStageSecret, withStagedSecrets } from './staged-secrets.ts'
+import { doubtfulStagings, withStagedSecrets } from './staged-secrets.ts'
 
 const TIME_LIMIT_MS = 10_000
 
 export function awaitsGit(judged: JudgedCall): boolean {
-  return judged.ofText.some(({ protects }) => protects) || judged.effects.some((one) => mayStageSecret(one, judged))
+  return judged.ofText.some(({ protects }) => protects) || doubtfulStagings(judged.judge).length > 0
 }
 
 /**

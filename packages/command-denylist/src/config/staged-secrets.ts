@@ -1,35 +1,78 @@
-// `git add -A` names no file, so git is asked whether an env file or a key is among those that it would stage.
+// `git add -A` names no file, so where an env file or a key is near, git is asked whether it would stage that.
 import { posix } from 'node:path'
 import { worstFirst } from '@dsh-gates/rules-core'
-import { entryNow, isOnThisDisk, Listings, Repository, repositoryOf, type GitAccess } from '@dsh-gates/rules-core/facts'
-import { isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
+import {
+  entryNow,
+  fewFilesBelow,
+  isOnThisDisk,
+  Listings,
+  Repository,
+  repositoryOf,
+  type GitAccess,
+} from '@dsh-gates/rules-core/facts'
+import { cached, isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type Effect, type GitEffect } from '@dsh-gates/rules-core/shell'
+import type { Judge } from '../engine/judge.ts'
 import type { Finding } from '../engine/rule.ts'
 import { ruleWithId } from '../packs/index.ts'
 import type { JudgedCall } from '../stakes/assess.ts'
 import { isRebuilt } from '../stakes/names.ts'
+import { settingOf } from './own-rules.ts'
 import { sparedBy } from './protected-reach.ts'
 
 const RULE = ruleWithId('secrets/commit')
+/** Listing more names would cost about as much as starting git, and would hold the event loop. */
+const MAX_NAMES = 1000
 
 type Staging = Extract<GitEffect, { op: 'add' | 'commit' }>
 
-/** False for `git add` of ordinary files by name, at the cost of one `lstat` for each. */
-export function mayStageSecret(effect: Effect, { judge }: JudgedCall): effect is Staging {
+const stagings = new WeakMap<Judge, Staging[]>()
+
+/** The steps that git must be asked about. An ordinary `git add` is not among them. */
+export function doubtfulStagings(judge: Judge): Staging[] {
+  if (!judge.effects.some(isStaging)) return []
+  return cached(stagings, judge, () => {
+    const steps = judge.effects.filter(isStaging).filter((step) => settingOf(RULE, step, judge))
+    const sweeps = new Map(steps.map((step) => [step, foldersSweptBy(step, judge.surroundings.home)]))
+    const isThere = steps.length > 0 && mayHoldSecret([...new Set([...sweeps.values()].flat())], steps[0]!, judge)
+    // With force, git also takes what lies in the folders that the search leaves out.
+    const mayTake = (step: Staging): boolean =>
+      sweeps.get(step)!.length > 0 && (isThere || (step.op === 'add' && step.ignored))
+    return steps.filter((step) => (mayTake(step) || RULE.git!(step, judge)) && !judge.isScratch(step.repository))
+  })
+}
+
+function isStaging(effect: Effect): effect is Staging {
   if (effect.kind !== 'git' || (effect.op !== 'add' && effect.op !== 'commit') || effect.gitDir) return false
-  const { repository, pathspecs } = effect
-  if (repository.kind !== 'exact' || repository.machine || !isOnThisDisk(repository.path)) return false
-  const sweeps = (pathspec: string): boolean =>
-    /^:|[*?[]/.test(pathspec) || entryNow(resolvePath(pathspec, repository.path))?.isDirectory() === true
-  const mayTake = (effect.op === 'commit' && effect.all) || pathspecs.some(sweeps) || RULE.git!(effect, judge)
-  return Boolean(mayTake) && !judge.isScratch(repository) && judge.finding(RULE, effect, '') !== undefined
+  return effect.repository.kind === 'exact' && !effect.repository.machine && isOnThisDisk(effect.repository.path)
+}
+
+/** None for files that are named one by one, at the cost of one `lstat` for each. */
+function foldersSweptBy(step: Staging, home: string): string[] {
+  const here = step.repository.path
+  if ((step.op === 'commit' && step.all) || step.pathspecs.some((pathspec) => /^:|[*?[]/.test(pathspec)))
+    return [repositoryOf(here, home) ?? here]
+  return step.pathspecs.map((pathspec) => resolvePath(pathspec, here)).filter((path) => entryNow(path)?.isDirectory())
+}
+
+/** False only if neither these folders, nor the files that the call writes, have a secret's name in them. */
+function mayHoldSecret(folders: readonly string[], step: Staging, judge: Judge): boolean {
+  if (folders.length === 0) return false
+  const enters = (folder: string) =>
+    !folder.endsWith('/.git') && (!isRebuilt(folder) || judge.config.secrets !== undefined)
+  const files = fewFilesBelow(folders, enters, MAX_NAMES)
+  return !files || [...files, ...judge.effects.flatMap(untrackedAfter)].some((path) => isSecretAt(path, step, judge))
+}
+
+function isSecretAt(path: string, step: Staging, judge: Judge): boolean {
+  return Boolean(RULE.git!({ ...step, pathspecs: [path] }, judge))
 }
 
 /** Where git answers, its word replaces the finding about the command's text. */
 export async function withStagedSecrets(judged: JudgedCall, access: GitAccess): Promise<JudgedCall> {
   let findings: readonly Finding[] = judged.ofText
   const told = new Set<string>()
-  for (const effect of judged.effects.filter((one) => mayStageSecret(one, judged))) {
+  for (const effect of doubtfulStagings(judged.judge)) {
     const paths = await secretsStagedBy(effect, judged, access).catch(() => undefined)
     if (!paths) continue
     const untold = paths.filter((path) => !told.has(path) && told.add(path)).toSorted()
@@ -49,7 +92,7 @@ async function secretsStagedBy(effect: Staging, judged: JudgedCall, access: GitA
   const repository = new Repository(top ?? here, access)
   const pathspecs = effect.op === 'commit' && effect.all ? [':/'] : effect.pathspecs
   const [untracked, forced] = effect.op === 'add' ? [effect.untracked, effect.ignored] : [false, false]
-  const isSecret = (path: string): boolean => Boolean(RULE.git!({ ...effect, pathspecs: [path] }, judge))
+  const isSecret = (path: string): boolean => isSecretAt(path, effect, judge)
   const isNamed = (path: string): boolean =>
     pathspecs.some((pathspec) => isWithin(path, pathspec === ':/' ? repository.top : resolvePath(pathspec, here)))
 

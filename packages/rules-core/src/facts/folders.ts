@@ -60,3 +60,32 @@ export class Listings {
     return cached(this.#known, folder, () => entriesNow(folder))
   }
 }
+
+/** The regular files below some folders, or undefined if it takes more than `most` names to find them all. */
+export function fewFilesBelow(
+  tops: readonly string[],
+  enters: (folder: string) => boolean,
+  most: number,
+): string[] | undefined {
+  const [folders, files] = [[...tops], [] as string[]]
+  let left = most
+  try {
+    for (const folder of folders) {
+      // Unlike a whole listing, this reads no more of a huge folder than it needs.
+      const listing = process.getBuiltinModule('node:fs').opendirSync(folder)
+      try {
+        for (let entry; left-- > 0 && (entry = listing.readSync());) {
+          const path = `${folder}/${entry.name}`
+          if (entry.isFile()) files.push(path)
+          else if (entry.isDirectory() && enters(path)) folders.push(path)
+        }
+      } finally {
+        listing.closeSync()
+      }
+      if (left < 0) return undefined
+    }
+  } catch {
+    return undefined // What cannot be listed may hold anything.
+  }
+  return files
+}

@@ -10,7 +10,7 @@ export {
   piecesOf,
   stampOf,
 } from './disk.ts'
-export { branchOf, entriesNow, Listings, nearTheRoot, repositoryOf } from './folders.ts'
+export { branchOf, entriesNow, fewFilesBelow, Listings, nearTheRoot, repositoryOf } from './folders.ts'
 export { isRepository, Repository, type Commit, type FileDifference, type GitAccess, type GitChange } from './git.ts'
 export { worktreeAt } from './git-files.ts'
 export { expand, placeOf, type Match } from './glob.ts'
