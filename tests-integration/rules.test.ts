@@ -106,6 +106,26 @@ test('git may sweep the tree while it would change no protected file', async () 
   expect([project.text('data/a'), project.has('.env')]).toEqual(['edited', true])
 })
 
+test('a patch or an archive does not change a protected file, and others still apply', async () => {
+  const project = repository({ ...TEAM, 'data/a': 'kept\n', 'main.js': 'old\n' })
+  for (const name of ['data/a', 'main.js']) project.save(name, 'new\n')
+  for (const name of ['data', 'main.js']) project.save(`${name}.patch`, String(project.git('diff', name)))
+  execFileSync('tar', ['-cf', 'data.tar', 'data'], { cwd: project.top })
+  project.git('restore', '.')
+  const session = await open(project.top)
+  session.answer = 'rejected'
+  const { results } = await session.run(
+    bash('git apply data.patch'),
+    bash('tar -xf data.tar'),
+    bash('git apply main.js.patch && mkdir unpacked && tar -xf data.tar -C unpacked'),
+  )
+  expect([results[0], ...session.prompts.map(({ reason }) => reason)]).toEqual([
+    expect.stringContaining('fs/protected'),
+    expect.stringContaining('would perhaps change'),
+  ])
+  expect(['data/a', 'main.js', 'unpacked/data/a'].map(project.text)).toEqual(['kept\n', 'new\n', 'new\n'])
+})
+
 test('a file that is broken from the start holds the file tools, until the next call after it is mended', async () => {
   const project = repository({ '.dsh/gates.yml': 'protect: [.env，data]\n', 'a.txt': 'text' })
   const session = await open(project.top)

@@ -194,6 +194,50 @@ describe('protect', () => {
     expect(rulesFor(command, context, { protect }).includes('fs/protected')).toBe(stops)
   })
 
+  const diffOf = (name: string) => `--- a/${name}\n+++ b/${name}\n@@ -1 +1 @@\n-a\n+b\n`
+  const PATCHES = {
+    'data.patch': diffOf('data/live.db'),
+    'crlf.patch': diffOf('data/live.db').replaceAll('\n', '\r\n'),
+    'docs.patch': `${diffOf('docs/a.md')}--- data/a comment\n+++ data/another\n`,
+    'rename.patch': 'diff --git a/data/my file b/docs/my file\nrename from data/my file\nrename to docs/my file\n',
+    'quoted.patch': 'diff --git "a/\\346\\225\\260" "b/\\346\\225\\260"\ndeleted file mode 100644\n',
+    'context.patch': '*** data/live.db\t2020\n--- data/live.db\t2021\n***************\n',
+  }
+
+  it.each([
+    ['git apply data.patch', 'deny'],
+    ['git apply -3 docs.patch crlf.patch', 'deny'],
+    ['git apply rename.patch', 'deny'],
+    ['git apply quoted.patch', 'deny'],
+    ['git am < data.patch', 'deny'],
+    ['cat data.patch | git apply -', 'deny'],
+    ['cd data && git apply ../data.patch', 'deny'],
+    ['git apply --directory=data docs.patch', 'deny'],
+    [`git apply <<'EOF'\n${PATCHES['data.patch']}EOF`, 'deny'],
+    [`cat > new.patch <<'EOF'\n${PATCHES['data.patch']}EOF\ngit apply new.patch`, 'deny'],
+    ['patch -p1 < data.patch', 'deny'],
+    ['patch -p0 -i context.patch', 'deny'],
+    ['patch -d data < docs.patch', 'deny'],
+    ['patch data/live.db docs.patch', 'deny'],
+    ['git apply docs.patch; patch -p1 < docs.patch', 'allow'],
+    ['git apply --check data.patch; git apply --stat data.patch; patch --dry-run -p1 < data.patch', 'allow'],
+    ["git apply --exclude='data/*' data.patch", 'allow'],
+    ['patch -p1 -o /tmp/out < data.patch', 'allow'],
+    ['tar -xzf backup.tgz', 'ask'],
+    ['tar xf backup.tar -C data/tmp', 'ask'],
+    ['tar xf keys.tar -C certs', 'ask'],
+    ['tar xf backup.tar -C link', 'ask'],
+    ['unzip -o backup.zip', 'ask'],
+    ['pandoc a.md -o data/a.pdf', 'ask'],
+    ['tar -xf docs.tar -C docs; tar -tf backup.tar; tar -xkf backup.tar', 'allow'],
+    ['mkdir unpacked && tar -xf backup.tar -C unpacked', 'allow'],
+  ])('against patches and archives, %s is %s', (command, action) => {
+    const context = repository({ ...Object.fromEntries(FILES.map((name) => [name, ''])), ...PATCHES })
+    symlinkSync('data', join(context.cwd, 'link'))
+    const verdict = createDenylist({ protect: ['data', '数', '**/*.key'] }).check(command, context)
+    expect([verdict.action, verdict.rule]).toEqual([action, action === 'allow' ? undefined : 'fs/protected'])
+  })
+
   it('names a file that is copied over once', () => {
     expect(rulesFor('cp .env.example .env', POSIX, { protect: ['.env'] })).toEqual(['fs/protected'])
   })

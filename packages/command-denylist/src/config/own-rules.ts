@@ -128,6 +128,15 @@ export function protectFindings(effect: Effect, judge: Judge, last: Finding | un
 function protectRule({ actions }: UserRules, change: Change, file: string | undefined): Rule {
   const rule = ruleWithId(PROTECTED)
   const would = file ? { en: `change {path}, which ${file} protects`, zh: `更改受 ${file} 保护的 {path}` } : rule.would
+  if (change.isGuess) {
+    const guess = { en: would.en.replace('change', 'perhaps change'), zh: would.zh.replace('更改', '有可能更改') }
+    return {
+      ...rule,
+      action: 'ask',
+      would: guess,
+      instead: 'Write or unpack into a new folder, and copy what you need',
+    }
+  }
   const instead = change.pickedByGit ? `${rule.instead}. Give git only the paths that you mean` : rule.instead
   return { ...rule, would, instead, action: actions.get(PROTECTED) === 'ask' ? 'ask' : 'deny' }
 }

@@ -21,6 +21,8 @@ export interface Change {
   readonly spares?: (path: string) => boolean
   /** Git picks the files, and only git can say whether a protected one is among them. */
   readonly pickedByGit?: boolean
+  /** The text does not say whether it happens, or to which files, as when an archive is unpacked. */
+  readonly isGuess?: boolean
 }
 
 export function changesOf(effect: Effect, home: string): Change[] {
@@ -28,6 +30,12 @@ export function changesOf(effect: Effect, home: string): Change[] {
     return effect.repository.kind === 'exact' && !effect.repository.machine ? gitChanges(effect, home) : []
   if (effect.kind === 'sql' && typeof effect.database === 'object' && WRITES_SQL.test(effect.text))
     return [{ effect: { ...fileEffect('edit', '/', '/'), paths: effect.database } }]
+  if (effect.kind === 'may-replace' && effect.what !== 'edits') {
+    const [isTree, { paths }] = [effect.what === 'tree', effect]
+    // An archive is unpacked through a link, as if a slash followed it.
+    const into = isTree && paths.kind === 'exact' ? { ...paths, asWritten: `${paths.asWritten ?? paths.path}/` } : paths
+    return [{ effect: { ...fileEffect(isTree ? 'delete' : 'edit', '/', '/', isTree), paths: into }, isGuess: true }]
+  }
   // The `overwrite` before a copy names only the top of what it writes over.
   if (effect.kind === 'file' && effect.op === 'copy' && effect.recursive && effect.to) {
     const paths = effect.orInside ?? effect.to
@@ -140,8 +148,9 @@ function reachedThrough(target: Target | undefined, change: Change, guarded: Lis
     return /[^*]/.test(name) && guarded.has(`${start}/${name}`, budget)
   }
   const shown = ({ start, rest }: Guard): string => (rest ? `${start}/${rest}` : start)
-  // A glob that starts in the folder itself may match nothing that git picks, so there the disk decides.
-  const counts = (guard: Guard): boolean => !change.pickedByGit || guard.rest === '' || guard.start !== folder
+  // A glob that starts in the folder itself may match nothing that git or an archive picks, so there the disk decides.
+  const counts = (guard: Guard): boolean =>
+    !(change.pickedByGit || change.isGuess) || guard.rest === '' || guard.start !== folder
   const guard = guarded.below(folder).find((one) => byText(one) && counts(one) && !spares(shown(one)))
   if (guard) return shown(guard)
   if (target.uncertain || NOT_SEARCHED.test(folder)) return undefined

@@ -5,6 +5,7 @@ import { contentsOf, isLiteral, SOME_NAME, UNKNOWN } from '../marks.ts'
 import { baseName, resolvePath } from '../paths.ts'
 import { hasWildcard } from '../wildcard.ts'
 import { Options } from './options.ts'
+import { patch } from './patches.ts'
 import { asLines } from './outputs.ts'
 import {
   silent,
@@ -121,14 +122,6 @@ const unzip: Describer = ({ args, input }, report) => {
   const options = new Options(args, '-d -P')
   if ((options.has('-o') || input !== undefined) && !options.has('-n -l -p -t'))
     report.mayReplace('tree', options.value('-d') ?? '.')
-}
-
-const patch: Describer = ({ args }, report) => {
-  const options = new Options(args, '-p -i -d -o -F -r --input --directory')
-  const [file] = options.operands
-  if (!options.has('-R --reverse')) return
-  if (file === undefined) report.mayReplace('edits', options.value('-d --directory') ?? '.')
-  else report.mayReplace('file', file)
 }
 
 const copyText = silent(({ args }, reader) => {

@@ -1,11 +1,13 @@
 import type { GitOperation } from '../effects.ts'
 import { SOME_NAME, UNKNOWN } from '../marks.ts'
 import { asGlob } from '../path-sets.ts'
-import { resolvePath } from '../paths.ts'
+import { isWithin, resolvePath } from '../paths.ts'
 import type { Reader } from '../reader.ts'
 import type { Report } from '../report.ts'
+import { wildcard } from '../wildcard.ts'
 import { aliasOf } from './git-aliases.ts'
 import { Options, wordSet } from './options.ts'
+import { patchedNames } from './patches.ts'
 import type { Behaviour, Describer, Programs } from './program.ts'
 import { unwrap, type Wrapper } from './wrappers.ts'
 
@@ -270,7 +272,7 @@ function spelledOut(arg: string, long: string): string {
 const startOf = (globals: Options, cwd: string, reader: Reader): string =>
   globals.values('-C').reduce((folder, next) => reader.pathOf(next, folder), cwd)
 
-const git: Describer = ({ program, args, cwd }, report, reader) => {
+const git: Describer = ({ program, args, cwd, input = '' }, report, reader) => {
   const { scope } = reader
   const globals = new Options(program === 'git' ? args : [program.slice(4), ...args], GLOBAL_VALUED, true)
   const [name = '', ...rest] = globals.operands
@@ -295,12 +297,28 @@ const git: Describer = ({ program, args, cwd }, report, reader) => {
   if (options.has(undoes)) report.mayReplace('edits', folder)
   for (const operation of [does?.(options, { args, settings: globals.values('-c'), folder: start, report })].flat())
     if (operation) report.git(operation, folder, located('--git-dir', 'GIT_DIR'))
+  if (name === 'apply' || name === 'am') return report.files('edit', patchedPaths(rest, input, folder, reader))
   if (name !== 'rm' && name !== 'mv') return
   const named = new Options(rest).operands.filter((word) => name === 'mv' || !/^[./*:]+$/.test(word))
   const paths = named.map((word) => resolvePath(word, folder))
   // Git keeps a copy of what it removes, so that counts as an edit.
   if (name === 'rm') report.files('edit', paths, { recursive: true })
   else report.transfer('move', paths.slice(0, -1), paths.at(-1) ?? '', { keeps: !options.has('-f --force') })
+}
+
+/** Below the top of a repository, git reads a patch's names from the top, and leaves out what lies elsewhere. */
+function patchedPaths(args: readonly string[], input: string, folder: string, reader: Reader): string[] {
+  const options = new Options(args, '-p -C --directory --exclude --include --whitespace')
+  if (options.has('--stat --numstat --summary') && !options.has('--apply')) return []
+  const files = options.operands.map((word) => resolvePath(word, folder))
+  const excluded = options.values('--exclude').map(wildcard)
+  return patchedNames(files, input, options.value('-p') ?? '1', reader)
+    .filter((name) => !excluded.some((test) => test(name)))
+    .map((name) => {
+      const inner = `${options.value('--directory') ?? '.'}/${name}`
+      const fromTop = resolvePath(inner, topOf(folder, reader))
+      return isWithin(fromTop, folder) ? fromTop : resolvePath(inner, folder)
+    })
 }
 
 /** An alias cannot hide a command of git's own, so these everyday ones need no look at its config. */
