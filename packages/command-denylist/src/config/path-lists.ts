@@ -1,6 +1,6 @@
 // The lists of path globs that people write, under `protect` and `secrets`.
 import { ConfigError, pathPattern } from '@dsh-gates/rules-core'
-import { realPathOf } from '@dsh-gates/rules-core/facts'
+import { Listings, realPathOf } from '@dsh-gates/rules-core/facts'
 import { cached, resolvePath } from '@dsh-gates/rules-core/internal'
 import { keepingLast } from '../engine/keeping-last.ts'
 import { segmentsOf } from '../engine/places.ts'
@@ -74,8 +74,8 @@ function foldersOf(path: string): string[] {
 const MAX_STEPS = 4_000_000
 const STEPS_OF_A_MATCH = 20
 
-/** Thousands of globs in a command, against a thousand in a list, would otherwise hold up the host for many seconds. */
-export class Budget {
+/** One call's search for protected files. Without limits, thousands of paths and globs would hold up the host for seconds. */
+export class Search extends Listings {
   /** How many more folders may be searched for rule files. */
   folders = 300
   #left = MAX_STEPS
@@ -104,7 +104,7 @@ export class ListedPaths {
   }
 
   /** The last entry that matches the path, or a folder around it, decides. */
-  has(absolute: string, budget?: Budget): boolean {
+  has(absolute: string, search?: Search): boolean {
     const path = absolute.slice(0, 4096).toLowerCase()
     let last: Guard | undefined
     for (const folder of foldersOf(path)) {
@@ -113,10 +113,10 @@ export class ListedPaths {
       group.clues ??= new RegExp(group.guards.map(({ clue }) => clue.replace(/\W/g, '\\$&')).join('|'))
       const below = path.slice(folder.length)
       if (!group.clues.test(below)) continue
-      budget?.spend(group.guards.length)
+      search?.spend(group.guards.length)
       for (const guard of group.guards) {
         if (guard.order < (last?.order ?? 0) || !below.includes(guard.clue)) continue
-        budget?.spend(STEPS_OF_A_MATCH)
+        search?.spend(STEPS_OF_A_MATCH)
         if (guard.rest === '' || (guard.matches ??= pathPattern(`~/${guard.rest}`, folder))(path)) last = guard
       }
     }

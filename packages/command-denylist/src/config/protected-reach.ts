@@ -108,9 +108,9 @@ export function foldersBelow({ effect: { op, recursive, paths } }: Change, judge
   const mayHoldProject = (folder: string): boolean => !isRebuilt(folder) && !/\/\.(?:git|dsh)$/.test(folder)
   const found = [top].filter(mayHoldProject).map((folder) => ({ folder, level: 0 }))
   for (const { folder, level } of found) {
-    if (level === PROJECT_LEVELS || judge.search.budget.folders <= 0) break
-    for (const inner of judge.search.listings.foldersIn(folder)) {
-      if (mayHoldProject(inner) && (level > 0 || isEntered(posix.basename(inner))) && judge.search.budget.folders-- > 0)
+    if (level === PROJECT_LEVELS || judge.search.folders <= 0) break
+    for (const inner of judge.search.foldersIn(folder)) {
+      if (mayHoldProject(inner) && (level > 0 || isEntered(posix.basename(inner))) && judge.search.folders-- > 0)
         found.push({ folder: inner, level: level + 1 })
     }
   }
@@ -124,11 +124,11 @@ export function reachedBy(change: Change, guarded: ListedPaths, judge: Judge): s
 }
 
 function reachedThrough(target: Target | undefined, change: Change, guarded: ListedPaths, judge: Judge) {
-  const { listings, budget } = judge.search
+  const { search } = judge
   if (!target || target.remote || target.zone === 'unknown') return undefined
   const { effect, spares = () => false } = change
   const { kind } = effect.paths
-  if (guarded.has(target.path, budget) && !spares(target.path)) return target.shown
+  if (guarded.has(target.path, search) && !spares(target.path)) return target.shown
   if (kind === 'exact' && !effect.recursive) return undefined
 
   const removes = effect.op === 'delete' || effect.op === 'move'
@@ -141,11 +141,11 @@ function reachedThrough(target: Target | undefined, change: Change, guarded: Lis
 
   const fitsName = wildcard(name.toLowerCase())
   const byText = ({ start, segments, rest }: Guard): boolean => {
-    budget.spend(isSearch ? 10 : 2)
+    search.spend(isSearch ? 10 : 2)
     if (removes && target.reaches(segments)) return true
     if (!isSearch) return false
     if (rest === '') return fitsName(segments.at(-1) ?? '') && mayTouch(touched, start)
-    return /[^*]/.test(name) && guarded.has(`${start}/${name}`, budget)
+    return /[^*]/.test(name) && guarded.has(`${start}/${name}`, search)
   }
   const shown = ({ start, rest }: Guard): string => (rest ? `${start}/${rest}` : start)
   // A glob that starts in the folder itself may match nothing that git or an archive picks, so there the disk decides.
@@ -159,8 +159,8 @@ function reachedThrough(target: Target | undefined, change: Change, guarded: Lis
     touched.recursive || kind === 'exact' || target.path.includes('**') ? Infinity : target.path.split('/').length
   const enters = (path: string): boolean =>
     path.split('/').length < depth && !NOT_SEARCHED.test(path) && guarded.mayBeIn(path)
-  for (const path of listings.filesBelow(folder, enters)) {
-    if (!guarded.has(path, budget) || spares(path)) continue
+  for (const path of search.filesBelow(folder, enters)) {
+    if (!guarded.has(path, search) || spares(path)) continue
     if (mayTouch(touched, path) && (removes || isInSource(effect, path.slice(folder.length)))) return path
   }
   return undefined

@@ -1,9 +1,8 @@
 import { worstFirst } from '@dsh-gates/rules-core'
-import { Listings } from '@dsh-gates/rules-core/facts'
 import { cached } from '@dsh-gates/rules-core/internal'
 import { fileEffect, type Effect, type FileEffect, type PathSet } from '@dsh-gates/rules-core/shell'
 import { patternFindings, protectFindings, settingOf, unreadFiles } from '../config/own-rules.ts'
-import { Budget } from '../config/path-lists.ts'
+import { Search } from '../config/path-lists.ts'
 import { PatternIndex } from '../config/patterns.ts'
 import { ProjectsInReach, type ProjectFiles } from '../config/project-files.ts'
 import { branchSwitchedTo } from '../config/pushes.ts'
@@ -29,12 +28,6 @@ for (const rule of RULES) for (const pattern of rule.commands ?? []) COMMANDS.ad
 
 const byTest = new Map<keyof Rule, Rule[]>()
 const rulesWith = (test: keyof Rule): Rule[] => cached(byTest, test, () => RULES.filter((rule) => rule[test]))
-
-/** What the search for protected files may still use. */
-interface Search {
-  readonly listings: Listings
-  readonly budget: Budget
-}
 
 /** Applies the rules to the effects of one call, and keeps what it has found out about that call. */
 export class Judge implements Check {
@@ -65,7 +58,7 @@ export class Judge implements Check {
   }
 
   get search(): Search {
-    return (this.#search ??= { listings: new Listings(), budget: new Budget() })
+    return (this.#search ??= new Search())
   }
 
   /** Every finding, worst first. Each is about one effect. */
