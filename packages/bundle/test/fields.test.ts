@@ -1,10 +1,11 @@
 import Schema from '@deepseek-ai/schemastery'
+import { withoutComputed } from '@dsh-gates/rules-core/host/config'
 import { expect, test } from 'vitest'
 import * as escalation from '../src/bash-escalation-gate.ts'
 import * as denylist from '../src/command-denylist.ts'
 import * as delegation from '../src/delegate-policy.ts'
 import * as ceiling from '../src/sandbox-ceiling.ts'
-import { edited, fieldsOf, keyAt, withoutComputed } from '../src/screen/fields.ts'
+import { edited, fieldsOf, keyAt } from '../src/screen/fields.ts'
 
 const gates = [escalation, denylist, delegation, ceiling]
 const schemaOf = (gate: { Config: unknown }) => gate.Config as Schema

@@ -19,6 +19,12 @@ export class WordedError extends Error {
   }
 }
 
+/** What to tell a person of any error. */
+export function wordsOf(error: unknown): Words {
+  const cause = messageOf(error)
+  return (error as Partial<WordedError> | undefined)?.words ?? { en: `That failed: ${cause}`, zh: `操作失败：${cause}` }
+}
+
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`
 }

@@ -4,7 +4,7 @@ import { oneLine } from '@dsh-gates/rules-core'
 import { expressionsIn } from '@dsh-gates/rules-core/host/config'
 import { inBoth } from '@dsh-gates/rules-core/internal'
 import { CORE_SCHEMA, dump, load } from 'js-yaml'
-import type { Field, Mistake, Words } from './api.ts'
+import type { Field, Words } from './api.ts'
 import { choiceLabel, LABELS } from './labels.ts'
 
 type Config = Record<string, unknown>
@@ -72,14 +72,9 @@ export function fieldsOf(gate: string, schema: Schema, config: Config): Field[] 
   return fields.sort((a, b) => Number(a.key in LABELS['*']!) - Number(b.key in LABELS['*']!))
 }
 
-export class FieldError extends Error {
-  readonly mistake: Mistake
-
-  constructor(key: string | undefined, says: Words) {
-    super(says.en)
-    this.mistake = { key, says }
-  }
-}
+/** It has the members of a ConfigError, but its words do not repeat the key, as they are shown beside the field. */
+const mistakeAt = (path: readonly string[], display: Words): Error =>
+  Object.assign(new Error(display.en), { path, display })
 
 function numberOf({ path, schema }: Setting, text: string): number {
   // A Chinese keyboard may type full-width digits.
@@ -87,7 +82,7 @@ function numberOf({ path, schema }: Setting, text: string): number {
   const { min, step } = schema.meta
   const isWhole = step === 1
   if (Number.isFinite(number) && number >= (min ?? number) && (!isWhole || Number.isInteger(number))) return number
-  throw new FieldError(path.join('.'), {
+  throw mistakeAt(path, {
     en: `Enter a ${isWhole ? 'whole ' : ''}number${min === undefined ? '' : ` of at least ${min}`}.`,
     zh: `请填写${min === undefined ? '' : `不小于 ${min} 的`}${isWhole ? '整数' : '数字'}。`,
   })
@@ -103,7 +98,7 @@ function valueOf(setting: Setting, text: string): unknown {
     return load(text, { schema: CORE_SCHEMA })
   } catch (error) {
     const cause = oneLine((error as Error).message.split('\n')[0]!, 200)
-    throw new FieldError(path.join('.'), { en: `This is not valid YAML: ${cause}`, zh: `这不是有效的 YAML：${cause}` })
+    throw mistakeAt(path, { en: `This is not valid YAML: ${cause}`, zh: `这不是有效的 YAML：${cause}` })
   }
 }
 
@@ -123,15 +118,11 @@ export function edited(schema: Schema, config: Config, edits: Readonly<Record<st
     const field = shown.find((field) => field.key === key)!
     if (text === undefined || text === field.text || field.computed) return next
     if (setting.path.length > 1 && next[setting.path[0]!] === false)
-      throw new FieldError(key, { en: 'This needs the switch above to be on.', zh: '需要先打开上面的开关。' })
+      throw mistakeAt(setting.path, { en: 'This needs the switch above to be on.', zh: '需要先打开上面的开关。' })
     const isUnset = text.trim() === '' || text.trim() === field.defaultText
     return withValue(next, setting.path, isUnset ? undefined : valueOf(setting, text))
   }, config)
 }
-
-/** The config as a gate can check it: only DSH can work out a `!!js` expression. */
-export const withoutComputed = (config: Config): Config =>
-  Object.fromEntries(Object.entries(config).filter(([, value]) => !isComputed(value)))
 
 /** The field that a config error's path leads into. */
 export function keyAt(schema: Schema, path: readonly (string | number)[]): string | undefined {

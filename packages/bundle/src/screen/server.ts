@@ -1,7 +1,15 @@
 // The host's side of the banner and the page. The work is done by the functions behind `/gates` and the CLI.
+import { once } from 'node:events'
 import { listCopies, restoreCopy } from '@dsh-gates/command-denylist/undo/index'
 import { dshHome } from '@dsh-gates/rules-core/host/config'
-import { webHostOf, type ShownDecision } from '@dsh-gates/rules-core/host/web'
+import {
+  Control,
+  hubOf,
+  serve,
+  workspacesOf,
+  type DshContext,
+  type ShownDecision,
+} from '@dsh-gates/rules-core/host/web'
 import type { Api } from './api.ts'
 import { formOf, save } from './settings.ts'
 import { copyView, decisionView, findingView, fromHome, noticesOf, overviewOf } from './views.ts'
@@ -12,8 +20,11 @@ type Handlers = {
 
 const DECISIONS_SHOWN = 200
 
-export function start(ctx: object): void {
-  const host = webHostOf(ctx)
+export function start(context: object): void {
+  const ctx = context as DshContext
+  // A gate from a later release may replace the hub at any time.
+  const control = (): Control => new Control(hubOf(ctx))
+  const changed = (): void => hubOf(ctx).changed()
   /** The keys of the notices that were dismissed, by session. */
   const dismissed = new Map<string, string[]>()
   const restored = new Set<string>()
@@ -28,9 +39,8 @@ export function start(ctx: object): void {
 
   const handlers: Handlers = {
     notices({ sessionId }) {
-      const control = host.control()
-      const status = control.status(sessionId)
-      const all = noticesOf(status, control.decisions(sessionId), isSettled)
+      const status = control().status(sessionId)
+      const all = noticesOf(status, control().decisions(sessionId), isSettled)
       // A mistake that was corrected and is then made again has to show again.
       const hidden = dismissed.get(sessionId)?.filter((key) => all.some((notice) => notice.key === key))
       if (hidden) dismissed.set(sessionId, hidden)
@@ -38,38 +48,45 @@ export function start(ctx: object): void {
     },
     dismiss({ sessionId, key }) {
       dismissed.set(sessionId, [...(dismissed.get(sessionId) ?? []), key])
-      host.changed()
+      changed()
     },
-    overview: () => overviewOf(host.control().status()),
+    overview: () => overviewOf(control().status()),
     decisions: () =>
-      host
-        .control()
+      control()
         .decisions()
         .filter(({ allowed }, index) => index < DECISIONS_SHOWN || allowed)
         .map(decisionView),
-    allow: ({ id, scope }) => host.control().allow(id, scope === 'session' ? 'session' : 'once'),
-    withdraw: ({ id }) => host.control().withdraw(id),
+    allow: ({ id, scope }) => control().allow(id, scope === 'session' ? 'session' : 'once'),
+    withdraw: ({ id }) => control().withdraw(id),
     copies: async () => (await listCopies(dshHome())).map(copyView),
     async restore({ id }) {
       const { lines } = await restoreCopy(dshHome(), id)
       restored.add(id)
-      host.changed()
+      changed()
       return { en: lines.map(({ en }) => en).join('\n'), zh: lines.map(({ zh }) => zh).join('\n') }
     },
-    folders: () => host.workspaces().map((path) => ({ path, label: fromHome(path) })),
+    folders: () => workspacesOf(ctx).map((path) => ({ path, label: fromHome(path) })),
     async test({ command, cwd }) {
-      const { findings } = await host.control().test(command, { cwd })
+      const { findings } = await control().test(command, { cwd })
       const action = findings.find(({ enforced }) => enforced)?.action ?? 'allow'
       return { action, findings: findings.map(findingView) }
     },
-    form: ({ gate }) => formOf(host, gate),
+    form: ({ gate }) => formOf(ctx, gate),
     async save({ gate, edits }) {
       const time = new Date().toISOString()
-      const mistake = await save(host, gate, edits)
+      const mistake = await save(ctx, gate, edits)
       if (!mistake) savedAt.set(gate, time)
-      host.changed()
+      changed()
       return { mistake }
     },
   }
-  host.serve(handlers)
+  for (const [name, handler] of Object.entries(handlers)) serve(ctx, name, handler)
+
+  // A page waits here for the next change, so that it never has to poll.
+  serve(ctx, 'changes', async ({ seen }: { seen?: string }, signal) => {
+    const hub = hubOf(ctx)
+    if (seen === hub.revision) await once(hub.events, 'change', { signal })
+    return hub.revision
+  })
+  ctx.effect(() => changed)
 }

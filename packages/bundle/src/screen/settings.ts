@@ -1,8 +1,10 @@
 // Reading and saving a gate's settings.
+import type Schema from '@deepseek-ai/schemastery'
 import type { ConfigError } from '@dsh-gates/rules-core'
-import type { WebHost } from '@dsh-gates/rules-core/host/web'
+import { withoutComputed } from '@dsh-gates/rules-core/host/config'
+import { configSource, editableRow, editRow, hubOf, patchFiles, type DshContext } from '@dsh-gates/rules-core/host/web'
 import type { Form, Mistake, Words } from './api.ts'
-import { edited, FieldError, fieldsOf, keyAt, withoutComputed } from './fields.ts'
+import { edited, fieldsOf, keyAt } from './fields.ts'
 import { placeOf } from './views.ts'
 
 const NOT_RUNNING: Words = {
@@ -10,13 +12,13 @@ const NOT_RUNNING: Words = {
   zh: '此关卡没有运行，因此无法修改设置。它的开关在下方的“包含的组件”中。',
 }
 
-export function formOf(host: WebHost, gate: string): Form {
-  const schema = host.control().schemas()[gate]
-  const row = host.row(gate)
-  if (!schema || !row) return { fields: [], locked: NOT_RUNNING }
-  const fields = fieldsOf(gate, schema, row.config)
-  const source = host.configSource(gate)
-  if (!source || source.layer === 'profile') return { fields }
+export function formOf(ctx: DshContext, gate: string): Form {
+  const hub = hubOf(ctx)
+  const [plugin, row] = [hub.named(gate)?.plugin, editableRow(ctx, gate)]
+  if (!plugin || !row) return { fields: [], locked: NOT_RUNNING }
+  const fields = fieldsOf(gate, plugin.Config as Schema, { ...(row.options.config as object) })
+  const source = configSource(hub, gate)
+  if (!source || source.file === patchFiles(hub.root)[0]) return { fields }
   const place = placeOf(source)
   const locked = {
     en: `These settings come from ${place}, which overrides this page. Change them there, or remove that row to change them here.`,
@@ -26,29 +28,21 @@ export function formOf(host: WebHost, gate: string): Form {
 }
 
 /** Saves all the edits, or none of them. */
-export async function save(host: WebHost, gate: string, edits: Record<string, string>): Promise<Mistake | undefined> {
-  const { locked } = formOf(host, gate)
+export async function save(ctx: DshContext, gate: string, edits: Record<string, string>): Promise<Mistake | undefined> {
+  const { locked } = formOf(ctx, gate)
   if (locked) return { says: locked }
-  const control = host.control()
-  const schema = control.schemas()[gate]!
-
-  function checked(current: Record<string, unknown>): Record<string, unknown> {
-    const next = edited(schema, current, edits)
-    try {
-      control.validate(gate, withoutComputed(next))
-    } catch (error) {
-      // Not `instanceof`: a gate that is installed alone has its own copy of the class.
-      const { path, display } = error as Partial<ConfigError>
-      throw path && display ? new FieldError(keyAt(schema, path), display) : error
-    }
-    return next
-  }
-
+  const { Config, validate } = hubOf(ctx).named(gate)!.plugin!
   try {
-    await host.row(gate)!.edit(checked)
+    await editRow(ctx, gate, (current) => {
+      const next = edited(Config as Schema, current, edits)
+      validate(withoutComputed(next))
+      return next
+    })
     return undefined
   } catch (error) {
-    if (error instanceof FieldError) return error.mistake
-    throw error
+    // Not `instanceof`: a gate that is installed alone has its own copy of the class.
+    const { path, display } = error as Partial<ConfigError>
+    if (!path || !display) throw error
+    return { key: keyAt(Config as Schema, path), says: display }
   }
 }

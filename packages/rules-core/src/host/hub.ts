@@ -1,12 +1,15 @@
-import type Schema from '@deepseek-ai/schemastery'
+import { randomUUID } from 'node:crypto'
+import { EventEmitter } from 'node:events'
 import type { ConfigError } from '../config.ts'
-import { messageOf, oneLine, type Words } from '../text.ts'
+import { messageOf, oneLine } from '../text.ts'
 import { appendAudit } from './decisions/audit.ts'
 import type { Decision, DecisionLog, Deed, LoggedFinding, Retry } from './decisions/log.ts'
 import { forLog } from '../mask.ts'
 import { Passes } from './decisions/passes.ts'
 import { unproxied, type DshContext, type DshEvent, type DshSession, type Fiber } from './dsh/types.ts'
 import type { Cause, Gate, Seam, Session, SessionEvent } from './gate.ts'
+import type { GatePlugin } from './mount.ts'
+import type { LiveSession } from './sessions.ts'
 
 /** A gate in force. One that was built with an older `rules-core` has none of the optional members. */
 export interface Mounted {
@@ -21,9 +24,7 @@ export interface Mounted {
   /** Why the newest config was not taken. */
   readonly rejected?: Pick<ConfigError, 'path' | 'display'>
   readonly warnings: Set<string>
-  readonly schema?: Schema
-  /** Throws a ConfigError for config that the gate would not take. */
-  readonly validate?: (config: unknown) => void
+  readonly plugin?: GatePlugin
   /** Outlives a live edit of the config. */
   readonly lasting: { readonly counts: Map<string, number>; values?: Map<string | number, unknown> }
 }
@@ -36,11 +37,21 @@ export interface Topic {
   /** Set if a pass could let the call through. */
   readonly retry?: Retry | undefined
   readonly copy?: { readonly id: string; readonly own: boolean } | undefined
-  /** The gates only watched, or the rule is on trial. */
-  readonly watched?: boolean | undefined
 }
 
-export type GateCause = Cause & { readonly mounted: Mounted }
+export type GateCause = Cause & { readonly mounted: Mounted; readonly trial?: boolean | undefined }
+
+/** Its gate only watches, or its rule is on trial. */
+export const isWatched = ({ mounted, trial }: GateCause): boolean => !mounted.enforce || trial === true
+
+interface Events {
+  /** The set of gates has changed. */
+  gates: []
+  /** Something that a person might be looking at has changed. */
+  change: []
+  /** Every event of every session. Cordis is slow to call a listener, so the features share one. */
+  session: [DshSession, DshEvent]
+}
 
 /** A part of the hub that listens to DSH. It runs while a gate wants it and its services are there. */
 export interface Feature {
@@ -63,21 +74,14 @@ export class Hub {
   readonly started: string = new Date().toISOString()
   readonly log: DecisionLog
   readonly passes: Passes = new Passes()
-  readonly sessions: WeakMap<DshSession, Session> = new WeakMap()
+  readonly sessions: WeakMap<DshSession, LiveSession> = new WeakMap()
   /** The seams that are in place. */
   readonly seams: Set<Seam | 'guard'> = new Set()
-  /** Called after the set of gates has changed. */
-  readonly watchers: Set<() => void> = new Set()
-  /** Called with every event of every session. They share one listener, since cordis is slow to call each. */
-  readonly followers: Set<(session: DshSession, event: DshEvent) => void> = new Set()
-  /** Called after anything that a person might be looking at has changed. */
-  readonly listeners: Set<() => void> = new Set()
+  readonly events: EventEmitter<Events> = new EventEmitter<Events>().setMaxListeners(0)
+  /** Differs after each `change`, and after a restart. */
+  revision: string = randomUUID()
   /** The ids of the messages that the gates sent in a person's name, until DSH has logged them. */
   readonly ownMessages: Set<unknown> = new Set()
-  /** Leaves a line for the person. The feature that can show it in the chat replaces this. */
-  tellPerson: (session: Session, words: Words, when?: 'at-once') => void = () => {}
-  /** Lines that a session's model has yet to be told. */
-  readonly notices: WeakMap<Session, Set<string>> = new WeakMap()
   readonly #features: Map<Feature, Fiber | undefined>
 
   constructor(root: DshContext, features: readonly Feature[], log: DecisionLog) {
@@ -114,52 +118,42 @@ export class Hub {
       this.#features.set(feature, started)
       changes.push(started ?? fiber?.dispose())
     }
-    for (const watcher of this.watchers) watcher()
+    this.events.emit('gates')
     this.changed()
     return Promise.all(changes)
   }
 
   changed(): void {
-    for (const listener of this.listeners) listener()
+    this.revision = randomUUID()
+    this.events.emit('change')
   }
 
-  /** Runs `watcher` now and after each change of gates, until `ctx` stops. */
-  watch(ctx: DshContext, watcher: () => void): void {
-    addWhileRunning(ctx, this.watchers, watcher)
-    watcher()
-  }
-
-  follow(ctx: DshContext, follower: (session: DshSession, event: DshEvent) => void): void {
-    addWhileRunning(ctx, this.followers, follower)
+  /** Listens until `ctx` stops. */
+  on(ctx: DshContext, name: keyof Events, listener: (...args: Events['session']) => void): void {
+    const contained = (...args: Events['session']) => this.safely(this.gates[0], () => listener(...args), undefined)
+    ctx.effect(() => {
+      this.events.on(name, contained)
+      return () => this.events.off(name, contained)
+    })
   }
 
   provide(ctx: DshContext, seam: Seam | 'guard'): void {
-    addWhileRunning(ctx, this.seams, seam)
+    this.seams.add(seam)
+    ctx.effect(() => () => this.seams.delete(seam))
   }
 
   /** Calls a hook that has no call to refuse. If it throws, that is reported and `fallback` stands in. */
-  safely<T>(mounted: Mounted, hook: () => T, fallback: T): T {
+  safely<T>(mounted: Mounted | undefined, hook: () => T, fallback: T): T {
     try {
       return hook()
     } catch (error) {
-      this.warn(mounted, `internal error: ${messageOf(error)}`)
+      if (mounted) this.warn(mounted, `internal error: ${messageOf(error)}`)
       return fallback
     }
   }
 
   tell(session: Session, event: SessionEvent): void {
     for (const mounted of this.gates) this.safely(mounted, () => mounted.gate.observe?.(session, event), undefined)
-  }
-
-  /** The model reads this with its next result or message. */
-  tellModel(session: Session, line: string): void {
-    this.notices.set(session, new Set(this.notices.get(session)).add(line))
-  }
-
-  takeNotices(session: Session): string[] {
-    const notices = [...(this.notices.get(session) ?? [])]
-    this.notices.delete(session)
-    return notices
   }
 
   warn({ name, warnings }: Pick<Mounted, 'name' | 'warnings'>, message: string): void {
@@ -169,28 +163,24 @@ export class Hub {
     process.stderr.write(`${name}: ${oneLine(message)}\n`)
   }
 
-  record(mounted: Mounted, action: Deed, cause: Cause, topic: Topic): Decision {
-    return this.recordAll([{ ...cause, mounted }], action, { watched: !mounted.enforce, ...topic })
-  }
-
   /** Logs one decision with all its findings. */
-  recordAll(causes: readonly GateCause[], action: Deed, { session, watched, ...topic }: Topic): Decision {
-    const findings = causes.map(toLogged)
-    const about = {
+  record(causes: readonly GateCause[], action: Deed, { session, tool, subject, retry, copy }: Topic): Decision {
+    const watched = causes.some(isWatched)
+    const decision = this.log.add({
       action,
       enforced: !watched,
       session: session.id,
-      tool: oneLine(topic.tool, 100),
-      subject: forLog(topic.subject),
+      root: session.root.id,
       workspace: session.workspace,
-    }
-    const decision = this.log.add({ ...about, root: session.root.id, findings, retry: topic.retry, copy: topic.copy })
-    const { id, time } = decision
+      tool: oneLine(tool, 100),
+      subject: forLog(subject),
+      findings: causes.map(toLogged),
+      retry,
+      copy,
+    })
     for (const [index, { mounted }] of causes.entries()) {
-      const { gate, rule, reason } = findings[index]!
       try {
-        if (mounted.auditFile)
-          appendAudit(mounted.auditFile, { id, time, gate, rule, reason, ...about, ref: topic.copy?.id })
+        if (mounted.auditFile) appendAudit(mounted.auditFile, decision, decision.findings[index]!)
       } catch (error) {
         this.warn(mounted, `cannot write the audit file: ${messageOf(error)}`)
       }
@@ -203,13 +193,6 @@ export class Hub {
     this.changed()
     return decision
   }
-}
-
-function addWhileRunning<T>(ctx: DshContext, set: Set<T>, item: T): void {
-  ctx.effect(() => {
-    set.add(item)
-    return () => set.delete(item)
-  })
 }
 
 function toLogged({ mounted, rule, reason, display, exemption }: GateCause): LoggedFinding {

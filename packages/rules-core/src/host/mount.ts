@@ -73,12 +73,9 @@ export function defineGate<Config extends object = object, Facts = unknown>(
   const standard = { ...Config['~standard'], validate: (value: unknown) => ({ value }) }
   Object.defineProperty(Config, '~standard', { value: standard })
 
-  const validate = (input: unknown): void => void build(input)
-
   const baseOf = (hub: Hub | undefined) => ({
     name,
-    schema: Config as Schema,
-    validate,
+    plugin: plugin as GatePlugin,
     warnings: new Set<string>(),
     lasting: hub?.named(name)?.lasting ?? { counts: new Map() },
   })
@@ -110,7 +107,15 @@ export function defineGate<Config extends object = object, Facts = unknown>(
     await hub.mount(mounted)
   }
 
+  const validate = (input: unknown): void => void build(input)
   // Nothing is injected: a plugin that waits for a missing service never gets to refuse anything, and one that a
   // service restarts comes back with the config that it booted with.
-  return { name, inject: [], Config, apply: Object.assign(apply, { [BUILD]: build }), validate }
+  const plugin: GatePlugin<Config> = {
+    name,
+    inject: [],
+    Config,
+    apply: Object.assign(apply, { [BUILD]: build }),
+    validate,
+  }
+  return plugin
 }

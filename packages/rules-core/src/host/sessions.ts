@@ -1,8 +1,7 @@
-import { statSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { isWider, narrowest, widerModes, type Mode } from '../modes.ts'
 import type { Terminal } from '../internal/index.ts'
-import type { Language } from '../text.ts'
+import type { Language, Words } from '../text.ts'
 import { chosenLanguage, hasCommands, hasNoAnswerer, languageOf } from './dsh/audience.ts'
 import { hasProgramsOnly } from './dsh/programs.ts'
 import { currentModel, isScheduled, rootAgentOf } from './dsh/subagents.ts'
@@ -11,6 +10,7 @@ import type { Call, Session, SessionEvent, Tool } from './gate.ts'
 import type { Retry } from './decisions/log.ts'
 import type { Feature, Hub } from './hub.ts'
 import { followLinks } from '../facts/links.ts'
+import { isFolder } from '../facts/scripts.ts'
 
 /** Its getters follow DSH, so they are never stale. */
 export class LiveSession implements Session {
@@ -26,6 +26,12 @@ export class LiveSession implements Session {
   readonly promoted: Map<string, Call> = new Map()
   /** The calls that the person has said no to in this turn, by identity. */
   readonly rejected: Set<string> = new Set()
+  /** The id of the last decision about each set of questions. */
+  readonly asked: Map<string, number> = new Map()
+  /** Lines that its model will read with its next result or message. */
+  readonly notices: Set<string> = new Set()
+  /** Lines for its person that the chat has yet to show. */
+  unshown: readonly (Words & { readonly atOnce: boolean })[] = []
   /** What a bare `/gates allow` takes: the id of the last stopped call, or the last call that failed. */
   lastStop: number | { readonly tool: string; readonly subject: string; readonly retry: Retry } | 'none' | undefined
   /** `lastStop` as it was at the person's last message. It ends when the agent goes on to other work. */
@@ -136,6 +142,12 @@ export class LiveSession implements Session {
     return modelNames(agent ? currentModel(agent) : {})
   }
 
+  takeNotices(): string[] {
+    const lines = [...this.notices]
+    this.notices.clear()
+    return lines
+  }
+
   get #roots(): SandboxPolicy | undefined {
     // Naming a mode spares DSH a scan of the whole session log.
     return (this.folders.policy ??= this.#policy('read-only'))
@@ -148,16 +160,8 @@ export class LiveSession implements Session {
   }
 }
 
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory()
-  } catch {
-    return false
-  }
-}
-
 export function sessionOf(hub: Hub, raw: DshSession | undefined, folder?: string): LiveSession {
-  const session = (raw && (hub.sessions.get(raw) as LiveSession | undefined)) ?? new LiveSession(hub, raw, folder)
+  const session = (raw && hub.sessions.get(raw)) ?? new LiveSession(hub, raw, folder)
   if (raw) hub.sessions.set(raw, session)
   return session
 }
@@ -212,7 +216,7 @@ export const sessionEvents: Feature = {
     for (const { session } of hub.service('agents')?.list() ?? []) sessionOf(hub, session).folders = {}
     ctx.on('session/event', (raw: DshSession, event: DshEvent) => {
       tellGates(hub, raw, event)
-      for (const follower of hub.followers) hub.safely(hub.gates[0]!, () => follower(raw, event), undefined)
+      hub.events.emit('session', raw, event)
     })
   },
 }

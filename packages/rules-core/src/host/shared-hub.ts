@@ -4,7 +4,6 @@ import { pipeline } from './calls/pipeline.ts'
 import { variants } from './calls/variants.ts'
 import { dshHome } from './config/paths.ts'
 import { command } from './control/command.ts'
-import { Control } from './control/control.ts'
 import { notices } from './control/notices.ts'
 import { DecisionLog } from './decisions/log.ts'
 import { rootOf, type DshContext } from './dsh/types.ts'
@@ -17,11 +16,6 @@ import { delegation } from './subagents/delegation.ts'
 const HUB = Symbol.for('dsh-gates.hub.v1')
 
 const FEATURES = [pipeline, sessionEvents, variants, caps, delegation, command, notices]
-
-/** What a person can see and do in this DSH. */
-export function controlOf(ctx: DshContext): Control {
-  return new Control(hubOf(ctx))
-}
 
 export function hubOf(ctx: DshContext): Hub {
   const root = rootOf(ctx)

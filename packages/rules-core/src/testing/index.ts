@@ -1,6 +1,6 @@
 // Judging calls with a gate, and no DSH.
 import { ToolCall } from '../host/calls/call.ts'
-import { gather, judge, examine } from '../host/calls/judge.ts'
+import { Examination } from '../host/calls/judge.ts'
 import { DecisionLog } from '../host/decisions/log.ts'
 import type { DshContext } from '../host/dsh/types.ts'
 import { Hub } from '../host/hub.ts'
@@ -32,8 +32,8 @@ export function testGate(plugin: Pick<GatePlugin, 'apply'>, options: TestOptions
 
   return async (name, args) => {
     const call = new ToolCall(hub, { name, arguments: typeof args === 'string' ? { command: args } : args })
-    const examination = examine(hub, call)
-    await gather(hub, examination)
-    return judge(hub, examination).stops.map(({ mounted: _mounted, ...stop }) => stop)
+    const examination = new Examination(hub, call)
+    await examination.gather()
+    return examination.judge().stops.map(({ mounted: _mounted, ...stop }) => stop)
   }
 }

@@ -3,22 +3,11 @@ import { messageOf } from '../../text.ts'
 import { deny, worstFirst, type Stop, type Verdict } from '../../verdict.ts'
 import type { Pass } from '../decisions/passes.ts'
 import type { Confinement, Escalation, Seam } from '../gate.ts'
-import type { Hub, Mounted } from '../hub.ts'
+import { isWatched, type Hub, type Mounted } from '../hub.ts'
 import { digest, type ToolCall } from './call.ts'
 
 export interface GateFinding extends Stop {
   readonly mounted: Mounted
-}
-
-/** A call at one moment, with what the gates have found out about it. */
-export interface Examination {
-  readonly call: ToolCall
-  /** The open passes that may apply to it. */
-  readonly passes: readonly Pass[]
-  readonly confinements: Map<Mounted, Confinement>
-  readonly facts: Map<Mounted, unknown>
-  /** The gates that threw. */
-  readonly failures: Map<Mounted, Stop>
 }
 
 export interface SortedFindings {
@@ -30,8 +19,9 @@ export interface SortedFindings {
   readonly watched: readonly GateFinding[]
 }
 
+type Verdicts = Verdict | readonly (Verdict | undefined)[] | undefined
+
 const SEAMS: Record<Seam, string> = { sandbox: 'sandbox policy service', subagents: 'known way to start subagents' }
-const NEVER_ABORTED = new AbortController().signal
 
 export function missingSeams(hub: Hub, { gate }: Mounted): string[] {
   const wanted = (seam: Seam): boolean => seam !== 'subagents' || hub.service('subagents') !== undefined
@@ -69,22 +59,83 @@ export function isPassable({ action, firm, mounted }: GateFinding): boolean {
   return !firm && (action === 'ask' || !mounted.gate.firm)
 }
 
-/** Settles which wider access the call goes on to ask for. `settled` is one that the gates are too late to drop. */
-export function examine(hub: Hub, call: ToolCall, settled?: Escalation): Examination {
-  const open = hub.passes.isEmpty ? [] : hub.passes.open(call.session.root.id)
-  const passes = open.filter(({ scope, decision }) => scope === 'session' || decision.retry.call === call.identity)
-  const examination: Examination = { call, passes, confinements: new Map(), facts: new Map(), failures: new Map() }
-  call.escalation = settled ?? widenedBy(passes, call) ?? call.requested
-  for (const mounted of call.escalation?.by === 'model' ? hub.gates : []) {
-    try {
-      const confinement = mounted.gate.confine?.(call)
-      if (confinement) examination.confinements.set(mounted, confinement)
-    } catch (error) {
-      examination.failures.set(mounted, failure(error))
+/** A call at one moment, with what the gates have found out about it. */
+export class Examination {
+  readonly call: ToolCall
+  /** The open passes that may apply to it. */
+  readonly passes: readonly Pass[]
+  readonly confinements: Map<Mounted, Confinement>
+  readonly facts: Map<Mounted, unknown> = new Map()
+  /** The gates that threw. */
+  readonly #failures = new Map<Mounted, Stop>()
+  readonly #hub: Hub
+
+  /** Settles which wider access the call goes on to ask for, unless it is too late, as it was `admitted` already. */
+  constructor(hub: Hub, call: ToolCall, admitted?: Examination) {
+    this.#hub = hub
+    this.call = call
+    const applies = ({ scope, decision }: Pass): boolean => scope === 'session' || decision.retry.call === call.identity
+    this.passes = admitted?.passes ?? hub.passes.open(call.session.root.id).filter(applies)
+    this.confinements = admitted?.confinements ?? new Map()
+    call.escalation = admitted?.call.escalation ?? widenedBy(this.passes, call) ?? call.requested
+    if (call.escalation?.by !== 'model') return
+    for (const mounted of hub.gates) {
+      try {
+        const confinement = mounted.gate.confine?.(call)
+        if (confinement) this.confinements.set(mounted, confinement)
+      } catch (error) {
+        this.#failures.set(mounted, failure(error))
+      }
     }
+    if (this.confinements.keys().some(({ enforce }) => enforce)) call.escalation = undefined
   }
-  if (examination.confinements.keys().some(({ enforce }) => enforce)) call.escalation = undefined
-  return examination
+
+  /** Has each gate gather the facts that are still missing. Those that need no wait are there when this returns. */
+  gather(signal: AbortSignal = new AbortController().signal): Promise<unknown> {
+    const due = this.#hub.gates.filter((one) => one.gate.gather && !this.facts.has(one) && !this.#failures.has(one))
+    return Promise.all(
+      due.map(async (mounted) => {
+        try {
+          const facts = mounted.gate.gather!(this.call, signal)
+          this.facts.set(mounted, facts instanceof Promise ? await facts : facts)
+        } catch (error) {
+          this.#failures.set(mounted, failure(error))
+        }
+      }),
+    )
+  }
+
+  /** Changes nothing. */
+  judge(): SortedFindings {
+    return this.sort(this.#hub.gates.flatMap((mounted) => findingsOf(mounted, () => this.#decide(mounted))))
+  }
+
+  sort(found: readonly GateFinding[]): SortedFindings {
+    const kindOf = (one: GateFinding) => (isWatched(one) ? 'watched' : this.#isLifted(one) ? 'lifted' : 'stops')
+    return { stops: [], lifted: [], watched: [], ...Object.groupBy(worstFirst(found), kindOf) }
+  }
+
+  #decide(mounted: Mounted): Verdicts {
+    const [missing] = missingSeams(this.#hub, mounted)
+    if (missing) {
+      this.#hub.warn(mounted, `this DSH has no ${missing}, so tool calls are refused`)
+      throw new Error(`this DSH has no ${missing}`)
+    }
+    if (this.#failures.has(mounted)) return this.#failures.get(mounted)
+    if (mounted.gate.gather && !this.facts.has(mounted))
+      throw new Error('it had no time to look at what the call would touch')
+    // Had it been enforced, the call would have lost its request before it was judged.
+    if (!mounted.enforce && this.confinements.has(mounted)) return undefined
+    return mounted.gate.decide?.(this.call, this.facts.get(mounted))
+  }
+
+  #isLifted(finding: GateFinding): boolean {
+    const lifts = ({ scope, onlyWider, decision: { retry } }: Pass): boolean =>
+      scope === 'session'
+        ? retry.questions.includes(questionOf(finding, this.call))
+        : retry.findings.includes(keyOf(finding)) && (!onlyWider || this.call.dshWillAsk)
+    return isPassable(finding) && this.passes.some(lifts)
+  }
 }
 
 function widenedBy(passes: readonly Pass[], call: ToolCall): Escalation | undefined {
@@ -96,67 +147,14 @@ function widenedBy(passes: readonly Pass[], call: ToolCall): Escalation | undefi
   return mode === undefined ? undefined : { mode, justification: requested?.justification || allowed, by: 'person' }
 }
 
-/** Has each gate gather the facts that the examination lacks. Undefined if there is nothing to wait for. */
-export function gather(
-  hub: Hub,
-  examination: Examination,
-  signal: AbortSignal = NEVER_ABORTED,
-): Promise<unknown> | undefined {
-  const waits: Promise<unknown>[] = []
-  for (const mounted of hub.gates) {
-    if (!mounted.gate.gather || examination.facts.has(mounted) || examination.failures.has(mounted)) continue
-    const keep = (facts: unknown): unknown => examination.facts.set(mounted, facts)
-    const fail = (error: unknown): unknown => examination.failures.set(mounted, failure(error))
-    try {
-      const facts = mounted.gate.gather(examination.call, signal)
-      if (facts instanceof Promise) waits.push(facts.then(keep, fail))
-      else keep(facts)
-    } catch (error) {
-      fail(error)
-    }
-  }
-  return waits.length > 0 ? Promise.all(waits) : undefined
-}
-
-function findingsOf(hub: Hub, mounted: Mounted, { call, facts, failures, confinements }: Examination): Stop[] {
+/** What one of a gate's hooks finds, worst first. If it throws, that is the finding. */
+export function findingsOf(mounted: Mounted, hook: () => Verdicts): GateFinding[] {
   try {
-    const [missing] = missingSeams(hub, mounted)
-    if (missing) {
-      hub.warn(mounted, `this DSH has no ${missing}, so tool calls are refused`)
-      throw new Error(`this DSH has no ${missing}`)
-    }
-    if (failures.has(mounted)) return [failures.get(mounted)!]
-    if (mounted.gate.gather && !facts.has(mounted))
-      throw new Error('it had no time to look at what the call would touch')
-    // Had it been enforced, the call would have lost its request before it was judged.
-    if (!mounted.enforce && confinements.has(mounted)) return []
-    const verdicts = mounted.gate.decide?.(call, facts.get(mounted))
-    return verdicts ? worstFirst([verdicts].flat().map(checked)) : []
+    const verdicts = hook()
+    return verdicts ? worstFirst([verdicts].flat().map(checked)).map((stop) => ({ ...stop, mounted })) : []
   } catch (error) {
-    return [failure(error)]
+    return [{ ...failure(error), mounted }]
   }
-}
-
-export function isLifted(finding: GateFinding, { call, passes }: Examination): boolean {
-  if (passes.length === 0 || !isPassable(finding)) return false
-  return passes.some(({ scope, onlyWider, decision: { retry } }) =>
-    scope === 'session'
-      ? retry.questions.includes(questionOf(finding, call))
-      : retry.findings.includes(keyOf(finding)) && (!onlyWider || call.dshWillAsk),
-  )
-}
-
-/** Changes nothing. */
-export function judge(hub: Hub, examination: Examination): SortedFindings {
-  const sorted = { stops: [] as GateFinding[], lifted: [] as GateFinding[], watched: [] as GateFinding[] }
-  const found = hub.gates.flatMap((mounted) =>
-    findingsOf(hub, mounted, examination).map((stop) => ({ ...stop, mounted })),
-  )
-  for (const finding of found.length > 1 ? worstFirst(found) : found) {
-    if (!finding.mounted.enforce || finding.trial) sorted.watched.push(finding)
-    else sorted[isLifted(finding, examination) ? 'lifted' : 'stops'].push(finding)
-  }
-  return sorted
 }
 
 /** An async `decide` would otherwise pass every call in silence. */

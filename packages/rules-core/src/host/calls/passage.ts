@@ -2,14 +2,12 @@
 import { isMode, isWider, type Mode } from '../../modes.ts'
 import type { Words } from '../../text.ts'
 import { withoutClientLines } from '../../internal/index.ts'
-import type { Decision, Deed, Retry } from '../decisions/log.ts'
+import type { Deed, Retry } from '../decisions/log.ts'
 import type { Pass } from '../decisions/passes.ts'
 import type { ApprovalOutcome, ApprovalRequest, Execution } from '../dsh/types.ts'
-import type { Escalation } from '../gate.ts'
 import type { GateCause, Hub } from '../hub.ts'
 import { ToolCall } from './call.ts'
-import { failure, gather, isLifted, isPassable, judge, keyOf, examine, questionOf } from './judge.ts'
-import type { GateFinding, Examination } from './judge.ts'
+import { Examination, failure, isPassable, keyOf, questionOf, type GateFinding } from './judge.ts'
 import { promptWords, refusalText, type WhyRefused } from './messages.ts'
 
 export type Ask = (request: ApprovalRequest) => Promise<ApprovalOutcome>
@@ -48,28 +46,27 @@ export class Passage {
   constructor(hub: Hub, exec: Execution) {
     this.#hub = hub
     this.exec = exec
-    this.examination = examine(hub, new ToolCall(hub, exec))
+    this.examination = new Examination(hub, new ToolCall(hub, exec))
   }
 
   get call(): ToolCall {
     return this.examination.call
   }
 
-  gather(): Promise<unknown> | undefined {
-    return gather(this.#hub, this.examination, this.exec.signal)
+  gather(): Promise<unknown> {
+    return this.examination.gather(this.exec.signal)
   }
 
   /** A prompt can stay open for long, and meanwhile a script, a rule or the folder may change. */
-  async examineAgain(settled?: Escalation): Promise<void> {
-    const { confinements, passes } = this.examination
-    const examination = examine(this.#hub, new ToolCall(this.#hub, this.exec), settled)
-    this.examination = this.admitted ? { ...examination, confinements, passes } : examination
+  async examineAgain(): Promise<void> {
+    const call = new ToolCall(this.#hub, this.exec)
+    this.examination = new Examination(this.#hub, call, this.admitted ? this.examination : undefined)
     await this.gather()
   }
 
   /** The findings that neither a yes nor a pass has lifted, worst first. */
   openFindings(): GateFinding[] {
-    return this.#unapproved(judge(this.#hub, this.examination).stops)
+    return this.#unapproved(this.examination.judge().stops)
   }
 
   /** Why these findings cannot be put to the person, if they cannot. */
@@ -85,8 +82,8 @@ export class Passage {
     // Stop makes the hooks that were waiting throw, which is no failure of their gate.
     if (why === 'denied' && this.exec.signal?.aborted) return 'the call was cancelled.'
     // Nobody said no, so the repeat needs the passes that brought it this far.
-    if (why !== 'rejected' && why !== 'cancelled') for (const pass of this.spent) this.#hub.passes.giveBack(pass)
-    const { id } = this.record(stops, deedOf(why), stops.every(isPassable) ? this.retryOf(stops) : undefined)
+    if (why !== 'rejected' && why !== 'cancelled') for (const pass of this.spent) this.#hub.passes.add(pass)
+    const id = this.record(stops, deedOf(why), stops.every(isPassable) ? this.retryOf(stops) : undefined)
     call.session.root.lastStop = id
     return refusalText(call, stops, id, why)
   }
@@ -122,8 +119,8 @@ export class Passage {
   /** The enforcement. It judges again, since another plugin can skip the listener that asks. */
   guard(): string | undefined {
     void this.gather()
-    const { call, confinements, passes } = this.examination
-    const { stops, lifted, watched } = judge(this.#hub, this.examination)
+    const { call, passes } = this.examination
+    const { stops, lifted, watched } = this.examination.judge()
     const open = this.#unapproved(stops)
     const why = open.length > 0 && (this.obstacle(open) ?? (call.dshWillAsk ? undefined : 'changed'))
     if (why) return this.refuse(open, why === 'changed' && !this.asked ? 'unasked' : why)
@@ -136,40 +133,25 @@ export class Passage {
       }
     }
     const once = passes.filter(({ scope, onlyWider }) => scope === 'once' && (!onlyWider || call.dshWillAsk))
-    this.spent = once.filter(({ decision }) => this.#hub.passes.withdraw(decision.id))
+    this.spent = once.filter(({ decision }) => this.#hub.passes.delete(decision.id))
     // A twin of this call, judged at the same moment, was quicker.
     if (this.spent.length < once.length) return 'the pass for this call has just been used. Do not repeat the call.'
     this.lifted = lifted
-    if (lifted.length > 0) this.record(lifted, 'passed')
-    else if (once.length > 0) this.#hub.changed()
-    if (watched.length > 0) {
-      const deed = watched[0]!.action === 'ask' ? 'asked' : 'refused'
-      this.#hub.recordAll(watched, deed, { ...this.#topic(), watched: true })
-    }
-    const { root } = call.session
-    if (root.lastStop === root.earlierStop) root.lastStop = 'none'
-    for (const [mounted, { rule, reason = '', display }] of confinements) {
-      if (!rule) continue
-      const retry = mounted.enforce ? this.retryOf(lifted) : undefined
-      const topic = { ...this.#topic(), retry: retry?.widen && retry }
-      const { id } = this.#hub.record(mounted, 'confined', { rule, reason, display }, topic)
-      if (topic.retry) root.lastStop = id
-    }
     this.admitted = true
+    this.#logAdmission(watched)
     return undefined
   }
 
   /** Runs the gates' last step before the tool. Returns the refusal, if one of them stops the call after all. */
   async prepare(ask: Ask): Promise<string | undefined> {
-    const { call, facts } = (this.prepared = this.examination)
+    const examination = (this.prepared = this.examination)
+    const { call, facts } = examination
     for (const mounted of this.#hub.gates.filter(({ gate, enforce }) => enforce && gate.before !== undefined)) {
       // A gate that was started again since the guard has yet to look.
       if (mounted.gate.gather && !facts.has(mounted)) await this.gather()
       const before = async () => mounted.gate.before!(call, facts.get(mounted), this.exec.signal)
       const stop = await before().catch(failure)
-      const open = stop
-        ? this.#unapproved([{ ...stop, mounted }]).filter((one) => !isLifted(one, this.examination))
-        : []
+      const open = this.#unapproved(examination.sort(stop ? [{ ...stop, mounted }] : []).stops)
       if (open.length === 0) continue
       const why = this.obstacle(open)
       const refusal = why ? this.refuse(open, why) : (await this.put(open, ask)).refusal
@@ -188,8 +170,12 @@ export class Passage {
     session.terminals.set(shell.terminal, { cwd, state: state && wasStopped ? withoutClientLines(state) : state })
   }
 
-  record(causes: readonly GateCause[], deed: Deed, retry?: Retry): Decision {
-    return this.#hub.recordAll(causes, deed, { ...this.#topic(), retry })
+  /** Logs a decision about this call, and returns its id. */
+  record(causes: readonly GateCause[], deed: Deed, retry?: Retry): number {
+    const { session, tool, subject } = this.call
+    const { id } = this.#hub.record(causes, deed, { session, tool, subject, retry })
+    if (retry) session.root.asked.set(retry.questions.toSorted().join(), id)
+    return id
   }
 
   /** What a pass for this call would lift. If the model wanted wider access, the pass goes on to ask for that. */
@@ -208,22 +194,27 @@ export class Passage {
     }
   }
 
-  #topic() {
-    const { session, tool, subject } = this.call
-    return { session, tool, subject }
+  #logAdmission(watched: readonly GateFinding[]): void {
+    const { root } = this.call.session
+    if (this.lifted.length > 0) this.record(this.lifted, 'passed')
+    else if (this.spent.length > 0) this.#hub.changed()
+    if (watched.length > 0) this.record(watched, watched[0]!.action === 'ask' ? 'asked' : 'refused')
+    if (root.lastStop === root.earlierStop) root.lastStop = 'none'
+    for (const [mounted, { rule, reason = '', display }] of this.examination.confinements) {
+      if (!rule) continue
+      const retry = mounted.enforce ? this.retryOf(this.lifted) : undefined
+      const id = this.record([{ mounted, rule, reason, display }], 'confined', retry?.widen && retry)
+      if (retry?.widen) root.lastStop = id
+    }
   }
 
   #unapproved(stops: readonly GateFinding[]): GateFinding[] {
-    if (this.#approved.size === 0) return [...stops]
     return stops.filter((stop) => stop.action === 'deny' || !this.#approved.has(keyOf(stop)))
   }
 
   #askedBefore(questions: readonly GateFinding[]): number | undefined {
     const { session } = this.call
-    if (!session.hasCommands) return undefined
-    const keys = questions.map((question) => questionOf(question, this.call))
-    const isSame = (retry: Retry | undefined): boolean =>
-      retry?.questions.length === keys.length && keys.every((key) => retry.questions.includes(key))
-    return this.#hub.log.all().find(({ root, retry }) => root === session.root.id && isSame(retry))?.id
+    const id = session.root.asked.get(this.retryOf(questions).questions.toSorted().join())
+    return id !== undefined && session.hasCommands ? this.#hub.log.get(id)?.id : undefined
   }
 }

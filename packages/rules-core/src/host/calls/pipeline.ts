@@ -92,7 +92,9 @@ function install(ctx: DshContext, hub: Hub): void {
     const stopWith = (refusal: string): ApprovalOutcome => ((passage.lateRefusal = refusal), 'cancelled')
     const wasForeseen = passage.call.dshWillAsk
     const by = passage.call.escalation?.by === 'tool' || !passage.call.escalation ? 'tool' : 'person'
-    await passage.examineAgain({ mode, justification, by })
+    passage.call.escalation = { mode, justification, by }
+    // The facts are a moment old. Only a gate that was started again since the guard has none.
+    await passage.gather()
     const questions = passage.openFindings()
     const why = questions.length > 0 && passage.obstacle(questions)
     if (why) return stopWith(passage.refuse(questions, why))
@@ -110,7 +112,7 @@ function install(ctx: DshContext, hub: Hub): void {
     if (mounted) passage.record([{ mounted, ...cause }], deedOf(answer), retry)
     if (answer !== 'allowed-once') return answer
 
-    await passage.examineAgain({ mode, justification, by })
+    await passage.examineAgain()
     const fresh = passage.openFindings()
     if (fresh.length > 0) return stopWith(passage.refuse(fresh, passage.obstacle(fresh) ?? 'changed'))
     const refusal = wasForeseen ? await passage.prepare(ask) : undefined

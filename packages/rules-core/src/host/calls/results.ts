@@ -46,7 +46,7 @@ export function settle(
   noteFailure(hub, passage, outcome, program)
 
   const canReword = isAccepted && !('value' in decision)
-  const notes = [...(canReword && !program ? hub.takeNotices(call.session) : []), ...passage.notes]
+  const notes = [...(canReword && !program ? call.session.takeNotices() : []), ...passage.notes]
   let instead: string | undefined
   for (const mounted of hub.gates) {
     const advise = () => mounted.gate.settle?.(call, outcome, confinements.get(mounted))
@@ -56,7 +56,7 @@ export function settle(
     if (insteadOfRetry && outcome.invitation) instead = `[${mounted.name}: ${insteadOfRetry}]`
     if (!copy) continue
     const { session, tool, subject } = call
-    hub.record(mounted, 'copied', copy, { session, tool, subject, copy: { id: copy.id, own: copy.own } })
+    hub.record([{ ...copy, mounted }], 'copied', { session, tool, subject, copy: { id: copy.id, own: copy.own } })
   }
   // A program gets only the value of a call that succeeds, so the model reads these with the program's own result.
   const wayOn = instead && (outcome.denied || outcome.deniedEarlier) ? [instead] : []
@@ -96,7 +96,7 @@ function noteFailure(hub: Hub, passage: Passage, { denied, failed }: Outcome, pr
   const ranIn = call.escalation?.mode
   const widen = call.session.escalations.find((mode) => !isMode(ranIn) || isWider(mode, ranIn))
   if (!widen) return
-  if (!call.dshWillAsk) for (const pass of passage.spent) hub.passes.giveBack({ ...pass, onlyWider: true })
+  if (!call.dshWillAsk) for (const pass of passage.spent) hub.passes.add({ ...pass, onlyWider: true })
   const retry = { ...passage.retryOf(passage.lifted), widen }
   call.session.root.lastStop = { tool: call.tool, subject: call.subject, retry }
 }

@@ -49,12 +49,8 @@ function variantOf(hub: Hub, session: LiveSession, inherited: Definition): Defin
     },
   }
   // These validate their arguments, and give up on a null or unknown field.
-  if (inherited.presentCall) variant.presentCall = (args) => inherited.presentCall!(withoutEscalation(args))
-  if (inherited.presentResult) {
-    variant.presentResult = (args, result) => inherited.presentResult!(withoutEscalation(args), result)
-  }
-  if (inherited.isConcurrencySafe) {
-    variant.isConcurrencySafe = (args) => inherited.isConcurrencySafe!(withoutEscalation(args))
+  for (const name of ['presentCall', 'presentResult', 'isConcurrencySafe'] as const) {
+    if (inherited[name]) variant[name] = (args, ...rest) => inherited[name]!(withoutEscalation(args), ...rest)
   }
   return variant
 }
@@ -131,15 +127,17 @@ function install(ctx: DshContext, hub: Hub): void {
   ctx.on('tools/change', () => {
     if (!shaping) version++
   })
-  hub.follow(ctx, ({ id }, { type }) => {
+  hub.on(ctx, 'session', ({ id }, { type }) => {
     if (type === 'agent-preset/selected') version++
     // Between steps, before the next prompt is put together.
     if (type === 'agent-preset/selected' || type === 'turn/start' || type === 'step/end') refresh(agents.get(id))
   })
-  hub.watch(ctx, () => {
+  function refreshIdle(): void {
     version++
     for (const agent of agents.list()) if (agent.status !== 'running') refresh(agent)
-  })
+  }
+  hub.on(ctx, 'gates', refreshIdle)
+  refreshIdle()
   ctx.effect(() => () => shaped.keys().forEach(restore))
 }
 

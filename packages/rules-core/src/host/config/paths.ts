@@ -21,22 +21,13 @@ const commandLine = parseArgs({ options: { patch: { type: 'string', multiple: tr
 const overlays = (root: DshContext): string[] =>
   (root.get('profileContext')?.overlayPaths ?? commandLine.patch ?? []).map((path) => resolve(String(path)))
 
-export interface PatchLayer {
-  readonly file: string
-  readonly layer: 'profile' | 'home' | 'overlay'
-}
-
-/** The patch files of the running profile. A later one wins. */
-export function patchLayers(root: DshContext): PatchLayer[] {
+/** The patch files of the running profile. Its own comes first, and a later one wins. */
+export function patchFiles(root: DshContext): string[] {
   const include = loaderEntries(root).find(({ options }) => options.id === 'include')
   // The profile's root file is all that every release tells of its folder.
   const { path } = asRecord(include?.options.config)
   if (typeof path !== 'string' || !path.startsWith('file:')) return []
-  return [
-    { file: fileURLToPath(new URL(PATCH_FILE, path)), layer: 'profile' },
-    { file: join(dshHome(), PATCH_FILE), layer: 'home' },
-    ...overlays(root).map((file): PatchLayer => ({ file, layer: 'overlay' })),
-  ]
+  return [fileURLToPath(new URL(PATCH_FILE, path)), join(dshHome(), PATCH_FILE), ...overlays(root)]
 }
 
 export function profileNames(home: string): string[] {

@@ -4,11 +4,11 @@ import { basename, dirname } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Words } from '../../text.ts'
 import { failedToStart, loaderEntries } from '../dsh/loader.ts'
-import type { DshContext, LoaderEntry } from '../dsh/types.ts'
+import type { LoaderEntry } from '../dsh/types.ts'
 import type { Hub, Mounted } from '../hub.ts'
 import { GATE_IDS, readPatchFile, type GateRow } from './patch-file.ts'
-import { patchLayers, type PatchLayer } from './paths.ts'
-import { problemAt, type ConfigProblem } from './problem.ts'
+import { patchFiles } from './paths.ts'
+import { problemAt, type ConfigProblem, type FilePosition } from './problem.ts'
 import { savedConfig, type SavedConfig } from './saved.ts'
 import { problemOf } from './yaml.ts'
 
@@ -18,8 +18,6 @@ const RELOAD_MS = 3000
 interface Snapshot extends SavedConfig {
   readonly stamp: string
   readonly mounted: readonly Mounted[]
-  readonly layers: readonly PatchLayer[]
-  readonly profile: string
   readonly savedAt: number
   readonly broken: boolean
   /** The row that last gave each gate its config, even if it has since been removed. */
@@ -30,14 +28,13 @@ const snapshots = new WeakMap<Hub, Snapshot>()
 
 /** Every mistake in the patch files that touches a gate, and any saved config that is not the one in force. */
 export function configProblems(hub: Hub): ConfigProblem[] {
-  const entries = entriesOf(hub)
-  const saved = snapshotOf(hub, entries)
+  const saved = snapshotOf(hub)
   const problems = saved.problems.map((problem) => {
     const mounted = hub.named(problem.gate)
     return mounted?.rejected ? withOutcome(problem, mounted) : problem
   })
   if (saved.broken) return problems
-  const unexplained = [...entries].filter(([gate]) => !problems.some((problem) => problem.gate === gate))
+  const unexplained = [...entriesOf(hub)].filter(([gate]) => !problems.some((problem) => problem.gate === gate))
   return [...problems, ...unexplained.flatMap(([gate, entry]) => mismatch(hub, saved, gate, entry) ?? [])]
 }
 
@@ -47,12 +44,9 @@ export function gatesOff(hub: Hub): string[] {
 }
 
 /** The row whose `config` wins for a gate. Undefined if the user's patch files have none. */
-export function configSource(hub: Hub, gate: string): (PatchLayer & { line?: number | undefined }) | undefined {
-  const { gates, layers } = snapshotOf(hub, entriesOf(hub))
-  const row = gates.get(gate)?.config
-  if (!row) return undefined
-  const { file, line } = row.yaml.positionOf(row.path)
-  return { ...layers.findLast((layer) => layer.file === file)!, line }
+export function configSource(hub: Hub, gate: string): FilePosition | undefined {
+  const row = snapshotOf(hub).gates.get(gate)?.config
+  return row?.yaml.positionOf(row.path)
 }
 
 const gateIds = (hub: Hub): string[] => [...new Set([...GATE_IDS, ...hub.gates.map(({ name }) => name)])]
@@ -63,35 +57,23 @@ function entriesOf(hub: Hub): Map<string, LoaderEntry> {
   return new Map(entries.map((entry) => [entry.options.id, entry]))
 }
 
-function existingLayers(root: DshContext): (PatchLayer & { size: number; changedAt: number })[] {
-  return patchLayers(root).flatMap((layer) => {
-    const stats = statSync(layer.file, { throwIfNoEntry: false })
-    return stats ? { ...layer, size: stats.size, changedAt: stats.ctimeMs } : []
+function snapshotOf(hub: Hub): Snapshot {
+  const existing = patchFiles(hub.root).flatMap((file) => {
+    const stats = statSync(file, { throwIfNoEntry: false })
+    return stats ? { file, size: stats.size, changedAt: stats.ctimeMs } : []
   })
-}
-
-function snapshotOf(hub: Hub, entries: ReadonlyMap<string, LoaderEntry>): Snapshot {
-  const existing = existingLayers(hub.root)
-  const modules = new Map([...entries].map(([gate, { options }]) => [gate, options.name]))
+  const modules = new Map([...entriesOf(hub)].map(([gate, { options }]) => [gate, options.name]))
   const stamp = JSON.stringify([existing, [...modules]])
   const before = snapshots.get(hub)
   if (before?.stamp === stamp && before.mounted === hub.gates) return before
 
   const files = existing.map(({ file }) => readPatchFile(file, gateIds(hub)))
-  const validate = (gate: string, config: unknown): void => hub.named(gate)?.validate?.(config)
+  const validate = (gate: string, config: unknown): void => hub.named(gate)?.plugin?.validate(config)
   const saved = savedConfig(files, { modules, validate })
   const lastRows = new Map(before?.lastRows)
   for (const [gate, { config }] of saved.gates) if (config) lastRows.set(gate, config)
-  const snapshot = {
-    ...saved,
-    stamp,
-    mounted: hub.gates,
-    layers: existing.map(({ file, layer }) => ({ file, layer })),
-    profile: basename(dirname(patchLayers(hub.root)[0]?.file ?? '')),
-    savedAt: Math.max(...existing.map(({ changedAt }) => changedAt)),
-    broken: files.some((file) => file.broken),
-    lastRows,
-  }
+  const savedAt = Math.max(...existing.map(({ changedAt }) => changedAt))
+  const snapshot = { ...saved, stamp, mounted: hub.gates, savedAt, broken: files.some((file) => file.broken), lastRows }
   snapshots.set(hub, snapshot)
   return snapshot
 }
@@ -108,10 +90,11 @@ function withOutcome(problem: ConfigProblem, { name, settings }: Mounted): Confi
 function mismatch(hub: Hub, saved: Snapshot, gate: string, entry: LoaderEntry): ConfigProblem | undefined {
   const mounted = hub.named(gate)
   const { config, disabled } = saved.gates.get(gate) ?? {}
+  const [file = entry.options.name] = patchFiles(hub.root)
   const at = (row: GateRow | undefined, words: Words): ConfigProblem =>
-    problemAt(row?.yaml.positionOf(row.path) ?? saved.layers[0] ?? { file: entry.options.name }, words, gate)
+    problemAt(row?.yaml.positionOf(row.path) ?? { file }, words, gate)
 
-  const doctor = `dsh plugin --profile ${saved.profile} exec dsh-gates doctor`
+  const doctor = `dsh plugin --profile ${basename(dirname(file))} exec dsh-gates doctor`
   if (mounted?.rejected) {
     const error = mounted.rejected
     const problem = config ? problemOf(error, config.yaml, [...config.path, 'config']) : at(config, error.display)

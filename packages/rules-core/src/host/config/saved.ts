@@ -70,6 +70,12 @@ export function expressionsIn(value: unknown): string[] {
   return isComputed(value) ? [value.__jsExpr] : Object.values(asRecord(value)).flatMap(expressionsIn)
 }
 
+/** The config as a gate can check it. The name of a computed setting stays, but only DSH can work out its value. */
+export function withoutComputed(config: unknown): unknown {
+  const computed = Object.entries(asRecord(config)).filter(([, value]) => expressionsIn(value).length > 0)
+  return computed.reduce((known, [key]) => ({ ...asRecord(known), [key]: undefined }), config)
+}
+
 function whySkipped({ gate, fields, inserted }: GateRow, modules: Installation['modules']): ConfigError | undefined {
   if (inserted) return undefined
   if (modules && !modules.has(gate)) {
@@ -90,10 +96,7 @@ function checkConfig({ gate, fields }: GateRow, installation: Installation): voi
   const config = fields.config ?? {}
   if (isComputed(config)) return
   for (const error of syntaxErrors(asRecord(config))) throw error
-  if (expressionsIn(config).length === 0) return installation.validate(gate, config)
-  // The name of a computed setting can still be checked, and so can the other settings.
-  const known = Object.entries(config).map(([key, value]) => [key, expressionsIn(value).length > 0 ? undefined : value])
-  installation.validate(gate, Object.fromEntries(known))
+  installation.validate(gate, withoutComputed(config))
 }
 
 /** Compiles each `!!js` value, and does not run it. */

@@ -1,10 +1,10 @@
 // `/gates`: turns what was typed into a call of the control.
-import { messageOf, oneLine, WordedError } from '../../text.ts'
+import { oneLine, WordedError, wordsOf } from '../../text.ts'
 import type { Agent } from '../dsh/types.ts'
 import type { Feature } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
 import { Control } from './control.ts'
-import { takePending } from './notices.ts'
+import { dueIn } from './notices.ts'
 import { Wording } from './wording.ts'
 
 /** People quote a command here as they would for the CLI. */
@@ -31,10 +31,9 @@ async function run(control: Control, wording: Wording, session: LiveSession, inp
   const help = wording.help(control.commands().values())
   switch (rest ? undefined : verb) {
     case 'notice': {
-      const notices = takePending(session)
-      return notices.length > 0
-        ? notices.map((words) => wording.say(words))
-        : wording.status(control.status(session.id))
+      const due = dueIn(session)
+      session.unshown = session.unshown.filter((notice) => !due.includes(notice))
+      return due.length > 0 ? due.map((words) => wording.say(words)) : wording.status(control.status(session.id))
     }
     case '':
     case 'status':
@@ -65,8 +64,7 @@ export const command: Feature = {
         try {
           return { kind: 'success', text: (await run(control, wording, session, rawInput)).join('\n') }
         } catch (error) {
-          const { words } = error as Partial<WordedError>
-          return { kind: 'error', text: words ? wording.say(words) : messageOf(error) }
+          return { kind: 'error', text: wording.say(wordsOf(error)) }
         }
       },
     })

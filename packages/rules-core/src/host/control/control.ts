@@ -1,10 +1,9 @@
 // What a person can see and do. `/gates` and the bundle's page are both views of this.
-import type Schema from '@deepseek-ai/schemastery'
 import { oneLine, WordedError, type Words } from '../../text.ts'
 import { NATIVE_SHELL, ToolCall } from '../calls/call.ts'
-import { gather, judge, examine } from '../calls/judge.ts'
+import { Examination } from '../calls/judge.ts'
 import type { Decision, LoggedFinding } from '../decisions/log.ts'
-import { type Pass, type PassScope } from '../decisions/passes.ts'
+import { PASS_MINUTES, type Pass, type PassScope } from '../decisions/passes.ts'
 import type { GateCommand } from '../gate.ts'
 import type { Hub } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
@@ -15,11 +14,6 @@ export interface ShownDecision extends Omit<Decision, 'retry'> {
   readonly passable: boolean
   /** The pass that is open for it. */
   readonly allowed: PassScope | undefined
-}
-
-export interface ShownPass extends Pick<Decision, 'id' | 'tool' | 'subject' | 'root'> {
-  readonly scope: PassScope
-  readonly expires: string | undefined
 }
 
 export interface TestResult {
@@ -43,15 +37,6 @@ export class Control {
     return statusOf(this.#hub, session ?? sessionOf(this.#hub, undefined), session ? [session] : everyone)
   }
 
-  schemas(): Record<string, Schema> {
-    return Object.fromEntries(this.#hub.gates.flatMap(({ name, schema }) => (schema ? [[name, schema]] : [])))
-  }
-
-  /** Throws a ConfigError for config that the gate would not take. */
-  validate(gate: string, config: unknown): void {
-    this.#hub.named(gate)?.validate?.(config)
-  }
-
   /** Newest first: those of a session and its subagents, or all. */
   decisions(sessionId?: string): ShownDecision[] {
     const root = this.#rootOf(sessionId)
@@ -66,11 +51,8 @@ export class Control {
       }))
   }
 
-  passes(sessionId?: string): ShownPass[] {
-    return this.#hub.passes.open(this.#rootOf(sessionId)).map(({ decision, scope, expires }) => {
-      const { id, tool, subject, root } = decision
-      return { id, tool, subject, root, scope, expires: expires ? new Date(expires).toISOString() : undefined }
-    })
+  passes(sessionId?: string): Pass[] {
+    return this.#hub.passes.open(this.#rootOf(sessionId))
   }
 
   /** Gives a pass, and sets the agent going. With `sessionId`, the decision has to be that session's. */
@@ -99,7 +81,8 @@ export class Control {
     // A prompt offers the id of the question's first time, and the person may just have said yes to its second.
     const hasRun = scope === 'session' && this.#wasApprovedSince({ ...decision, retry })
     const passed = { ...decision, retry: hasRun ? { ...retry, widen: undefined } : retry }
-    this.#hub.passes.grant(passed, scope)
+    const expires = scope === 'once' ? Date.now() + PASS_MINUTES * 60_000 : Infinity
+    this.#hub.passes.add({ decision: passed, scope, expires })
     const session = this.#live(decision.root)
     session?.rejected.delete(retry.call)
     const repeat = hasRun ? undefined : this.#resume(passed, session) ? 'under-way' : 'to-ask-for'
@@ -119,18 +102,18 @@ export class Control {
         zh: '刚才没有可以放行的调用。若要放行更早的调用，请在 /gates log 中找到它，再输入 /gates allow <id>。',
       })
     }
-    const { id } = this.#hub.recordAll([], 'failed', { session, ...last })
+    const { id } = this.#hub.record([], 'failed', { session, ...last })
     return (session.lastStop = id)
   }
 
   withdraw(id: number, sessionId?: string): Words {
-    if (!this.passes(sessionId).some((pass) => pass.id === id)) {
+    if (!this.passes(sessionId).some(({ decision }) => decision.id === id)) {
       throw new WordedError({
         en: `There is no open pass #${id}. It was used, or has run out.`,
         zh: `#${id} 没有有效的放行：已用过或已过期。`,
       })
     }
-    this.#hub.passes.withdraw(id)
+    this.#hub.passes.delete(id)
     this.#hub.changed()
     return { en: `The pass #${id} is withdrawn.`, zh: `已撤回 #${id} 的放行。` }
   }
@@ -144,13 +127,14 @@ export class Control {
     const live = this.#live(where.sessionId)
     const session = live ?? sessionOf(hub, undefined, where.cwd)
     const request = { name: NATIVE_SHELL, arguments: { command, workdir: where.cwd }, agent: live?.agent }
-    const examination = examine(hub, new ToolCall(hub, request, session))
-    await gather(hub, examination)
-    const { stops, watched } = judge(hub, examination)
-    const findings = [...stops, ...watched].map((finding) => {
-      const { mounted, action, rule, reason, display, exemption } = finding
-      return { gate: mounted.name, action, rule, reason, display, exemption, enforced: stops.includes(finding) }
-    })
+    const examination = new Examination(hub, new ToolCall(hub, request, session))
+    await examination.gather()
+    const { stops, watched } = examination.judge()
+    const findings = [...stops, ...watched].map(({ mounted, ...stop }, at) => ({
+      ...stop,
+      gate: mounted.name,
+      enforced: at < stops.length,
+    }))
     const lines = hub.gates.flatMap(
       (mounted) => hub.safely(mounted, () => mounted.gate.explain?.(examination.call), []) ?? [],
     )
@@ -160,11 +144,6 @@ export class Control {
   /** The commands that the gates add to `/gates`, by their first word. */
   commands(): Map<string, GateCommand> {
     return new Map(this.#hub.gates.flatMap(({ gate }) => Object.entries(gate.commands ?? {})))
-  }
-
-  onChange(listener: () => void): () => void {
-    this.#hub.listeners.add(listener)
-    return () => void this.#hub.listeners.delete(listener)
   }
 
   #live(sessionId: string | undefined): LiveSession | undefined {

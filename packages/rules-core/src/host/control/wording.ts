@@ -2,9 +2,10 @@
 import { counted, oneLine, type Language, type Words } from '../../text.ts'
 import { located } from '../config/problem.ts'
 import type { Deed } from '../decisions/log.ts'
+import type { Pass } from '../decisions/passes.ts'
 import { forLog } from '../../mask.ts'
 import type { GateCommand } from '../gate.ts'
-import type { ShownDecision, ShownPass, TestResult } from './control.ts'
+import type { ShownDecision, TestResult } from './control.ts'
 import type { GateStatus, Status } from './status.ts'
 
 const DEEDS_IN_CHINESE: Record<Deed | 'watched', string> = {
@@ -101,9 +102,9 @@ export class Wording {
     })
   }
 
-  passes(passes: readonly ShownPass[]): string[] {
+  passes(passes: readonly Pass[]): string[] {
     if (passes.length === 0) return [this.#either('This session has no open pass.', '本会话没有有效的放行。')]
-    const lines = passes.map(({ id, scope, tool, subject }) => {
+    const lines = passes.map(({ scope, decision: { id, tool, subject } }) => {
       const span = scope === 'once' ? this.#either('once', '一次') : this.#either('for this session', '本会话')
       return `#${id} ${span}: ${tool} ${oneLine(subject, 80)}`
     })

@@ -1,32 +1,15 @@
 import { appendFileSync, closeSync, constants, fchmodSync, fstatSync, mkdirSync, openSync, readSync } from 'node:fs'
 import { dirname } from 'node:path'
+import type { Decision, LoggedFinding } from './log.ts'
 
 /** The format of a line. A line without one is version 1, which had no workspace. */
 const VERSION = 2
 
-/** One line of the audit file: one finding of one decision. Its texts have been through `forLog`. */
-export interface AuditLine {
-  readonly id: number
-  readonly time: string
-  readonly gate: string
-  readonly action: string
-  /** False if the gate only watched. */
-  readonly enforced: boolean
-  readonly rule: string
-  readonly reason: string
-  readonly session: string
-  readonly tool: string
-  /** The command, path or program. */
-  readonly subject: string
-  readonly workspace: string
-  /** For `copied`: the id of the safety copy. */
-  readonly ref?: string | undefined
-}
-
-export function appendAudit(file: string, line: AuditLine): void {
+/** Adds the line for one finding of a decision. */
+export function appendAudit(file: string, decision: Decision, { gate, rule, reason }: LoggedFinding): void {
   // Named one by one, so that nothing else about a decision can reach the file.
-  const { id, time, gate, action, enforced, rule, reason, session, tool, subject, workspace, ref } = line
-  const fields = { id, time, gate, action, enforced, rule, reason, session, tool, subject, workspace, ref }
+  const { id, time, action, enforced, session, tool, subject, workspace, copy } = decision
+  const fields = { id, time, gate, action, enforced, rule, reason, session, tool, subject, workspace, ref: copy?.id }
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
   // Non-blocking, so that a FIFO with no reader cannot hang the host.
   const { O_WRONLY, O_APPEND, O_CREAT, O_NONBLOCK } = constants

@@ -41,10 +41,9 @@ export interface Definition {
   readonly description: string
   readonly parameters: { properties?: Record<string, { enum?: unknown[] } | undefined> }
   readonly output?: { schema?: unknown }
-  execute(args: unknown, exec: Execution): Promise<unknown>
-  presentCall?(args: unknown): unknown
-  presentResult?(args: unknown, result: unknown): unknown
-  isConcurrencySafe?(args: unknown): boolean
+  presentCall?(...args: unknown[]): unknown
+  presentResult?(...args: unknown[]): unknown
+  isConcurrencySafe?(...args: unknown[]): unknown
 }
 
 export interface Execution {

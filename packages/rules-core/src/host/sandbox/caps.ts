@@ -1,6 +1,7 @@
 // Holding sessions to the gates' caps. No one seam covers every route to a mode, so there are three:
 // narrowing a session that is too wide, vetoing a change that would widen it, and a backstop behind both.
 import { isMode, isWider, narrowest, type Mode } from '../../modes.ts'
+import { tellPerson } from '../control/notices.ts'
 import { vetoModeChanges, writeMode, type ModeChange } from '../dsh/permissions.ts'
 import { wrap, type Agent, type DshContext, type DshSession, type Services } from '../dsh/types.ts'
 import type { Cap } from '../gate.ts'
@@ -42,9 +43,9 @@ function install(ctx: DshContext, hub: Hub): void {
     const { mounted, mode, reason } = breach
     const display = breachWords('narrowed', from, breach)
     const subject = `${String(from)} to ${mode}`
-    hub.record(mounted, 'narrowed', { ...breach, display }, { session, tool: 'sandbox mode', subject })
+    hub.record([{ ...breach, display }], 'narrowed', { session, tool: 'sandbox mode', subject })
     if (session.depth > 0) return
-    if (mounted.enforce) hub.tellPerson(session, withWayBack(hub, display, from, breach))
+    if (mounted.enforce) tellPerson(hub, session, withWayBack(hub, display, from, breach))
     // Where there is no chat, that has gone to stderr already.
     if (!mounted.enforce || session.hasCommands) {
       hub.warn(mounted, `${mounted.enforce ? 'narrowed' : 'would narrow'} ${subject}. ${reason}`)
@@ -94,12 +95,11 @@ function install(ctx: DshContext, hub: Hub): void {
     }
     const why = breachWords('refused', mode, breach)
     const display = preset === 'auto' ? forAutoReview(why) : why
-    const topic = { session, tool: '/permission', subject: String(mode) }
-    hub.record(breach.mounted, 'refused', { ...breach, display }, topic)
+    hub.record([{ ...breach, display }], 'refused', { session, tool: '/permission', subject: String(mode) })
     if (!breach.mounted.enforce) return undefined
     const words = withWayBack(hub, display, mode, breach)
     // The web's mode selector shows nothing of a refusal.
-    if (session.depth === 0) hub.tellPerson(session, words)
+    if (session.depth === 0) tellPerson(hub, session, words)
     return words[session.language]
   }
 
@@ -121,7 +121,7 @@ function install(ctx: DshContext, hub: Hub): void {
   hub.provide(ctx, 'sandbox')
   const startVetoing = vetoModeChanges(ctx, objection)
   ctx.on('agent/created', ({ agent }: { agent: Agent }) => align(agent))
-  hub.follow(ctx, (raw, { type }) => {
+  hub.on(ctx, 'session', (raw, { type }) => {
     if (type === 'sandbox/mode') {
       // A mode that someone else has set stands. `align` notes its own again.
       taken.delete(raw.id)
@@ -131,7 +131,8 @@ function install(ctx: DshContext, hub: Hub): void {
     const mayHaveChanged = type === 'workspace-root/change' || type === 'user/message'
     if (mayHaveChanged || (type === 'step/end' && unwritten.has(raw))) alignSoon(({ session }) => session === raw)
   })
-  hub.watch(ctx, () => alignSoon(() => true))
+  hub.on(ctx, 'gates', () => alignSoon(() => true))
+  alignSoon(() => true)
 }
 
 export const caps: Feature = {

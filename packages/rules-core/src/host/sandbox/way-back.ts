@@ -1,7 +1,7 @@
 // What a person is told when a cap takes a mode away: why, and the row that gives it back.
 import { isMode, modeName } from '../../modes.ts'
 import type { Words } from '../../text.ts'
-import { patchLayers } from '../config/paths.ts'
+import { patchFiles } from '../config/paths.ts'
 import { configSource } from '../config/problems.ts'
 import { rowText } from '../config/yaml.ts'
 import { asRecord } from '../dsh/types.ts'
@@ -28,7 +28,7 @@ export function breachWords(deed: 'narrowed' | 'refused', wanted: unknown, { mod
 export function withWayBack(hub: Hub, words: Words, wanted: unknown, { mounted, liftedBy }: Breach): Words {
   const changes = isMode(wanted) ? liftedBy?.(wanted) : undefined
   const source = changes && configSource(hub, mounted.name)
-  const file = source?.file ?? patchLayers(hub.root)[0]?.file
+  const file = source?.file ?? patchFiles(hub.root)[0]
   if (!changes || !file) return words
   // A row replaces the gate's whole config, so it has to repeat the keys that are there now.
   const config = { ...asRecord(mounted.written), ...changes }

@@ -1,10 +1,11 @@
 // One launch on its way past the gates: judged, given a slot or made to wait, and judged again.
 import { cached } from '../../cached.ts'
-import { worstFirst, type Stop } from '../../verdict.ts'
-import { failure } from '../calls/judge.ts'
+import type { Stop } from '../../verdict.ts'
+import { failure, findingsOf, type GateFinding } from '../calls/judge.ts'
+import { tellPerson } from '../control/notices.ts'
 import { isDshFull } from '../dsh/subagents.ts'
 import type { Cause, Launch, Slot } from '../gate.ts'
-import type { GateCause, Hub, Mounted } from '../hub.ts'
+import { isWatched, type GateCause, type Hub, type Mounted } from '../hub.ts'
 import type { LiveSession } from '../sessions.ts'
 
 export type Release = Slot['release']
@@ -21,8 +22,10 @@ export interface Ticket {
 }
 
 export class SubagentRefusal extends Error {
-  constructor({ name }: Mounted, stops: readonly Stop[]) {
-    super(stops.map(({ rule, reason }) => `${name} (${rule}) stopped a subagent: ${reason}`).join('\n'))
+  constructor(stops: readonly GateFinding[]) {
+    super(
+      stops.map(({ mounted, rule, reason }) => `${mounted.name} (${rule}) stopped a subagent: ${reason}`).join('\n'),
+    )
     // A workflow shows the model the stack.
     this.stack = this.message
   }
@@ -44,7 +47,7 @@ const CANCELLED = {
 
 export const isQueueing = ({ gate, enforce }: Mounted): boolean => enforce && gate.start !== undefined
 
-export function orFailure<T>(hook: () => T): T | Stop {
+function orFailure<T>(hook: () => T): T | Stop {
   try {
     return hook()
   } catch (error) {
@@ -56,31 +59,24 @@ export function orFailure<T>(hook: () => T): T | Stop {
 const told = new WeakMap<object, Set<string>>()
 
 /** DSH shows no cause for a child that fails or is late. Where there is no chat, the model's reply has to do. */
-function tellOnce(hub: Hub, { root }: LiveSession, { display }: Cause, when?: 'at-once'): void {
+function tellOnce(hub: Hub, { root }: LiveSession, { display }: Cause, atOnce?: boolean): void {
   const seen = cached(told, root.spoke ?? root, () => new Set())
   if (!display || !root.hasCommands || seen.has(display.en)) return
   seen.add(display.en)
-  hub.tellPerson(root, display, when)
+  tellPerson(hub, root, display, atOnce)
 }
 
 /** Logs what a gate found against a subagent, and throws it if the gate is enforced. */
-export function refuse(
-  hub: Hub,
-  mounted: Mounted,
-  stops: readonly Stop[],
-  session: LiveSession,
-  subject: string,
-): void {
+export function refuse(hub: Hub, stops: readonly GateFinding[], session: LiveSession, subject: string): void {
   if (stops.length === 0) return
-  const causes = stops.map((stop) => ({ ...stop, mounted }))
-  hub.recordAll(causes, 'refused', { session, tool: 'subagent', subject, watched: !mounted.enforce })
-  if (!mounted.enforce) return
+  hub.record(stops, 'refused', { session, tool: 'subagent', subject })
+  if (stops.every(isWatched)) return
   for (const stop of stops) tellOnce(hub, session, stop)
-  throw new SubagentRefusal(mounted, stops)
+  throw new SubagentRefusal(stops)
 }
 
-function objections({ gate }: Mounted, launch: Launch): Stop[] {
-  return launch.forced ? [] : worstFirst([orFailure(() => gate.mayStart?.(launch))].flat())
+function objections(mounted: Mounted, launch: Launch): GateFinding[] {
+  return launch.forced ? [] : findingsOf(mounted, () => mounted.gate.mayStart?.(launch))
 }
 
 /** Calls `go` once every gate lets the launch through. `go` takes over the slots, unless it throws. */
@@ -97,18 +93,18 @@ export async function whenAdmitted<T>(hub: Hub, ticket: Ticket, go: (release: Re
     if (!isWaiting) {
       isWaiting = true
       parent.root.waiting++
-      hub.record(mounted, 'queued', cause, topic)
-      tellOnce(hub, parent, cause, 'at-once')
+      hub.record([cause], 'queued', topic)
+      tellOnce(hub, parent, cause, true)
       ticket.onWait?.(cause)
     }
     const stop = await whileQueueing(hub, mounted.name, parent, over, signal)
     if (signal?.aborted) {
-      hub.record(mounted, 'cancelled', { rule: cause.rule, ...CANCELLED }, topic)
+      hub.record([{ ...cause, ...CANCELLED }], 'cancelled', topic)
       // The signal's own reason is a bare object, which DSH would print as "[object Object]".
       throw new Error(CANCELLED.reason)
     }
-    if (stop) refuse(hub, mounted, [stop], parent, subject)
-    for (const now of hub.gates) if (now.enforce) refuse(hub, now, objections(now, launch), parent, subject)
+    if (stop) refuse(hub, [{ ...stop, mounted }], parent, subject)
+    for (const now of hub.gates) if (now.enforce) refuse(hub, objections(now, launch), parent, subject)
   }
 
   /** Returns a promise only if the launch has to wait. */
@@ -117,13 +113,13 @@ export async function whenAdmitted<T>(hub: Hub, ticket: Ticket, go: (release: Re
     const stops = objections(mounted, launch)
     const answer = stops.length === 0 ? ask(launch) : undefined
     const slot = answer && 'release' in answer ? answer : undefined
-    refuse(hub, mounted, answer && 'action' in answer ? [answer] : stops, parent, subject)
+    refuse(hub, answer && 'action' in answer ? [{ ...answer, mounted }] : stops, parent, subject)
     if (mounted.enforce) {
       if (slot) slots.push(slot)
       return slot?.wait && wait({ ...slot.wait, mounted }, slot.wait.over)
     }
     // A gate that only watches still has to count what runs.
-    if (slot?.wait) hub.record(mounted, 'queued', slot.wait, topic)
+    if (slot?.wait) hub.record([{ ...slot.wait, mounted }], 'queued', topic)
     slot?.release(false)
     const counted = ask({ ...launch, forced: true })
     if (counted && 'release' in counted) slots.push(counted)
@@ -167,10 +163,10 @@ function whileQueueing<T>(hub: Hub, gate: string, parent: LiveSession, over: Pro
   }
   if (signal?.aborted) giveUp()
   signal?.addEventListener('abort', giveUp)
-  hub.watchers.add(reconsider)
+  hub.events.on('gates', reconsider)
   over.then(resolve, reject)
   return promise.finally(() => {
     signal?.removeEventListener('abort', giveUp)
-    hub.watchers.delete(reconsider)
+    hub.events.off('gates', reconsider)
   })
 }

@@ -1,5 +1,6 @@
 // Starts and messages that wait for a slot after their tool call has returned, so that they hold up no other call.
 import { messageOf } from '../../text.ts'
+import { tellPerson } from '../control/notices.ts'
 import { endNotice } from '../dsh/subagents.ts'
 import { asRecord, type Agent, type DshContext, type Execution, type Result } from '../dsh/types.ts'
 import type { Hub } from '../hub.ts'
@@ -32,10 +33,10 @@ export class Background {
   constructor(ctx: DshContext, hub: Hub) {
     this.#hub = hub
     ctx.on('agent/disposed', ({ agent }: { agent: Agent }) => void this.cancel(agent.id))
-    hub.follow(ctx, (raw, { type, data }) => {
+    hub.on(ctx, 'session', (raw, { type, data }) => {
       const count = type === 'turn/end' && asRecord(data.reason).kind === 'aborted' ? this.cancel(raw.id) : 0
       if (count === 0) return
-      hub.tellPerson(sessionOf(hub, raw), {
+      tellPerson(hub, sessionOf(hub, raw), {
         en: `Stop also cancelled ${count === 1 ? '1 subagent that was' : `${count} subagents that were`} still waiting.`,
         zh: `停止操作同时取消了 ${count} 个仍在等待的子智能体。`,
       })
@@ -101,6 +102,6 @@ export class Background {
   }
 
   #tell(parent: Agent, line: string): void {
-    this.#hub.tellModel(sessionOf(this.#hub, parent.session), `[dsh-gates: ${line}]`)
+    sessionOf(this.#hub, parent.session).notices.add(`[dsh-gates: ${line}]`)
   }
 }

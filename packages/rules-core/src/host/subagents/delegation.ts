@@ -42,10 +42,7 @@ function install(ctx: DshContext, hub: Hub): void {
     } catch (error) {
       // A start that throws would end the whole workflow, and lose what its other children have done.
       if (!(error instanceof SubagentRefusal && workflow && workflowsUnderWay.has(workflow))) throw error
-      hub.tellModel(
-        ticket.launch.parent,
-        `[${error.message} In the workflow, each agent() that was refused gave null.]`,
-      )
+      ticket.launch.parent.notices.add(`[${error.message} In the workflow, each agent() that was refused gave null.]`)
       return failedRun(error.message)
     }
   }
@@ -65,7 +62,7 @@ function install(ctx: DshContext, hub: Hub): void {
       const receipt = await whenAdmitted(hub, ticket, (release) => running.launch(request, release, proceed))
       // An external provider picks its own ids.
       if (isPromised && receipt.childId !== childId) {
-        hub.tellModel(ticket.launch.parent, `[dsh-gates: Subagent ${childId} has started as ${receipt.childId}.]`)
+        ticket.launch.parent.notices.add(`[dsh-gates: Subagent ${childId} has started as ${receipt.childId}.]`)
       }
       return receipt
     }

@@ -1,12 +1,12 @@
 // Each model step of a subagent. This is also where a child shows up that DSH or a person has woken.
 import { cached } from '../../cached.ts'
 import { messageOf } from '../../text.ts'
-import { worstFirst } from '../../verdict.ts'
+import { findingsOf } from '../calls/judge.ts'
 import { isTypedByPerson } from '../dsh/subagents.ts'
 import type { Agent, DshContext, StepDecision } from '../dsh/types.ts'
 import type { Hub } from '../hub.ts'
 import { sessionOf } from '../sessions.ts'
-import { orFailure, refuse, whenAdmitted } from './admission.ts'
+import { refuse, whenAdmitted } from './admission.ts'
 import type { Running } from './running.ts'
 
 export function watchSteps(ctx: DshContext, hub: Hub, running: Running): void {
@@ -26,13 +26,8 @@ export function watchSteps(ctx: DshContext, hub: Hub, running: Running): void {
   async function checkStep(agent: Agent, signal: AbortSignal): Promise<void> {
     const session = sessionOf(hub, agent.session)
     for (const mounted of hub.gates) {
-      refuse(
-        hub,
-        mounted,
-        worstFirst([orFailure(() => mounted.gate.step?.(session))].flat()),
-        session,
-        running.labelOf(agent),
-      )
+      const stops = findingsOf(mounted, () => mounted.gate.step?.(session))
+      refuse(hub, stops, session, running.labelOf(agent))
     }
     if (running.isCounted(agent)) return
     const personWrote = patienceOf(agent).signal
@@ -53,7 +48,7 @@ export function watchSteps(ctx: DshContext, hub: Hub, running: Running): void {
       if (session.depth > 0) await checkStep(agent, signal)
     } catch (error) {
       signal.throwIfAborted()
-      if (session.parent) hub.tellModel(session.parent, `[${messageOf(error)}]`)
+      session.parent?.notices.add(`[${messageOf(error)}]`)
       // After a mere rejection, DSH would say that the subagent declined its task.
       agent.cancel({ kind: 'hook', reason: messageOf(error) })
       return { kind: 'reject' }
@@ -62,8 +57,8 @@ export function watchSteps(ctx: DshContext, hub: Hub, running: Running): void {
     // A notice rides on a tool result or on a message that is coming anyway, so the log gets nothing new in kind.
     // Current DSH writes its own context message afresh before it sends it, which would lose the notice.
     const last = decision.messages?.findLast(({ source }) => source?.kind !== 'runtime-context')
-    if (!last || !hub.notices.has(session)) return decision
-    const content = [...last.content, { type: 'text', text: `\n${hub.takeNotices(session).join('\n')}` }]
+    if (!last || session.notices.size === 0) return decision
+    const content = [...last.content, { type: 'text', text: `\n${session.takeNotices().join('\n')}` }]
     return { ...decision, messages: decision.messages!.map((one) => (one === last ? { ...last, content } : one)) }
   }
 
