@@ -29,6 +29,12 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`
 }
 
+/** A path as a person knows it, with `~` for their home folder. */
+export function fromHome(path: string, home: string): string {
+  const slashed = (text: string): string => `${text.replaceAll('\\', '/')}/`
+  return slashed(path).startsWith(slashed(home)) ? `~${path.slice(home.length)}` : path
+}
+
 /** The text as one word for bash. */
 export function shellQuoted(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`

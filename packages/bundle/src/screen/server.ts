@@ -12,7 +12,7 @@ import {
 } from '@dsh-gates/rules-core/host/web'
 import type { Api } from './api.ts'
 import { formOf, save } from './settings.ts'
-import { copyView, decisionView, findingView, fromHome, noticesOf, overviewOf } from './views.ts'
+import { copyView, decisionView, findingView, shownPath, noticesOf, overviewOf } from './views.ts'
 
 type Handlers = {
   [Name in keyof Api]: (...request: Parameters<Api[Name]>) => ReturnType<Api[Name]> | Promise<ReturnType<Api[Name]>>
@@ -65,7 +65,7 @@ export function start(context: object): void {
       changed()
       return { en: lines.map(({ en }) => en).join('\n'), zh: lines.map(({ zh }) => zh).join('\n') }
     },
-    folders: () => workspacesOf(ctx).map((path) => ({ path, label: fromHome(path) })),
+    folders: () => workspacesOf(ctx).map((path) => ({ path, label: shownPath(path) })),
     async test({ command, cwd }) {
       const { findings } = await control().test(command, { cwd })
       const action = findings.find(({ enforced }) => enforced)?.action ?? 'allow'

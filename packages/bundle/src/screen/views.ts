@@ -2,18 +2,19 @@
 import { homedir } from 'node:os'
 import type { Copy } from '@dsh-gates/command-denylist/undo/index'
 import { shortPath } from '@dsh-gates/command-denylist/undo/words'
+import { oneLine } from '@dsh-gates/rules-core'
 import type { ConfigProblem } from '@dsh-gates/rules-core/host'
 import type { LoggedFinding, ShownDecision, Status } from '@dsh-gates/rules-core/host/web'
-import { inBoth } from '@dsh-gates/rules-core/internal'
+import { fromHome, inBoth } from '@dsh-gates/rules-core/internal'
 import type { CopyView, DecisionView, FindingView, Notice, Overview, Scope } from './api.ts'
 import { rankOf, titleOf } from './titles.ts'
 
 const FILES_SHOWN = 50
 
-export const fromHome = (path: string): string => shortPath(path, homedir(), '~')
+export const shownPath = (path: string): string => oneLine(fromHome(path, homedir()))
 
 export const placeOf = ({ file, line }: Pick<ConfigProblem, 'file' | 'line'>): string =>
-  line === undefined ? fromHome(file) : `${fromHome(file)}:${line}`
+  line === undefined ? shownPath(file) : `${shownPath(file)}:${line}`
 
 const subjectOf = ({ tool, subject }: ShownDecision): string =>
   tool === 'bash' || tool === 'pwsh' ? subject : `${tool} ${subject}`
@@ -32,7 +33,7 @@ export function overviewOf({ gates, problems }: Status): Overview {
     gates: gates
       .map(({ name, state, warnings }) => ({ name, title: titleOf(name), state, warnings }))
       .sort((a, b) => rankOf(a.name) - rankOf(b.name)),
-    ruleFiles: gates.flatMap(({ ruleFiles }) => ruleFiles.map(fromHome)),
+    ruleFiles: gates.flatMap(({ ruleFiles }) => ruleFiles.map(shownPath)),
     problems: problems.map((problem) => ({ place: placeOf(problem), says: problem.display })),
   }
 }
@@ -46,7 +47,7 @@ export function decisionView(decision: ShownDecision): DecisionView {
     time,
     action,
     enforced,
-    workspace: fromHome(decision.workspace),
+    workspace: shownPath(decision.workspace),
     // A narrowing is about no call, and its finding names the modes.
     subject: action === 'narrowed' ? '' : subjectOf(decision),
     findings: decision.findings.map(findingView),
@@ -61,7 +62,7 @@ export function copyView({ id, time, restored, workspace, subject, files, comman
     id,
     time,
     restored: restored !== undefined,
-    workspace: fromHome(workspace),
+    workspace: shownPath(workspace),
     subject,
     files: files
       .slice(0, FILES_SHOWN)

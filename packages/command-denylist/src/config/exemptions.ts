@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { cached, programName, resolvePath } from '@dsh-gates/rules-core/internal'
+import { cached, fromHome, programName, resolvePath } from '@dsh-gates/rules-core/internal'
 import type { Effect, GitEffect, Invocation } from '@dsh-gates/rules-core/shell'
 import type { Surroundings } from '../engine/context.ts'
 import { canonical, PatternIndex, testOf, wordsOf } from './patterns.ts'
@@ -65,7 +65,7 @@ function namesIn(effect: GitEffect): { paths: readonly string[]; refs: readonly 
 function spellingsOf(path: string, { home, workspace, cwd }: Surroundings): string[] {
   return [path, path.replace(/\/\*$|\/\*\*.*/s, '')].flatMap((one) => [
     one,
-    ...(`${one}/`.startsWith(`${home}/`) ? [`~${one.slice(home.length)}`] : []),
+    fromHome(one, home),
     ...[workspace, cwd].map((folder) => posix.relative(`/${folder}`, `/${one}`) || '.'),
   ])
 }

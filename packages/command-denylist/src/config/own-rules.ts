@@ -1,7 +1,7 @@
 // Applies what people wrote, in the gate's config and in their projects' files, to the effects of one call.
 import { ask } from '@dsh-gates/rules-core'
 import { located } from '@dsh-gates/rules-core/host/config'
-import { isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
+import { fromHome, isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
 import { fileEffect, type Effect, type GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Surroundings } from '../engine/context.ts'
 import type { Judge } from '../engine/judge.ts'
@@ -80,7 +80,7 @@ interface Source {
 
 function sourcesOf(projects: readonly Project[], effect: Effect, judge: Judge): Source[] {
   const { workspace, home } = judge.surroundings
-  const shown = (file: string): string => printable(isWithin(file, home) ? `~${file.slice(home.length)}` : file, 200)
+  const shown = (file: string): string => printable(fromHome(file, home), 200)
   const team = projects.flatMap(({ rules, folder, file }) => (rules ? { rules, folder, file: shown(file) } : []))
   return isExempt(effect, judge) ? team : [...team, { rules: judge.config, folder: workspace }]
 }

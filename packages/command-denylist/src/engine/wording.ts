@@ -1,5 +1,5 @@
 import { maskCredentials, type Stop } from '@dsh-gates/rules-core'
-import { cached, inBoth } from '@dsh-gates/rules-core/internal'
+import { cached, fromHome, inBoth } from '@dsh-gates/rules-core/internal'
 import type { Effect, Invocation } from '@dsh-gates/rules-core/shell'
 import { patternMistake } from '../config/entry-checks.ts'
 import { Exemptions } from '../config/exemptions.ts'
@@ -31,10 +31,7 @@ export function findingOf(
   const shown = detail && printable(maskCredentials(detail))
   const fill = (text: string, name: string): string => text.replace(/\{(?:path|cause)\}/, () => name)
   const subject = line === undefined ? 'This call' : `\`${line}\``
-  // A person knows their home folder as `~`.
-  const name = detail.startsWith(`${surroundings.home}/`)
-    ? printable(maskCredentials(`~${detail.slice(surroundings.home.length)}`))
-    : shown
+  const name = detail && printable(maskCredentials(fromHome(detail, surroundings.home)))
   return {
     action,
     rule: id,

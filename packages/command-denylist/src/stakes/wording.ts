@@ -1,7 +1,7 @@
 // Says what is at stake, and what was copied.
 import { posix } from 'node:path'
 import type { Words } from '@dsh-gates/rules-core'
-import { counted, isWithin } from '@dsh-gates/rules-core/internal'
+import { counted, fromHome, isWithin } from '@dsh-gates/rules-core/internal'
 import type { Surroundings } from '../engine/context.ts'
 import type { Finding } from '../engine/rule.ts'
 import { commandLine, printable } from '../engine/text.ts'
@@ -39,7 +39,7 @@ export function findingFor(
   const verb = pieces.every(({ loss }) => loss.reach === 'all')
     ? { en: 'would', zh: '会' }
     : { en: 'may', zh: '可能会' }
-  const place = shortPath(folder, surroundings.home, '~')
+  const place = printable(fromHome(folder, surroundings.home), 200)
   const end = fate ? fateWords(fate, files.length > 0, folder) : { en: '', zh: '' }
 
   const origins = [...new Set(pieces.map(({ loss }) => loss.effect.origin))]

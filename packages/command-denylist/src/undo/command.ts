@@ -2,7 +2,7 @@
 import { homedir } from 'node:os'
 import { oneLine, type Words } from '@dsh-gates/rules-core'
 import { entryNow } from '@dsh-gates/rules-core/facts'
-import { inBoth, WordedError } from '@dsh-gates/rules-core/internal'
+import { fromHome, inBoth, WordedError } from '@dsh-gates/rules-core/internal'
 import { restoreCopy } from './restore.ts'
 import { listCopies, type Copy } from './store.ts'
 import { listed, shortPath } from './words.ts'
@@ -57,7 +57,7 @@ function rowOf({ id, time, workspace, subject, files, commands, restored }: Copy
   const names = files.slice(0, 3).map(({ path }) => inBoth(shortPath(path, workspace)))
   const contents = listed([...commands.map(({ what }) => what), ...names].slice(0, 3), commands.length + files.length)
   // The Swedish form of a date is the ISO one, in local time.
-  const start = `${id}  ${new Date(time).toLocaleString('sv').slice(0, -3)}  ${shortPath(workspace, homedir(), '~')}`
+  const start = `${id}  ${new Date(time).toLocaleString('sv').slice(0, -3)}  ${oneLine(fromHome(workspace, homedir()))}`
   return {
     en: `${start}: ${contents.en}, from before: ${oneLine(subject, 60)}${restored ? ' (restored)' : ''}`,
     zh: `${start}：${contents.zh}，创建于此命令之前：${oneLine(subject, 60)}${restored ? '（已恢复）' : ''}`,

@@ -28,8 +28,8 @@ export function listedPaths(paths: readonly string[], folder: string): Words {
 }
 
 /** A path as a person would write it from `folder`, safe to print. A long one keeps its end, where the file's name is. */
-export function shortPath(path: string, folder: string, prefix = ''): string {
+export function shortPath(path: string, folder: string): string {
   const [whole, base] = [path.replaceAll('\\', '/'), folder.replaceAll('\\', '/')]
-  const short = `${whole}/`.startsWith(`${base}/`) ? prefix + whole.slice(base.length + (prefix ? 0 : 1)) || '.' : whole
+  const short = `${whole}/`.startsWith(`${base}/`) ? whole.slice(base.length + 1) || '.' : whole
   return oneLine(short.length > 120 ? `…${short.slice(-119)}` : short)
 }
