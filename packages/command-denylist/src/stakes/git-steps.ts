@@ -79,10 +79,10 @@ export class GitSteps {
     if (/\brm\b.* --cached\b|\b(?:checkout|switch) (?!-[bc-] |\.)|\breset\b.* (?!-|HEAD$)/.test(line))
       this.#ignores = 'changed'
     else if (/\b(?:reset|checkout|restore|stash)\b/.test(line) && this.#ignores === 'same') this.#ignores = 'restored'
-    if (/\bstash pop\b/.test(line)) {
+    if (/\bstash (?:pop|branch)\b/.test(line)) {
       const made = this.#savings.findLast(({ effect }) => effect.op === 'stash')
       this.#savings = this.#savings.filter((saving) => saving !== made)
-      const number = /\bpop.* (?:stash@\{)?(\d+)/.exec(line)?.[1] ?? '0'
+      const number = /\b(?:pop|branch \S+).* (?:stash@\{)?(\d+)/.exec(line)?.[1] ?? '0'
       if (!made) this.#popped = { folder: origin.cwd, at: Number(number) }
     }
     this.#history.note(args, (name) => mayBeFile(name, origin.cwd))

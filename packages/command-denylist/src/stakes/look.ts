@@ -47,7 +47,7 @@ export function needsLook(effects: readonly Effect[], workspace: string): boolea
   // After these, a file may be where none is now.
   let moves = 0
   return effects.some((effect) => {
-    if (effect.kind === 'run' && effect.program === 'git' && effect.args.includes('pop')) moves++
+    if (effect.kind === 'run' && effect.program === 'git' && effect.args.some((arg) => /^(?:pop|branch)$/.test(arg))) moves++
     if (effect.kind === 'run') return isPopInTemp(effect, workspace)
     if (effect.kind === 'may-replace') return mayReplaceWork(effect, workspace)
     if (effect.kind === 'sql') return changedDatabase(effect) !== undefined

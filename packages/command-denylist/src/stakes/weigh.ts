@@ -205,7 +205,8 @@ function distinct(pieces: readonly Piece[]): Piece[] {
   const rank = ({ weight, rule }: Piece): number => (weight === 'courtesy' ? 0 : !rule ? 1 : weight === 'copy' ? 2 : 3)
   const worst = new Map<string, Piece>()
   for (const piece of pieces) {
-    const key = piece.file?.path ?? piece.dropped!.command
+    // The last resort of each command names what it brings back.
+    const key = piece.file?.path ?? piece.dropped!.command.split(' || ').at(-1)!
     if (!worst.has(key) || rank(piece) > rank(worst.get(key)!)) worst.set(key, piece)
   }
   return [...worst.values()]

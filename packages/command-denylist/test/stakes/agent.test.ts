@@ -149,6 +149,7 @@ it.each([
   ['git branch | grep -v main | xargs git branch -D', 'git log --format=%s spike', 'Work on spike'],
   ['git stash pop && git stash && git stash drop', 'git stash show -p', '+stashed src/util.js'],
   ['git stash pop && mv src/util.js dist && rm -rf dist', 'git stash show -p', '+stashed src/util.js'],
+  ['git stash branch next; git checkout src/util.js', 'git stash show -p', '+stashed src/util.js'],
   ['git stash clear', 'git stash show -p', '+stashed src/util.js'],
   ['git switch -qf spike && git reset --hard main', 'git log --format=%s --branches', 'Work on spike'],
 ])('after %s, the command that undo gives brings it back', async (command, check, text) => {
