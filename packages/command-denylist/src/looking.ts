@@ -1,6 +1,7 @@
 import { confirmedByGit } from './config/ask-git.ts'
-import { assess, isWorthALook, type Assessment, type JudgedCall } from './stakes/assess.ts'
+import { assess, type Assessment, type JudgedCall } from './stakes/assess.ts'
 import { Authorship } from './stakes/authorship.ts'
+import { isWorthALook } from './stakes/concerns.ts'
 
 /** The library's look at what is really there. With no session to go by, every file is taken for the user's. */
 export async function lookInto(

@@ -5,9 +5,9 @@ import type { Advice, Call, Outcome } from '@dsh-gates/rules-core/host'
 import type { Assessment } from '../stakes/assess.ts'
 import { committedFiles } from '../stakes/history.ts'
 import { isRebuilt } from '../stakes/names.ts'
-import type { Loss } from '../stakes/types.ts'
 import { noCopyFinding, type Piece } from '../stakes/weigh.ts'
 import { copiedNames, copiedWords } from '../stakes/wording.ts'
+import { makeCopy, settleCopy } from '../undo/store.ts'
 import { causeOf } from '../undo/words.ts'
 
 export interface CopyAttempt {
@@ -34,20 +34,14 @@ const MAX_CHECKED = 2000
 const MAX_SEARCHED_FOLDERS = 2000
 
 /** Git neither keeps nor lists an empty folder among committed files, so a look never meets one. */
-async function emptyFoldersIn(losses: readonly Loss[]): Promise<string[]> {
-  const folders = losses.flatMap(({ inGit = [] }) => inGit.map(({ path }) => path))
-  const empty: string[] = []
-  for (let done = 0; done < Math.min(folders.length, MAX_SEARCHED_FOLDERS);) {
-    const level = folders.slice(done, MAX_SEARCHED_FOLDERS)
-    done += level.length
-    await forEach(level, async (folder) => {
-      if (isRebuilt(folder) || folder.endsWith('/.git') || !entryNow(folder)?.isDirectory()) return
-      const entries = await entriesIn(folder).catch(() => undefined)
-      if (entries?.length === 0) empty.push(folder)
-      for (const entry of entries ?? []) if (entry.isDirectory()) folders.push(`${folder}/${entry.name}`)
-    })
-  }
-  return empty
+async function emptyFoldersIn(folders: readonly string[], room = MAX_SEARCHED_FOLDERS): Promise<string[]> {
+  const level = folders.filter((folder) => !isRebuilt(folder) && !folder.endsWith('/.git')).slice(0, room)
+  if (level.length === 0) return []
+  const lists = await forEach(level, entriesIn).catch(() => [])
+  const below = lists.flatMap((entries, at) =>
+    entries.flatMap((one) => (one.isDirectory() ? `${level[at]}/${one.name}` : [])),
+  )
+  return [...level.filter((_, at) => lists[at]?.length === 0), ...(await emptyFoldersIn(below, room - level.length))]
 }
 
 export async function copyFor(call: Call, assessment: Assessment, signal: AbortSignal): Promise<CopyAttempt> {
@@ -59,11 +53,12 @@ export async function copyFor(call: Call, assessment: Assessment, signal: AbortS
   const own = toCopy.every((piece) => piece.own || !isAtStake(piece))
   const paths = (pieces: readonly Piece[]): string[] => pieces.flatMap(({ file }) => file?.path ?? [])
   const losses = [...new Set(toCopy.filter(isAtStake).map(({ loss }) => loss))]
+  const tracked = losses.flatMap(({ inGit = [] }) => inGit.map(({ path }) => path))
   const request = {
     workspace: surroundings.workspace,
     subject: oneLine(maskCredentials(call.shell?.command ?? call.tool), 300),
     own,
-    paths: [...paths(toCopy), ...(await emptyFoldersIn(losses))],
+    paths: [...paths(toCopy), ...(await emptyFoldersIn(tracked.filter((path) => entryNow(path)?.isDirectory())))],
     unsure: paths(toCopy.filter(isUnsure)),
     tentative: toCopy.every(mayBeSpared),
     afterwards: committedFiles(losses),
@@ -72,17 +67,17 @@ export async function copyFor(call: Call, assessment: Assessment, signal: AbortS
   try {
     const canCheck = !call.background && !call.shell?.typed && toCopy.length <= MAX_CHECKED
     const stamps = new Map((canCheck ? toCopy.filter(mayBeSpared) : []).map((piece) => [piece, stampNow(piece)]))
-    const { confirm, makeCopy, markUntouched } = await import('../undo/store.ts')
     const { id } = await makeCopy(surroundings.dshHome, request, undo, signal)
     const command = `${call.session.hasCommands ? '/gates' : 'dsh-gates'} undo ${id}`
     const rule = toCopy.find(isAtStake)?.rule?.id ?? 'work/copy'
     return {
       advice({ failed, denied, rejected }) {
         const untouched = new Set([...stamps.keys()].filter((piece) => stampNow(piece) === stamps.get(piece)))
-        if (stamps.size > 0) markUntouched(surroundings.dshHome, id, paths([...untouched]))
         const lost = toCopy.filter((piece) => !untouched.has(piece))
+        const spared = stamps.size > 0 ? paths([...untouched]) : undefined
+        if (spared || request.tentative)
+          settleCopy(surroundings.dshHome, id, spared, request.tentative && lost.length > 0)
         if (lost.length === 0) return undefined
-        if (request.tentative) confirm(surroundings.dshHome, id)
         const note = `${noteOn(lost, assessment)} The user can restore it with ${command}.${caveatOf(assessment)}`
         const display = copiedWords(lost, undo.days, !(failed || denied || rejected || call.background), surroundings)
         return { note, copy: { id, own, rule, reason: note, display } }
@@ -100,6 +95,10 @@ export async function copyFor(call: Call, assessment: Assessment, signal: AbortS
     return { stop, advice: () => (needed.length > 0 ? warning(why.en) : undefined) }
   }
 }
+
+/** For a call that only a pass has let through, so that no prompt has said what cannot be undone. */
+export const untoldIn = ({ uncopied, noCopy, policy }: Assessment): Stop | undefined =>
+  noCopyFinding(uncopied, noCopy, policy)
 
 function noteOn(pieces: readonly Piece[], { policy }: Assessment): string {
   const names = copiedNames(pieces, policy.surroundings).en

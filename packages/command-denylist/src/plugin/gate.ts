@@ -1,5 +1,5 @@
 import type { Stop } from '@dsh-gates/rules-core'
-import { placeOf, type GitAccess } from '@dsh-gates/rules-core/facts'
+import { exists, placeOf, type GitAccess } from '@dsh-gates/rules-core/facts'
 import type { Call, Gate, GateCommand, Host, Session } from '@dsh-gates/rules-core/host'
 import { cached } from '@dsh-gates/rules-core/internal'
 import { read } from '@dsh-gates/rules-core/shell'
@@ -7,11 +7,12 @@ import { awaitsGit, confirmedByGit } from '../config/ask-git.ts'
 import type { DenylistConfig } from '../config/schema.ts'
 import { judgementOf, openDenylist } from '../denylist.ts'
 import type { Context } from '../engine/context.ts'
-import { assess, isWorthALook, type Assessment, type JudgedCall } from '../stakes/assess.ts'
+import type { Assessment, JudgedCall } from '../stakes/assess.ts'
 import { Authorship } from '../stakes/authorship.ts'
+import { isWorthALook } from '../stakes/concerns.ts'
 import { watch } from '../stakes/watch.ts'
-import { noCopyFinding } from '../stakes/weigh.ts'
-import { copyFor, type CopyAttempt } from './copies.ts'
+import { storeIn } from '../undo/limits.ts'
+import type { CopyAttempt } from './copies.ts'
 
 interface Facts {
   readonly findings: readonly Stop[]
@@ -62,6 +63,7 @@ export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
   })
 
   async function lookInto(call: Call, judged: JudgedCall, signal: AbortSignal): Promise<Facts> {
+    const { assess } = await import('../stakes/assess.ts')
     const assessment = await assess(judged, treeOf(call.session).authorship, accessWith(signal))
     return { findings: judgementOf(assessment.findings).findings, judged, assessment }
   }
@@ -75,12 +77,10 @@ export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
 
   async function keepCopy(call: Call, facts: Facts, signal: AbortSignal): Promise<Stop | undefined> {
     const assessment = facts.assessment ?? (await lookInto(call, facts.judged!, signal)).assessment!
+    const { copyFor, untoldIn } = await import('./copies.ts')
     const attempt = await copyFor(call, assessment, signal)
     copies.set(call, attempt)
-    const untold = facts.isRefused
-      ? noCopyFinding(assessment.uncopied, assessment.noCopy, assessment.policy)
-      : undefined
-    const stop = attempt.stop ?? untold
+    const stop = attempt.stop ?? (facts.isRefused ? untoldIn(assessment) : undefined)
     return stop && judgementOf([stop]).findings[0]
   }
 
@@ -127,6 +127,7 @@ export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
       tree.delegated = false
       if (Date.now() < nextTidying) return
       nextTidying = Date.now() + HOUR
+      if (!exists(storeIn(host.dshHome))) return
       import('../undo/store.ts')
         .then(({ tidy }) => tidy(host.dshHome))
         .catch((error: Error) => host.warn(`expired safety copies could not be removed: ${error.message}`))

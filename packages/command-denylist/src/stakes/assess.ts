@@ -1,13 +1,13 @@
 // Joins the verdict on a call's text with a look at what is really there.
 import { placeOf, type GitAccess } from '@dsh-gates/rules-core/facts'
-import { cached, isWithin } from '@dsh-gates/rules-core/internal'
+import { isWithin } from '@dsh-gates/rules-core/internal'
 import { fileEffect, type Effect } from '@dsh-gates/rules-core/shell'
 import type { Judge } from '../engine/judge.ts'
 import type { Finding } from '../engine/rule.ts'
 import { ruleWithId } from '../packs/index.ts'
 import type { UndoLimits } from '../undo/limits.ts'
 import type { Authorship } from './authorship.ts'
-import { look, needsLook } from './look.ts'
+import { look } from './look.ts'
 import { weigh, type Policy, type Ruling, type Weighed } from './weigh.ts'
 
 /** A call whose text has been judged. */
@@ -22,10 +22,6 @@ export interface Assessment extends Weighed {
   readonly policy: Policy
 }
 
-export function isWorthALook({ effects, ofText, judge }: JudgedCall): boolean {
-  return ofText.some(({ localWork }) => localWork) || needsLook(effects, judge.surroundings.workspace)
-}
-
 export async function assess(
   { effects, ofText, judge, undo }: JudgedCall,
   authorship: Authorship,
@@ -36,24 +32,12 @@ export async function assess(
   ) as [string, string]
   const isTemp = (path: string): boolean =>
     !isWithin(path, workspace) && judge.zoneOf(fileEffect('delete', path, '/')) === 'temp'
-  const rulings = new Map<Effect, Map<string, Ruling | undefined>>()
   function ruling(id: string, effect: Effect): Ruling | undefined {
-    return cached(
-      cached(rulings, effect, () => new Map()),
-      id,
-      () => {
-        const rule = ruleWithId(id)
-        const finding = judge.finding(rule, effect, '')
-        return finding && { id, action: finding.action, instead: rule.instead, exemption: finding.exemption }
-      },
-    )
+    const rule = ruleWithId(id)
+    const finding = judge.finding(rule, effect, '')
+    return finding && { id, action: finding.action, instead: rule.instead, exemption: finding.exemption }
   }
-  const policy: Policy = {
-    surroundings: { ...judge.surroundings, workspace, home },
-    undo,
-    ruling,
-    isInWorkspace: (path) => isWithin(path, workspace),
-  }
+  const policy: Policy = { surroundings: { ...judge.surroundings, workspace, home }, undo, ruling }
   const stakes = await look(effects, { ...access, workspace, home, authorship, isTemp })
   // With thousands of files, both the end of the look and the weighing take some milliseconds.
   await new Promise(setImmediate)

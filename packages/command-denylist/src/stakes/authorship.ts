@@ -149,8 +149,8 @@ export class Authorship {
     return this.#editedBefore.has(repository)
   }
 
-  noteEditsIn(repository: string, edited: readonly string[]): void {
-    this.#editedBefore.set(repository, new Set(edited))
+  noteEditsIn(repository: string, edited: readonly { path: string }[]): void {
+    this.#editedBefore.set(repository, new Set(edited.map(({ path }) => path)))
   }
 
   /** `base` is git's id for the content that it would keep of this file, if it tracks it; empty for a newly added one. */

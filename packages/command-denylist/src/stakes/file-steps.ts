@@ -1,8 +1,18 @@
 // What the file effects of one call would destroy, step by step.
 import { posix } from 'node:path'
-import { blobIdOf, entryAt, entryNow, expand, forEach, haveSameBytes, placeOf } from '@dsh-gates/rules-core/facts'
+import {
+  blobIdOf,
+  entryAt,
+  entryNow,
+  expand,
+  forEach,
+  haveSameBytes,
+  placeOf,
+  where,
+} from '@dsh-gates/rules-core/facts'
 import { isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type FileEffect, type PathSet, type RunEffect } from '@dsh-gates/rules-core/shell'
+import { isAnyPath, isFolderNow, isListedPath, landingOf } from './concerns.ts'
 import { excluding, isPrecious } from './names.ts'
 import type { Survey } from './survey.ts'
 import { asPrecaution, type Loss, type Unsaved } from './types.ts'
@@ -29,31 +39,6 @@ const exactly = (path: string): Reach => ({
   recursive: false,
 })
 
-/** Where one source of a move or copy lands. Undefined if that is not known. */
-export function landingOf(
-  { paths, to, orInside }: FileEffect,
-  source: string,
-  isFolder: (path: string) => boolean = isFolderNow,
-): string | undefined {
-  const landing = orInside && to?.kind === 'exact' && isFolder(to.path) ? orInside : to
-  if (!landing || landing.machine) return undefined
-  if (landing.kind === 'exact') return landing.path
-  const name = posix.basename(source)
-  // `mv src/* old/` lands each match under its own name.
-  return landing.path === `${landing.folder}/${posix.basename(paths.path)}` ? `${landing.folder}/${name}` : undefined
-}
-
-/** A name that a program such as `git ls-files` prints may be a whole path. */
-const isAnyPath = ({ kind, path, folder }: PathSet): boolean => kind === 'some' && path === `${folder}/*`
-const isOutsideGit = (path: string): boolean => !path.includes('/.git/')
-
-/** Such a name with nothing before it, as in `for f in $(git diff --name-only); do … > $f`. */
-export const isListedPath = ({ paths, origin }: FileEffect): boolean => isAnyPath(paths) && paths.folder === origin?.cwd
-
-function isFolderNow(path: string): boolean {
-  return entryNow(`${path}/`)?.isDirectory() === true
-}
-
 export class FileSteps {
   readonly #survey: Survey
   readonly #placed: Placed[] = []
@@ -70,26 +55,17 @@ export class FileSteps {
 
   async delete(effect: FileEffect): Promise<FileLoss> {
     const { paths, recursive, from } = effect
-    const { workspace, authorship } = this.#survey.site
-    if (paths.kind === 'unknown') return { reach: 'any', files: await this.#survey.below([workspace], isOutsideGit) }
+    const { workspace, authorship, isTemp } = this.#survey.site
+    if (paths.kind === 'unknown') return this.#anyIn(workspace)
     // A generated name in the temp folder is no one else's file.
-    if (paths.kind !== 'exact' && paths.kind !== 'glob' && this.#survey.site.isTemp(`${paths.folder}/_`))
+    if (paths.kind !== 'exact' && paths.kind !== 'glob' && isTemp(`${paths.folder}/_`))
       return { reach: 'some', files: await this.destroy(effect) }
-    if (isAnyPath(paths) && !recursive)
-      return {
-        reach: 'any',
-        files: [
-          ...(await this.#survey.below([placeOf(paths.folder, true)], isOutsideGit)),
-          ...(await this.destroy(effect)),
-        ],
-      }
+    if (isAnyPath(paths) && !recursive) return this.#anyIn(placeOf(paths.folder, true), effect)
     const matches = await expand(paths, false, from !== undefined || paths.kind !== 'glob')
-    const roots: string[] = []
-    await forEach(matches, async ({ path, below }) => {
+    const roots = await forEach(matches, async ({ path, below }) => {
       const stats = await entryAt(path)
-      if (!stats || (stats.isDirectory() && !recursive && below === undefined)) return
-      const isOwnScratch = authorship.of(path, stats) !== 'other' && this.#survey.site.isTemp(path)
-      roots.push(...(isOwnScratch ? authorship.movedInto(path) : [path]))
+      if (!stats || (stats.isDirectory() && !recursive && below === undefined)) return []
+      return authorship.of(path, stats) !== 'other' && isTemp(path) ? authorship.movedInto(path) : [path]
     })
     // The rest of the glob is matched from each real folder, whose name may differ from the one that was written.
     const globs = matches.flatMap(({ path, below }) => (below === undefined ? [] : restOf(effect, path, below)))
@@ -97,7 +73,7 @@ export class FileSteps {
     const takes = (path: string): boolean =>
       (globs.length === 0 || globs.some((glob) => mayTouch(glob, path))) && !isLeftOut(path)
     const known = this.#survey.inGit.length
-    let files = await this.#survey.below(roots, takes)
+    let files = await this.#survey.below(roots.flat(), takes)
     const inGit = this.#survey.inGit.slice(known)
     if (from?.kind === 'exact' && !from.machine) {
       // A mirror deletes only what its source lacks.
@@ -115,8 +91,7 @@ export class FileSteps {
   /** A write that is no copy of a file on this computer. */
   async overwrite(effect: FileEffect): Promise<FileLoss> {
     const { paths, from } = effect
-    if (isListedPath(effect))
-      return { reach: 'any', files: await this.#survey.below([placeOf(paths.folder, true)], isOutsideGit) }
+    if (isListedPath(effect)) return this.#anyIn(placeOf(paths.folder, true))
     if (paths.kind !== 'exact' && paths.kind !== 'glob') throw new Error('its path is not known')
     const targets = (await expand(paths, true)).map(({ path }) => path)
     const files = await this.#replaced(targets.filter((path) => !isFolderNow(path)))
@@ -197,7 +172,7 @@ export class FileSteps {
   }
 
   /** Whether an earlier step has put a file's content in a place that no later step destroys. */
-  isSaved(path: string): boolean {
+  #isPlaced(path: string): boolean {
     // A step that comes after the file is destroyed is too late to save it.
     const first = this.#placed.find(({ by, source }) => by.op !== 'link' && isWithin(path, source))
     const earlier = this.#destroyed.slice(0, first?.since ?? 0)
@@ -210,8 +185,9 @@ export class FileSteps {
     })
   }
 
-  /** Whether an earlier call made a copy that is still the same, and that this call leaves alone. */
-  async hasCopy(path: string): Promise<boolean> {
+  /** Whether that is so, or an earlier call made a copy that is still the same and that this call leaves alone. */
+  async isSaved({ path }: Unsaved): Promise<boolean> {
+    if (this.#isPlaced(path)) return true
     const copy = this.#survey.site.authorship.copyOf(path)
     return copy !== undefined && !this.#destroyed.some((reach) => mayTouch(reach, copy)) && haveSameBytes(path, copy)
   }
@@ -237,6 +213,12 @@ export class FileSteps {
     return files.flat()
   }
 
+  /** For a step whose files are not known: all that is unsaved in a folder. */
+  async #anyIn(folder: string, reach?: Reach): Promise<FileLoss> {
+    const files = await this.#survey.below([folder], (path) => !path.includes('/.git/'))
+    return { reach: 'any', files: reach ? [...files, ...(await this.destroy(reach))] : files }
+  }
+
   /** The unsaved files that these sources, by where each lands, would replace with something else. */
   async #landedOn(landings: ReadonlyMap<string, string | undefined>): Promise<Unsaved[]> {
     const present = await where([...landings.keys()], async (path) => (await entryAt(path)) !== undefined)
@@ -252,8 +234,7 @@ export class FileSteps {
     const { authorship } = this.#survey.site
     const isPutBack = async ({ path }: Unsaved): Promise<boolean> =>
       isPrecious(path) && authorship.hadBefore(path, (await blobIdOf(sourceOf(path) ?? '/')) ?? '')
-    const putBack = new Set(await where(differing, isPutBack))
-    return differing.map((file) => (putBack.has(file) ? { ...file, author: 'turn' } : file))
+    return forEach(differing, async (file) => ((await isPutBack(file)) ? { ...file, author: 'turn' } : file))
   }
 
   /** Writing over one ordinary file is how agents edit, so that starts no process. */
@@ -280,10 +261,4 @@ function restOf({ paths, recursive }: FileEffect, folder: string, below: string)
   const isOpen = paths.kind === 'below'
   const rest = isOpen ? below.replace(/\*\*.*/s, '*') : below
   return { paths: { ...paths, kind: 'some', folder, path: posix.join(folder, rest) }, recursive: recursive || isOpen }
-}
-
-async function where<Item>(items: readonly Item[], test: (item: Item) => Promise<boolean>): Promise<Item[]> {
-  const passes: boolean[] = []
-  await forEach(items, async (item, at) => (passes[at] = await test(item)))
-  return items.filter((_, at) => passes[at])
 }

@@ -7,11 +7,13 @@ import {
   forEach,
   haveSameBytes,
   placeOf,
+  where,
   type GitChange,
   type Repository,
 } from '@dsh-gates/rules-core/facts'
 import { hasWildcard, isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type FileEffect, type GitEffect, type RunEffect } from '@dsh-gates/rules-core/shell'
+import { mayBeFile } from './concerns.ts'
 import { History, stagedVersion } from './history.ts'
 import { isPrecious, excluding } from './names.ts'
 import { spotOf, type Spot, type Survey, type Sweep } from './survey.ts'
@@ -20,6 +22,7 @@ import { asPrecaution, type Dropped, type Loss, type Unsaved } from './types.ts'
 type Of<Op> = Extract<GitEffect, { op: Op }>
 type GitLoss = Pick<Loss, 'files' | 'dropped'> & Partial<Loss>
 type Discard = Pick<Of<'discard'>, 'pathspecs' | 'source' | 'staged'>
+type Stashed = Pick<Of<'stash'>, 'pathspecs' | 'untracked' | 'ignored'>
 
 /** An earlier `git stash`, `git add` or `git commit` of the same call. */
 interface Saving {
@@ -29,27 +32,6 @@ interface Saving {
 
 const NOTHING: GitLoss = { files: [], dropped: [] }
 const WHOLE_TREE = [':/']
-
-/** Whether it can lose something on this computer. Most git commands cannot, and are not looked into. */
-export function mayLoseWork(effect: GitEffect): boolean {
-  switch (effect.op) {
-    case 'reset':
-      return effect.mode !== 'soft' && effect.mode !== 'mixed'
-    case 'checkout':
-      return effect.names.length > 1 || mayBeFile(effect.names[0]!, effect.repository.path)
-    case 'switch':
-      return effect.target !== 'HEAD' && !mayBeFile(effect.target, effect.repository.path)
-    case 'remove':
-    case 'delete-refs':
-      return effect.force
-    default:
-      return !['erase-history', 'push', 'stash', 'add', 'commit'].includes(effect.op)
-  }
-}
-
-function mayBeFile(name: string, folder: string): boolean {
-  return hasWildcard(name) || name.startsWith(':') || entryNow(resolvePath(name, folder)) !== undefined
-}
 
 export class GitSteps {
   readonly #survey: Survey
@@ -119,22 +101,20 @@ export class GitSteps {
     const repository = await this.#survey.repositoryOf(folder, gitDir?.path)
     // An earlier step may make the folder, by a clone or a move.
     if (!repository || !entryNow(folder)) throw new Error('there is no repository yet')
-    const dropped = async (find: () => Promise<Dropped[]>): Promise<Dropped[]> =>
-      (await this.#survey.attempt(find)) ?? []
 
     // A commit that this call makes is on no ref yet, so what it holds is copied in case it goes with one.
     const isCommitting = this.#savings.some((saving) => saving.effect.op === 'commit')
-    const committed = async (): Promise<Unsaved[]> =>
-      isCommitting ? (await this.#unsaved(repository, WHOLE_TREE, folder, false)).map(asPrecaution) : []
+    const everything = { pathspecs: WHOLE_TREE, untracked: false, ignored: false }
+    const committed = async (): Promise<Unsaved[]> => (isCommitting ? this.held(everything, folder) : [])
 
     switch (effect.op) {
       case 'reset': {
         const { mode, target } = effect
         if (target !== 'HEAD') this.#savings = this.#savings.filter((saving) => saving.effect.op === 'stash')
-        const everything = { pathspecs: WHOLE_TREE, source: target, staged: true }
+        const whole = { pathspecs: WHOLE_TREE, source: target, staged: true }
         const [commits, loss] = await Promise.all([
           this.#move(repository, 'HEAD', target),
-          mode === 'keep' && !isCommitting ? NOTHING : this.#discard(repository, folder, everything),
+          mode === 'keep' && !isCommitting ? NOTHING : this.#discard(repository, folder, whole),
         ])
         // `--merge` is how a merge is given up, and git keeps the edits that are not staged.
         const files = mode === 'merge' ? loss.files.map(asPrecaution) : loss.files
@@ -165,15 +145,14 @@ export class GitSteps {
         const path = placeOf(effect.worktree.path, true)
         const worktree = await this.#survey.repositoryOf(path)
         if (worktree?.top !== path) throw new Error('git knows the worktree by another name')
-        const files = await this.#survey.walk([{ path, state: 'plain' }])
         // A worktree is often given a copy of the main one's env files.
-        await forEach(files, async (file, at) => {
+        const files = await forEach(await this.#survey.walk([{ path, state: 'plain' }]), async (file) => {
           const twin = repository.top + file.path.slice(path.length)
-          if (repository !== worktree && (await haveSameBytes(file.path, twin))) files[at] = asPrecaution(file)
+          return repository !== worktree && (await haveSameBytes(file.path, twin)) ? asPrecaution(file) : file
         })
         return {
           files: files.filter(({ state }) => effect.force || state === 'ignored'),
-          dropped: await dropped(() => this.#history.leaveWorktree(worktree)),
+          dropped: await this.#leave(worktree),
           inGit: [{ top: path, path }],
         }
       }
@@ -191,8 +170,7 @@ export class GitSteps {
         const { target, merges } = effect
         if (repository.isAt(target)) return NOTHING
         // Commits on no branch are often just fetched ones, so only the way back to them is kept.
-        const isLeaving = !merges && (await repository.fullName('HEAD')) === 'HEAD'
-        const left = isLeaving ? await dropped(() => this.#history.leave(repository, target)) : []
+        const left = merges ? [] : await this.#leave(repository, target)
         // A merge leaves out a file that this side has stopped tracking.
         const files = await this.#ignoredIn(repository, target)
         return { files: merges ? files.map(asPrecaution) : files, dropped: left.map(asPrecaution) }
@@ -209,12 +187,13 @@ export class GitSteps {
     return this.#savings.map(({ effect }) => effect).findLast((effect) => effect.op === 'stash')
   }
 
-  /** What that stash would hold, to be copied without asking. */
-  async stashed({ repository: place, pathspecs, untracked, ignored }: Of<'stash'>): Promise<Partial<Loss>> {
-    const folder = placeOf(place.path, true)
+  /** What a stash or a commit of these paths would hold, to be copied without asking. */
+  async held({ pathspecs, untracked, ignored }: Stashed, folder: string): Promise<Unsaved[]> {
     const repository = await this.#survey.repositoryOf(folder)
-    const files = repository ? await this.#unsaved(repository, pathspecs, folder, untracked, ignored) : []
-    return { files: files.map(asPrecaution) }
+    const changes = (await repository?.changes(pathspecs, folder, untracked || this.#adds.length > 0)) ?? []
+    const goes = ({ state }: GitChange): boolean =>
+      state === 'tracked' || (state === 'untracked' ? untracked : state === 'ignored' && ignored)
+    return [...(await this.#among(changes, goes)), ...(await this.#added(changes))].map(asPrecaution)
   }
 
   /** Whether an earlier step stashes or commits a file. */
@@ -231,9 +210,14 @@ export class GitSteps {
     })
   }
 
+  /** If its target is not known, all that only the ref leads to is noted, in case it is left behind. */
   async #move(repository: Repository, ref: string, target: string): Promise<Dropped[]> {
     const known = await this.#survey.attempt(() => this.#history.move(repository, ref, target))
-    return known ?? (await this.#survey.attempt(() => this.#history.moveAnywhere(repository, ref))) ?? []
+    return known ?? (await this.#survey.attempt(() => this.#history.onlyIn(repository, ref)))?.map(asPrecaution) ?? []
+  }
+
+  async #leave(repository: Repository, target?: string): Promise<Dropped[]> {
+    return (await this.#survey.attempt(() => this.#history.leave(repository, target))) ?? []
   }
 
   async #discard(repository: Repository, folder: string, { pathspecs, source, staged }: Discard): Promise<GitLoss> {
@@ -280,12 +264,12 @@ export class GitSteps {
     const differences = (name: string): Promise<FileDifference[]> => repository.differences('HEAD', name)
     // Git makes a missing branch from the remote's. A name that is neither is no commit, and replaces nothing.
     const changes = await differences(commit).catch(() => differences(`origin/${commit}`).catch(() => []))
-    const inTheWay: string[] = []
-    await forEach(changes, async ({ path, before, after }) => {
-      if (before === undefined && ((await blobIdOf(path)) ?? after) !== after) inTheWay.push(path)
-    })
-    const files = (await this.#survey.below(inTheWay)).filter(({ state }) => state === 'ignored')
-    return files.map((file) => (isPrecious(file.path) ? file : asPrecaution(file)))
+    const added = changes.filter(({ before }) => before === undefined)
+    const inTheWay = await where(added, async ({ path, after }) => ((await blobIdOf(path)) ?? after) !== after)
+    const files = await this.#survey.below(inTheWay.map(({ path }) => path))
+    return files
+      .filter(({ state }) => state === 'ignored')
+      .map((file) => (isPrecious(file.path) ? file : asPrecaution(file)))
   }
 
   /** The untracked files among these that an earlier `git add` takes. */
@@ -303,20 +287,6 @@ export class GitSteps {
     const known = changes.filter(({ state, index }) => state !== 'tracked' || index !== undefined)
     const states = new Map(known.map((change) => [change.path, goes(change) ? spotOf(change).state : null]))
     return this.#survey.walk(changes.filter(goes).map(spotOf), { states, keepsRepositories: true, ...sweep })
-  }
-
-  /** What a stash or a commit of these paths would hold. */
-  async #unsaved(
-    repository: Repository,
-    pathspecs: readonly string[],
-    folder: string,
-    untracked: boolean,
-    ignored = false,
-  ): Promise<Unsaved[]> {
-    const changes = await repository.changes(pathspecs, folder, untracked || this.#adds.length > 0)
-    const goes = ({ state }: GitChange): boolean =>
-      state === 'tracked' || (state === 'untracked' ? untracked : state === 'ignored' && ignored)
-    return [...(await this.#among(changes, goes)), ...(await this.#added(changes))]
   }
 
   async #clean(repository: Repository, folder: string, effect: Of<'clean'>): Promise<GitLoss> {
@@ -348,8 +318,7 @@ export class GitSteps {
     if (made?.effect.op !== 'stash') return { files: [], dropped: await this.#history.dropStash(repository, stash) }
     // The stash that goes is one that this call makes, of files that are still in the working tree.
     this.#savings = this.#savings.filter((saving) => saving !== made)
-    const { pathspecs, untracked, ignored } = made.effect
-    const files = await this.#unsaved(repository, pathspecs, made.folder, untracked, ignored)
+    const files = await this.held(made.effect, made.folder)
     return {
       files: files.map((file) => ({ ...file, savedEarlier: this.#history.hasAppliedStash })),
       dropped: stash === 'stash@{0}' ? [] : await this.#history.dropStash(repository, 'all'),

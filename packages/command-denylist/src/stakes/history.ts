@@ -12,7 +12,7 @@ import { counted, hasWildcard, shellQuoted } from '@dsh-gates/rules-core/interna
 import type { Revival } from '../undo/store.ts'
 import { shortPath } from '../undo/words.ts'
 import type { Authorship } from './authorship.ts'
-import type { Dropped, Loss } from './types.ts'
+import { asPrecaution, type Dropped, type Loss } from './types.ts'
 
 const MAX_COMPARED_FILES = 200
 const MAX_NAMED_PATHS = 20
@@ -79,11 +79,8 @@ export class History {
     this.#gone.push(...refs)
     const dropped: Dropped[] = []
     for (const ref of refs.filter((name) => !name.startsWith('refs/remotes/'))) {
-      if (!picked.has(ref) && !(await repository.fullName(ref))) continue
-      const commits = await repository.commitsOnlyIn(ref, this.#gone, [])
-      const revive = [ref.startsWith('refs/tags/') ? 'tag' : 'branch', shortName(ref)]
-      const isKept = picked.has(ref) && this.#listsMerged === true
-      dropped.push(...(await this.#dropped(repository, commits, shortName(ref), { revive, isKept })))
+      const commits = await this.onlyIn(repository, ref, [], true)
+      dropped.push(...(picked.has(ref) && this.#listsMerged ? commits.map(asPrecaution) : commits))
     }
     return dropped
   }
@@ -94,35 +91,52 @@ export class History {
       string,
       string,
     ]
-    const full = await repository.fullName(tip)
-    if (full === undefined && tip !== ref) throw new Error(`${tip} does not exist yet`)
-    if (!full) return []
-    this.#gone.push(full)
-    const commits = await repository.commitsOnlyIn(tip, this.#gone, [to])
-    return this.#dropped(repository, commits, shortName(full), { kept: [to], isKept: this.#kept.has(tip) })
+    if (tip !== ref && (await repository.fullName(tip)) === undefined) throw new Error(`${tip} does not exist yet`)
+    const dropped = await this.onlyIn(repository, tip, [to])
+    return this.#kept.has(tip) ? dropped.map(asPrecaution) : dropped
   }
 
-  /** For a ref that moves to a commit which is not known: all that only it leads to, in case they are left behind. */
-  async moveAnywhere(repository: Repository, ref: string): Promise<Dropped[]> {
-    const full = await repository.fullName(ref)
-    const commits = full ? await repository.commitsOnlyIn(ref, [...this.#gone, full], []) : []
-    return this.#dropped(repository, commits, shortName(full ?? ref), { isKept: true })
+  /** The commits that were made on no branch, once HEAD has moved to `target` or its worktree is gone. */
+  async leave(repository: Repository, target?: string): Promise<Dropped[]> {
+    if ((target && this.#head !== 'HEAD') || (await repository.fullName('HEAD')) !== 'HEAD') return []
+    const isCommit = target !== undefined && (await repository.fullName(target)) !== undefined
+    return this.onlyIn(repository, 'HEAD', isCommit ? [target] : [])
   }
 
-  /** The commits that only a detached HEAD leads to, once it has moved to `target`. */
-  async leave(repository: Repository, target: string): Promise<Dropped[]> {
-    if (this.#head !== 'HEAD') return []
-    const kept = (await repository.fullName(target)) === undefined ? [] : [target]
-    return this.#dropped(repository, await repository.commitsOnlyIn('HEAD', this.#gone, kept), 'HEAD')
-  }
-
-  /** Commits that were made there on no branch. */
-  async leaveWorktree(worktree: Repository): Promise<Dropped[]> {
-    const commits = await worktree.commitsOnlyIn('HEAD', this.#gone, [])
-    const dropped = await this.#dropped(worktree, commits, 'HEAD')
-    // The worktree will be gone, so the command has to be run in the main one.
-    const inMain = gitIn({ top: worktreeAt(worktree.top)?.shared ?? '.' })
-    return dropped.map((one) => ({ ...one, command: one.command.replace(gitIn(worktree), () => inMain) }))
+  /** The commits that only `tip` leads to, once its ref is gone and `kept` stay. */
+  async onlyIn(
+    repository: Repository,
+    tip: string,
+    kept: readonly string[] = [],
+    isDeleted = false,
+  ): Promise<Dropped[]> {
+    const ref = await repository.fullName(tip)
+    if (!ref) return []
+    this.#gone.push(ref)
+    const commits = await repository.commitsOnlyIn(tip, this.#gone, kept)
+    const [newest, oldest] = [commits[0], commits.at(-1)]
+    if (!newest || !oldest) return []
+    const [base] = oldest.parents
+    const isOne = newest === oldest && newest.parents.length < 2
+    const changes = isOne ? newest.changes.filter(({ after }) => after) : await repository.differences(base, newest.id)
+    const isComparable = base !== undefined && changes.length > 0 && changes.length <= MAX_COMPARED_FILES
+    const isMerged = isComparable && (await repository.hasElsewhere(changes, base, this.#gone, kept))
+    const [name, subject] = [shortName(ref), oneLine(newest.subject, 50)]
+    // A worktree may be gone by then. The old name may be in use again, and moving it back could lose what is on it.
+    const place = { top: worktreeAt(repository.top)?.shared ?? repository.top }
+    const underOldName = gitIn(place, ref.startsWith('refs/tags/') ? 'tag' : 'branch', name, newest.id)
+    const underNewName = gitIn(place, 'branch', `restored-${newest.id.slice(0, 7)}`, newest.id)
+    return [
+      {
+        what: {
+          en: `${counted(commits.length, 'commit')} on ${oneLine(name, 60)} ("${subject}")`,
+          zh: ` ${oneLine(name, 60)} 上的 ${commits.length} 个提交（“${subject}”）`,
+        },
+        command: isDeleted ? `${underOldName} || ${underNewName}` : underNewName,
+        own: this.#authorship.committed(Math.min(...commits.map(({ time }) => time)), changes),
+        savedEarlier: isMerged || this.#kept.has(name),
+      },
+    ]
   }
 
   async dropStash(repository: Repository, name: string): Promise<Dropped[]> {
@@ -159,35 +173,6 @@ export class History {
       own: this.#authorship.committed(stash.time, changes),
       savedEarlier: false,
     }
-  }
-
-  async #dropped(
-    repository: Repository,
-    commits: Commit[],
-    name: string,
-    { revive, kept = [], isKept = false }: { revive?: string[]; kept?: string[]; isKept?: boolean } = {},
-  ): Promise<Dropped[]> {
-    const [newest, oldest] = [commits[0], commits.at(-1)]
-    if (!newest || !oldest) return []
-    const [base] = oldest.parents
-    const isOne = newest === oldest && newest.parents.length < 2
-    const changes = isOne ? newest.changes.filter(({ after }) => after) : await repository.differences(base, newest.id)
-    const isComparable = base !== undefined && changes.length > 0 && changes.length <= MAX_COMPARED_FILES
-    const isMerged = isComparable && (await repository.hasElsewhere(changes, base, this.#gone, kept))
-    const subject = oneLine(newest.subject, 50)
-    // The old name may be in use again, and moving it back could lose what has been done since.
-    const underNewName = gitIn(repository, 'branch', `restored-${newest.id.slice(0, 7)}`, newest.id)
-    return [
-      {
-        what: {
-          en: `${counted(commits.length, 'commit')} on ${oneLine(name, 60)} ("${subject}")`,
-          zh: ` ${oneLine(name, 60)} 上的 ${commits.length} 个提交（“${subject}”）`,
-        },
-        command: revive ? `${gitIn(repository, ...revive, newest.id)} || ${underNewName}` : underNewName,
-        own: this.#authorship.committed(Math.min(...commits.map(({ time }) => time)), changes),
-        savedEarlier: isMerged || isKept || this.#kept.has(name),
-      },
-    ]
   }
 }
 

@@ -1,72 +1,14 @@
 // Goes through the effects of a call in order, and finds what each would destroy.
-import { entryNow, forEach, isOnThisDisk, placeOf } from '@dsh-gates/rules-core/facts'
-import { isWithin } from '@dsh-gates/rules-core/internal'
-import {
-  fileEffect,
-  mayTouch,
-  type Effect,
-  type FileEffect,
-  type GitEffect,
-  type PathSet,
-  type RunEffect,
-  type SqlEffect,
-} from '@dsh-gates/rules-core/shell'
-import { FileSteps, isListedPath } from './file-steps.ts'
-import { GitSteps, mayLoseWork } from './git-steps.ts'
-import { mayReplaceWork, replaceable } from './precautions.ts'
+import { forEach, placeOf } from '@dsh-gates/rules-core/facts'
+import { fileEffect, mayTouch, type Effect, type FileEffect, type GitEffect } from '@dsh-gates/rules-core/shell'
+import { changedDatabase, dropsLines, isPopInTemp, isToTemp, mayLoseWork, mayReplaceWork } from './concerns.ts'
+import { FileSteps } from './file-steps.ts'
+import { GitSteps } from './git-steps.ts'
+import { replaceable } from './precautions.ts'
 import { Survey, type Site } from './survey.ts'
-import { asPrecaution, type Dropped, type Loss, type Stakes } from './types.ts'
+import { asPrecaution, type Dropped, type Loss, type Stakes, type Unsaved } from './types.ts'
 
 const isTransfer = ({ op }: FileEffect): boolean => op === 'move' || op === 'copy' || op === 'link'
-
-const isToTemp = ({ to }: FileEffect, workspace: string): boolean =>
-  to !== undefined && !to.machine && isWithin(to.path, '/tmp') && !isWithin(to.path, workspace)
-
-/** A stash that is popped in a worktree there is gone when the sandbox empties that folder. */
-const isPopInTemp = ({ program, args, origin: { cwd } }: RunEffect, workspace: string): boolean =>
-  program === 'git' && args.includes('pop') && isWithin(cwd, '/tmp') && !isWithin(cwd, workspace)
-
-/** `sed -i` with `-n` or `d`, and `perl -ni`, keep only the lines that a pattern picks. */
-function dropsLines({ op, paths, origin }: FileEffect): boolean {
-  if (
-    op !== 'edit' ||
-    (paths.kind !== 'exact' && paths.kind !== 'glob') ||
-    !/^(?:sed|perl)$/.test(origin?.program ?? '')
-  )
-    return false
-  return origin!.args.some((arg) => /^-[a-zE]*n|^--quiet$|[\d/$!]d\s*(?:$|[;}])/.test(arg))
-}
-
-function changedDatabase({ database, text }: SqlEffect): PathSet | undefined {
-  const isFile = typeof database === 'object' && database.kind === 'exact' && !database.machine
-  return isFile && /\b(?:delete\s+from|drop|update)\s/i.test(text) ? database : undefined
-}
-
-/** False for an ordinary call, at the cost of one `lstat` for each file that it writes. */
-export function needsLook(effects: readonly Effect[], workspace: string): boolean {
-  // After these, a file may be where none is now.
-  let moves = 0
-  return effects.some((effect) => {
-    if (effect.kind === 'run' && effect.program === 'git' && effect.args.some((arg) => /^(?:pop|branch)$/.test(arg))) moves++
-    if (effect.kind === 'run') return isPopInTemp(effect, workspace)
-    if (effect.kind === 'may-replace') return mayReplaceWork(effect, workspace)
-    if (effect.kind === 'sql') return changedDatabase(effect) !== undefined
-    if (effect.kind === 'git') return !effect.repository.machine && mayLoseWork(effect)
-    if (effect.kind !== 'file' || effect.paths.machine) return false
-    const { op, paths, from } = effect
-    if (op === 'delete') return paths.kind !== 'unknown' || effect.script === undefined
-    if (op === 'move' || op === 'link') moves++
-    if (op === 'move' && isToTemp(effect, workspace)) return true
-    if (op !== 'overwrite') return dropsLines(effect)
-    if (paths.kind !== 'exact') return paths.kind === 'glob' || isListedPath(effect)
-    if (moves > 0 || (from && from.kind !== 'exact')) return true
-    const there = isOnThisDisk(paths.path) ? entryNow(paths.path) : undefined
-    // A folder is written into, and only another folder can replace files inside it.
-    if (there?.isDirectory())
-      return from !== undefined && (from.machine !== undefined || entryNow(from.path)?.isFile() === false)
-    return there !== undefined && there.size > 0
-  })
-}
 
 export async function look(effects: readonly Effect[], site: Site): Promise<Stakes> {
   const survey = new Survey(site, expectedPaths(effects))
@@ -75,7 +17,6 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
   const seen = new Set<Effect>()
   /** The overwrites that announce a move or copy, which says exactly what they replace. */
   let announced: FileEffect[] = []
-
   let hasMoves = false
 
   /** What earlier steps have moved, or popped from a stash, and this one would take. */
@@ -115,7 +56,8 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
     if (at % 64 === 63) await new Promise(setImmediate)
     if (effect.kind === 'run' && !effect.dryRun) {
       const stash = isPopInTemp(effect, site.workspace) ? git.newStash : undefined
-      if (stash) await step([stash], () => git.stashed(stash))
+      if (stash)
+        await step([stash], async () => ({ files: await git.held(stash, placeOf(stash.repository.path, true)) }))
       files.run(effect)
       git.run(effect)
     } else if (effect.kind === 'may-replace' && mayReplaceWork(effect, site.workspace)) {
@@ -147,14 +89,8 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
     }
   }
   // Only now is it known which of the places that a file was moved or copied to are left.
-  const settled: Loss[] = []
-  for (const loss of losses) {
-    const marked = [...loss.files]
-    await forEach(marked, async (file, at) => {
-      if (files.isSaved(file.path) || (await files.hasCopy(file.path))) marked[at] = asPrecaution(file)
-    })
-    settled.push({ ...loss, files: marked })
-  }
+  const settle = async (file: Unsaved): Promise<Unsaved> => ((await files.isSaved(file)) ? asPrecaution(file) : file)
+  const settled = await forEach(losses, async (loss) => ({ ...loss, files: await forEach(loss.files, settle) }))
   return { losses: settled, seen, tooMany: survey.tooMany }
 }
 

@@ -1,6 +1,6 @@
 // The unsaved files near a routine step that may write over some of them. They are copied, and nobody is asked.
 import { posix } from 'node:path'
-import { entryNow, expand, isOnThisDisk, placeOf } from '@dsh-gates/rules-core/facts'
+import { expand, placeOf } from '@dsh-gates/rules-core/facts'
 import { isWithin } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type MayReplaceEffect } from '@dsh-gates/rules-core/shell'
 import { isPrecious } from './names.ts'
@@ -10,15 +10,6 @@ import type { Unsaved } from './types.ts'
 /** Most of these steps replace nothing, so they must stay cheap in a project full of data. */
 const MAX_FILES = 500
 const MAX_FILE_BYTES = 8 << 20
-
-export function mayReplaceWork({ what, paths }: MayReplaceEffect, workspace: string): boolean {
-  if (paths.machine || paths.kind === 'unknown' || !isOnThisDisk(paths.path)) return false
-  if (what === 'edits') return paths.kind === 'exact'
-  if (paths.kind !== 'exact') return what === 'file' && paths.kind !== 'below' && isWithin(paths.folder, workspace)
-  const there = entryNow(paths.path)
-  if (what === 'file') return there?.isDirectory() === false
-  return there !== undefined && (isWithin(paths.path, workspace) || isWithin(workspace, paths.path))
-}
 
 export async function replaceable(effect: MayReplaceEffect, survey: Survey): Promise<Unsaved[]> {
   const files = await (effect.what === 'edits' ? editsAround(effect.paths.path, survey) : filesAt(effect, survey))

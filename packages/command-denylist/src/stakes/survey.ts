@@ -9,6 +9,7 @@ import {
   isRepository,
   namesIn,
   Repository,
+  repositoryFinder,
   type GitAccess,
   type GitChange,
 } from '@dsh-gates/rules-core/facts'
@@ -162,17 +163,15 @@ export class Survey {
   async walk(spots: readonly Spot[], sweep: Sweep = {}): Promise<Unsaved[]> {
     const found = new Map<string, Unsaved>()
     const visited = new Set<string>()
-    let steps: Step[] = []
-    await forEach([...spots, ...spots.flatMap((spot) => this.#movedInto(spot, sweep))], async (spot) => {
+    const starts = await forEach([...spots, ...spots.flatMap((spot) => this.#movedInto(spot, sweep))], async (spot) => {
       const kind = await this.attempt(() => this.#kindAt(spot))
-      if (kind) steps.push({ ...spot, kind })
+      return kind ? [{ ...spot, kind }] : []
     })
-    while (steps.length > 0 && !this.tooMany) {
-      const next: Step[][] = []
-      await forEach(steps, async (step) => {
-        if (this.tooMany || visited.size === visited.add(step.path).size) return
-        if (step.kind !== 'work' && this.#outputFiles > MAX_OUTPUT_FILES) return
-        next.push((await this.attempt(() => this.#visit(step, sweep, found))) ?? [])
+    for (let steps: Step[] = starts.flat(); steps.length > 0;) {
+      const next = await forEach(steps, async (step) => {
+        if (this.tooMany || visited.size === visited.add(step.path).size) return []
+        if (step.kind !== 'work' && this.#outputFiles > MAX_OUTPUT_FILES) return []
+        return (await this.attempt(() => this.#visit(step, sweep, found))) ?? []
       })
       steps = next.flat()
     }
@@ -301,18 +300,6 @@ export class Survey {
     const { workspace, home } = this.site
     return upFrom(path).filter((folder) => !isWithin(workspace, folder) && !isWithin(home, folder))
   }
-}
-
-/** Finds the repository that a folder is in, and looks at each folder once. */
-export function repositoryFinder(access: GitAccess): (folder: string) => Promise<Repository | undefined> {
-  const known = new Map<string, Promise<Repository | undefined>>()
-  const find = (folder: string): Promise<Repository | undefined> =>
-    cached(known, folder, async () => {
-      if (await isRepository(folder)) return new Repository(folder, access)
-      const parent = posix.dirname(folder)
-      return parent === folder || parent === '.' ? undefined : find(parent)
-    })
-  return find
 }
 
 /** A submodule is found again as the repository that it is. */

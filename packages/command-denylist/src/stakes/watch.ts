@@ -1,11 +1,19 @@
 // Tells an Authorship what a call is about to change.
-import { entryNow, expand, forEach, isOnThisDisk, placeOf, type GitAccess } from '@dsh-gates/rules-core/facts'
+import {
+  entryNow,
+  expand,
+  forEach,
+  isOnThisDisk,
+  placeOf,
+  repositoryFinder,
+  where,
+  type GitAccess,
+} from '@dsh-gates/rules-core/facts'
 import type { Call } from '@dsh-gates/rules-core/host'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
 import type { Effect, FileEffect, GitEffect, RunEffect } from '@dsh-gates/rules-core/shell'
 import type { Authorship, Conduct } from './authorship.ts'
-import { landingOf } from './file-steps.ts'
-import { repositoryFinder } from './survey.ts'
+import { landingOf } from './concerns.ts'
 
 /** Past this, what a call makes is left to count as the user's. */
 const MAX_NOTED = 200
@@ -97,10 +105,11 @@ async function noteEdits(folders: ReadonlySet<string>, authorship: Authorship, a
   for (const folder of [...folders].filter((path) => path === resolvePath(path, '/'))) {
     const repository = await repositoryOf(placeOf(folder, true))
     if (!repository || authorship.knowsEditsIn(repository.top)) continue
-    const edited: string[] = []
     const changes = await repository.changes([], repository.top, false)
-    await forEach(changes, async ({ path, head }) => (head && authorship.isToolMade(path)) || edited.push(path))
-    authorship.noteEditsIn(repository.top, edited)
+    authorship.noteEditsIn(
+      repository.top,
+      await where(changes, async ({ path, head }) => !head || !authorship.isToolMade(path)),
+    )
   }
 }
 

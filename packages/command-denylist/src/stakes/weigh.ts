@@ -1,5 +1,6 @@
 // The judgement of what a look has found. It reads nothing and changes nothing.
 import { worstFirst, type Words } from '@dsh-gates/rules-core'
+import { isWithin } from '@dsh-gates/rules-core/internal'
 import type { Effect, GitEffect } from '@dsh-gates/rules-core/shell'
 import type { Surroundings } from '../engine/context.ts'
 import type { Finding, Rule } from '../engine/rule.ts'
@@ -16,7 +17,6 @@ export interface Policy {
   readonly undo: UndoLimits | false
   /** What a rule does about this effect. Undefined if the config lets it through. */
   ruling(id: string, effect: Effect): Ruling | undefined
-  isInWorkspace(path: string): boolean
 }
 
 /**
@@ -151,10 +151,8 @@ function isWork({ file }: Piece): boolean {
 
 function piecesOf(loss: Loss, textRule: string | undefined, policy: Policy): Piece[] {
   const { effect, reach, scratch } = loss
-  const [inside, outside] = [true, false].map((isInside) => textRule ?? ruleId(effect, isInside)) as [string, string]
-  const rule = policy.ruling(inside, effect)
-  const ruleFor = (path: string): Ruling | undefined =>
-    policy.isInWorkspace(path) ? rule : policy.ruling(outside, effect)
+  const [rule, outside] = [true, false].map((isInside) => policy.ruling(textRule ?? ruleId(effect, isInside), effect))
+  const ruleFor = (path: string): Ruling | undefined => (isWithin(path, policy.surroundings.workspace) ? rule : outside)
   const isSingle = effect.kind === 'file' && effect.paths.kind === 'exact' && loss.files.length === 1
   const isOwn = ({ author, path }: Unsaved): boolean =>
     author === 'turn' || (author === 'session' && isSingle && isNamedBy(loss, path))

@@ -2,10 +2,10 @@
 import { homedir } from 'node:os'
 import { oneLine, type Words } from '@dsh-gates/rules-core'
 import { entryNow } from '@dsh-gates/rules-core/facts'
-import { fromHome, inBoth, WordedError } from '@dsh-gates/rules-core/internal'
+import { fromHome, WordedError } from '@dsh-gates/rules-core/internal'
 import { restoreCopy } from './restore.ts'
 import { listCopies, type Copy } from './store.ts'
-import { listed, shortPath } from './words.ts'
+import { listedPaths } from './words.ts'
 
 export interface UndoPlace {
   readonly dshHome: string
@@ -54,8 +54,8 @@ function list(copies: readonly Copy[], place: UndoPlace): Words[] {
 }
 
 function rowOf({ id, time, workspace, subject, files, commands, restored }: Copy): Words {
-  const names = files.slice(0, 3).map(({ path }) => inBoth(shortPath(path, workspace)))
-  const contents = listed([...commands.map(({ what }) => what), ...names].slice(0, 3), commands.length + files.length)
+  const [paths, others] = [files.map(({ path }) => path), commands.map(({ what }) => what)]
+  const contents = listedPaths(paths, workspace, others)
   // The Swedish form of a date is the ISO one, in local time.
   const start = `${id}  ${new Date(time).toLocaleString('sv').slice(0, -3)}  ${oneLine(fromHome(workspace, homedir()))}`
   return {

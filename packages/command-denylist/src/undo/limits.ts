@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import type { Words } from '@dsh-gates/rules-core'
 
 export interface UndoLimits {
@@ -6,6 +7,8 @@ export interface UndoLimits {
 }
 
 export const DEFAULT_LIMITS: UndoLimits = { days: 7, maxMb: 1024 }
+
+export const storeIn = (dshHome: string): string => join(dshHome, 'gates', 'undo')
 
 const BLOCK = 4096
 

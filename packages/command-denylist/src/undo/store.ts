@@ -7,7 +7,7 @@ import { dirname, join, resolve } from 'node:path'
 import type { Words } from '@dsh-gates/rules-core'
 import { entryAt, followLinks, forEach, namesIn, piecesOf } from '@dsh-gates/rules-core/facts'
 import { WordedError } from '@dsh-gates/rules-core/internal'
-import { spaceFor, tooLarge, type UndoLimits } from './limits.ts'
+import { spaceFor, storeIn, tooLarge, type UndoLimits } from './limits.ts'
 
 export interface CopiedFile {
   /** Absolute, with the links in its folders followed. */
@@ -54,7 +54,7 @@ export interface CopyRequest extends Pick<Copy, 'workspace' | 'subject' | 'own' 
   readonly paths: readonly string[]
   /** Those among them that the command may or may not delete. */
   readonly unsure?: readonly string[]
-  /** It may turn out to hold nothing that was lost, so it ranks with the agent's own files until `confirm`. */
+  /** It may turn out to hold nothing that was lost, so it ranks with the agent's own files until it is settled. */
   readonly tentative?: boolean
 }
 
@@ -71,7 +71,6 @@ const LABEL = /^(\d+)-([\da-f]{6})-(\d+)-(own|work)$/
 const UNFINISHED = /^partial-(\d+)-/
 const DAY = 86_400_000
 
-const storeIn = (dshHome: string): string => join(dshHome, 'gates', 'undo')
 const partialIn = (store: string): string => join(store, `partial-${process.pid}-${randomBytes(6).toString('hex')}`)
 const totalOf = (labels: readonly Label[]): number => labels.reduce((sum, { bytes }) => sum + bytes, 0)
 
@@ -118,31 +117,30 @@ export async function makeCopy(
   return copy
 }
 
-/** Ranks a tentative copy as the user's work. It is done at once, so that an undo right after it finds the copy. */
-export function confirm(dshHome: string, id: string): void {
+/**
+ * Once the call has run, only the files that it left alone are `unsure`, so an undo keeps later changes to those. With
+ * `isWork`, a tentative copy now ranks as the user's. It is done at once, so that an undo right after it finds the copy.
+ */
+export function settleCopy(
+  dshHome: string,
+  id: string,
+  untouched: readonly string[] | undefined,
+  isWork: boolean,
+): void {
   const store = storeIn(dshHome)
   try {
-    const name = readdirSync(store).find((other) => LABEL.exec(other)?.[2] === id)
-    if (name) renameSync(join(store, name), join(store, name.replace(/own$/, 'work')))
-  } catch {
-    // The copy is still whole. It is only the first to make room.
-  }
-}
-
-/** Once the call has run, only the files that it left alone are `unsure`, so an undo keeps later changes to those. */
-export function markUntouched(dshHome: string, id: string, paths: readonly string[]): void {
-  const store = storeIn(dshHome)
-  try {
-    const file = join(
+    const folder = join(
       store,
       readdirSync(store).find((name) => LABEL.exec(name)?.[2] === id)!,
-      'copy.json',
     )
-    const copy = JSON.parse(readFileSync(file, 'utf8')) as Copy
-    const untouched = new Set(paths.map((path) => resolve(path)))
-    const files = copy.files.map((one) => ({ ...one, unsure: untouched.has(one.path) || undefined }))
-    writeFileSync(`${file}.new`, JSON.stringify({ ...copy, files }), { mode: 0o600, flush: true })
-    renameSync(`${file}.new`, file)
+    if (untouched) {
+      const [file, spared] = [join(folder, 'copy.json'), new Set(untouched.map((path) => resolve(path)))]
+      const copy = JSON.parse(readFileSync(file, 'utf8')) as Copy
+      const files = copy.files.map((one) => ({ ...one, unsure: spared.has(one.path) || undefined }))
+      writeFileSync(`${file}.new`, JSON.stringify({ ...copy, files }), { mode: 0o600, flush: true })
+      renameSync(`${file}.new`, file)
+    }
+    if (isWork) renameSync(folder, folder.replace(/own$/, 'work'))
   } catch {
     // The copy is still whole, and an undo copies whatever it replaces.
   }
@@ -152,32 +150,24 @@ async function describe(
   paths: readonly string[],
   unsure: ReadonlySet<string>,
 ): Promise<{ files: CopiedFile[]; folders: Copy['folders'] }> {
-  const files: (CopiedFile | undefined)[] = paths.map(() => undefined)
   const folders = new Set<string>()
-  await forEach(paths, async (given, at) => {
+  const files = await forEach(paths, async (given): Promise<CopiedFile | []> => {
     const path = resolve(given)
     const stats = await entryAt(path)
     if (stats?.isDirectory()) folders.add(path)
-    if (!stats?.isFile() && !stats?.isSymbolicLink()) return
-    const link = stats.isSymbolicLink() ? { link: await readlink(path), size: 0 } : undefined
-    files[at] = {
-      path,
-      mode: stats.mode & 0o7777,
-      size: stats.size,
-      modified: stats.mtimeMs,
-      ...link,
-      ...(unsure.has(given) && { unsure: true }),
-    }
+    if (!stats?.isFile() && !stats?.isSymbolicLink()) return []
     folders.add(dirname(path))
+    const file = { path, mode: stats.mode & 0o7777, size: stats.size, modified: stats.mtimeMs }
+    const link = stats.isSymbolicLink() && { link: await readlink(path), size: 0 }
+    return { ...file, ...link, ...(unsure.has(given) && { unsure: true }) }
   })
   for (const folder of folders) folders.add(dirname(folder))
-  const modes: { path: string; mode: number }[] = []
-  await forEach([...folders], async (path) => {
+  const modes = await forEach([...folders], async (path) => {
     const stats = await lstat(path)
     if (!stats.isDirectory()) throw new Error(`${path} is a link to ${followLinks(path)}`)
-    modes.push({ path, mode: stats.mode & 0o7777 })
+    return { path, mode: stats.mode & 0o7777 }
   })
-  return { files: files.filter((file) => file !== undefined), folders: modes }
+  return { files: files.flat(), folders: modes }
 }
 
 /** Returns the size, which may have changed since it was looked at. */

@@ -19,12 +19,10 @@ export function listed(items: readonly Words[], total: number = items.length): W
   }
 }
 
-/** The first few paths, as seen from a folder. */
-export function listedPaths(paths: readonly string[], folder: string): Words {
-  return listed(
-    paths.slice(0, 3).map((path) => inBoth(shortPath(path, folder))),
-    paths.length,
-  )
+/** The first few of some things and paths, as seen from a folder. */
+export function listedPaths(paths: readonly string[], folder: string, before: readonly Words[] = []): Words {
+  const names = [...before, ...paths.slice(0, 3).map((path) => inBoth(shortPath(path, folder)))]
+  return listed(names.slice(0, 3), before.length + paths.length)
 }
 
 /** A path as a person would write it from `folder`, safe to print. A long one keeps its end, where the file's name is. */

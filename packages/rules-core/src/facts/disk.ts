@@ -116,20 +116,26 @@ export async function haveSameBytes(one: string, other: string): Promise<boolean
 }
 
 /** Works through the items a few at a time, so that the host's own file work gets its turns. After an error it starts no more. */
-export async function forEach<Item>(
+export async function forEach<Item, Result>(
   items: readonly Item[],
-  work: (item: Item, at: number) => Promise<unknown>,
-): Promise<void> {
+  work: (item: Item, at: number) => Promise<Result>,
+): Promise<Result[]> {
   let next = 0
-  const errors: unknown[] = []
+  const [results, errors]: [Result[], unknown[]] = [[], []]
   async function worker(): Promise<void> {
     while (next < items.length && errors.length === 0) {
       const at = next++
-      await work(items[at]!, at).catch((error: unknown) => errors.push(error))
+      results[at] = await work(items[at]!, at).catch((error: unknown) => errors.push(error) as never)
       // Work that never waits would otherwise keep the event loop to itself.
       if (at % ITEMS_PER_TURN === ITEMS_PER_TURN - 1) await new Promise(setImmediate)
     }
   }
   await Promise.all(Array.from({ length: Math.min(AT_ONCE, items.length) }, worker))
   if (errors.length > 0) throw errors[0]
+  return results
+}
+
+export async function where<Item>(items: readonly Item[], test: (item: Item) => Promise<boolean>): Promise<Item[]> {
+  const passes = await forEach(items, test)
+  return items.filter((_, at) => passes[at])
 }

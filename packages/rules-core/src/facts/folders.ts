@@ -2,7 +2,7 @@
 import type { Dirent } from 'node:fs'
 import { posix } from 'node:path'
 import { cached } from '../cached.ts'
-import { resolvePath } from '../shell/paths.ts'
+import { gitFolderAt } from './git-files.ts'
 import { exists } from './links.ts'
 import { readScript } from './scripts.ts'
 
@@ -28,10 +28,9 @@ export function repositoryOf(folder: string, home: string): string | undefined {
   return undefined
 }
 
-/** The branch that is checked out. In a worktree or a submodule, `.git` is a file that names the real folder. */
+/** The branch that is checked out. */
 export function branchOf(dotGit: string): string | undefined {
-  const folder = /^gitdir: (.*)/.exec(readScript(dotGit) ?? '')?.[1] ?? dotGit
-  return /^ref: refs\/heads\/(.*)/.exec(readScript(`${resolvePath(folder, posix.dirname(dotGit))}/HEAD`) ?? '')?.[1]
+  return /^ref: refs\/heads\/(.*)/.exec(readScript(`${gitFolderAt(dotGit)}/HEAD`) ?? '')?.[1]
 }
 
 /** The disk as one call sees it. It lists each folder once, and follows no link. */

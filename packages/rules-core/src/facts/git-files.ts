@@ -15,8 +15,8 @@ const SUBMODULE_MODE = 0o160000
 const MAX_PLAIN_FLAGS = 0xffe
 
 /** In a worktree or a submodule, `.git` is a file that names the folder. */
-export function gitFolderOf(top: string): string {
-  return resolvePath(/^gitdir: (.*)/.exec(readScript(`${top}/.git`) ?? '')?.[1] ?? '.git', top)
+export function gitFolderAt(dotGit: string): string {
+  return resolvePath(/^gitdir: (.*)/.exec(readScript(dotGit) ?? '')?.[1] ?? dotGit, resolvePath('..', dotGit))
 }
 
 /** The folder with the refs, which a worktree shares with its repository. */
@@ -33,7 +33,7 @@ export function headOf(gitFolder: string): Head | undefined {
 
 /** For a folder that `git worktree add` has made: the repository's own git folder, and what is checked out here. */
 export function worktreeAt(top: string): (Head & { readonly shared: string }) | undefined {
-  const own = gitFolderOf(top)
+  const own = gitFolderAt(`${top}/.git`)
   const [head, shared] = [headOf(own), sharedFolderOf(own)]
   return head && shared !== own ? { ...head, shared } : undefined
 }

@@ -1,8 +1,9 @@
 // Asks git about a repository whose config cannot be trusted: the agent may have written it.
 import { posix } from 'node:path'
+import { cached } from '../cached.ts'
 import { resolvePath } from '../shell/paths.ts'
 import { blobIdOf, bytesOf, entryAt, forEach } from './disk.ts'
-import { commitOf, gitFolderOf, headOf, isPlainIndex, type Head } from './git-files.ts'
+import { commitOf, gitFolderAt, headOf, isPlainIndex, type Head } from './git-files.ts'
 
 export interface GitAccess {
   readonly signal: AbortSignal
@@ -54,6 +55,18 @@ const blob = (id: string | undefined): string | undefined => (/[^0]/.test(id ?? 
 export async function isRepository(folder: string): Promise<boolean> {
   const git = await entryAt(`${folder}/.git`)
   return git !== undefined && (git.isFile() || (await entryAt(`${folder}/.git/HEAD`)) !== undefined)
+}
+
+/** Finds the repository that a folder is in, and looks at each folder once. */
+export function repositoryFinder(access: GitAccess): (folder: string) => Promise<Repository | undefined> {
+  const known = new Map<string, Promise<Repository | undefined>>()
+  const find = (folder: string): Promise<Repository | undefined> =>
+    cached(known, folder, async () => {
+      if (await isRepository(folder)) return new Repository(folder, access)
+      const parent = posix.dirname(folder)
+      return parent === folder || parent === '.' ? undefined : find(parent)
+    })
+  return find
 }
 
 /** Paths are absolute, with forward slashes. A method throws if git gives no answer. */
@@ -225,14 +238,14 @@ export class Repository {
   }
 
   /** Each takes two records: its modes and ids, and then its path. */
-  async #differencesIn(records: readonly string[]): Promise<FileDifference[]> {
-    const differences: FileDifference[] = []
-    await forEach(records, async (record, at) => {
-      if (at % 2 === 1) return
-      const [, , before, after] = record.split(' ')
-      differences.push({ path: this.#absolute(records[at + 1]!), before: blob(before), after: blob(after) })
-    })
-    return differences
+  #differencesIn(records: readonly string[]): Promise<FileDifference[]> {
+    return forEach(
+      records.filter((_, at) => at % 2 === 0),
+      async (record, at) => {
+        const [, , before, after] = record.split(' ')
+        return { path: this.#absolute(records[2 * at + 1]!), before: blob(before), after: blob(after) }
+      },
+    )
   }
 
   async #commits(selection: readonly string[], paths: readonly string[] = []): Promise<Commit[]> {
@@ -250,7 +263,7 @@ export class Repository {
   }
 
   get #gitFolder(): string {
-    return this.#gitDir ?? gitFolderOf(this.top)
+    return gitFolderAt(this.#gitDir ?? `${this.top}/.git`)
   }
 
   #readIndex(): Promise<Buffer> {

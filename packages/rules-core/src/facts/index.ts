@@ -9,9 +9,11 @@ export {
   namesIn,
   piecesOf,
   stampOf,
+  where,
 } from './disk.ts'
 export { branchOf, entriesNow, fewFilesBelow, Listings, nearTheRoot, repositoryOf } from './folders.ts'
-export { isRepository, Repository, type Commit, type FileDifference, type GitAccess, type GitChange } from './git.ts'
+export { isRepository, Repository, repositoryFinder } from './git.ts'
+export type { Commit, FileDifference, GitAccess, GitChange } from './git.ts'
 export { worktreeAt } from './git-files.ts'
 export { expand, placeOf, type Match } from './glob.ts'
 export { exists, followLinks, isOnThisDisk, realPathOf } from './links.ts'

@@ -1,0 +1,119 @@
+// Which effects may lose work. Every call comes here, so nothing waits, and the look itself is loaded only on a yes.
+import { posix } from 'node:path'
+import { entryNow, isOnThisDisk } from '@dsh-gates/rules-core/facts'
+import { hasWildcard, isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
+import type {
+  FileEffect,
+  GitEffect,
+  MayReplaceEffect,
+  PathSet,
+  RunEffect,
+  SqlEffect,
+} from '@dsh-gates/rules-core/shell'
+import type { JudgedCall } from './assess.ts'
+
+/** False for an ordinary call, at the cost of one `lstat` for each file that it writes. */
+export function isWorthALook({ effects, ofText, judge }: JudgedCall): boolean {
+  if (ofText.some(({ localWork }) => localWork)) return true
+  const { workspace } = judge.surroundings
+  // After these, a file may be where none is now.
+  let moves = 0
+  return effects.some((effect) => {
+    if (effect.kind === 'run' && effect.program === 'git' && effect.args.some((arg) => /^(?:pop|branch)$/.test(arg)))
+      moves++
+    if (effect.kind === 'run') return isPopInTemp(effect, workspace)
+    if (effect.kind === 'may-replace') return mayReplaceWork(effect, workspace)
+    if (effect.kind === 'sql') return changedDatabase(effect) !== undefined
+    if (effect.kind === 'git') return !effect.repository.machine && mayLoseWork(effect)
+    if (effect.kind !== 'file' || effect.paths.machine) return false
+    const { op, paths, from } = effect
+    if (op === 'delete') return paths.kind !== 'unknown' || effect.script === undefined
+    if (op === 'move' || op === 'link') moves++
+    if (op === 'move' && isToTemp(effect, workspace)) return true
+    if (op !== 'overwrite') return dropsLines(effect)
+    if (paths.kind !== 'exact') return paths.kind === 'glob' || isListedPath(effect)
+    if (moves > 0 || (from && from.kind !== 'exact')) return true
+    const there = isOnThisDisk(paths.path) ? entryNow(paths.path) : undefined
+    // A folder is written into, and only another folder can replace files inside it.
+    if (there?.isDirectory())
+      return from !== undefined && (from.machine !== undefined || entryNow(from.path)?.isFile() === false)
+    return there !== undefined && there.size > 0
+  })
+}
+
+export const isToTemp = ({ to }: FileEffect, workspace: string): boolean =>
+  to !== undefined && !to.machine && isWithin(to.path, '/tmp') && !isWithin(to.path, workspace)
+
+/** A stash that is popped in a worktree there is gone when the sandbox empties that folder. */
+export const isPopInTemp = ({ program, args, origin: { cwd } }: RunEffect, workspace: string): boolean =>
+  program === 'git' && args.includes('pop') && isWithin(cwd, '/tmp') && !isWithin(cwd, workspace)
+
+/** `sed -i` with `-n` or `d`, and `perl -ni`, keep only the lines that a pattern picks. */
+export function dropsLines({ op, paths, origin }: FileEffect): boolean {
+  if (
+    op !== 'edit' ||
+    (paths.kind !== 'exact' && paths.kind !== 'glob') ||
+    !/^(?:sed|perl)$/.test(origin?.program ?? '')
+  )
+    return false
+  return origin!.args.some((arg) => /^-[a-zE]*n|^--quiet$|[\d/$!]d\s*(?:$|[;}])/.test(arg))
+}
+
+export function changedDatabase({ database, text }: SqlEffect): PathSet | undefined {
+  const isFile = typeof database === 'object' && database.kind === 'exact' && !database.machine
+  return isFile && /\b(?:delete\s+from|drop|update)\s/i.test(text) ? database : undefined
+}
+
+export function mayReplaceWork({ what, paths }: MayReplaceEffect, workspace: string): boolean {
+  if (paths.machine || paths.kind === 'unknown' || !isOnThisDisk(paths.path)) return false
+  if (what === 'edits') return paths.kind === 'exact'
+  if (paths.kind !== 'exact') return what === 'file' && paths.kind !== 'below' && isWithin(paths.folder, workspace)
+  const there = entryNow(paths.path)
+  if (what === 'file') return there?.isDirectory() === false
+  return there !== undefined && (isWithin(paths.path, workspace) || isWithin(workspace, paths.path))
+}
+
+/** Whether it can lose something on this computer. Most git commands cannot, and are not looked into. */
+export function mayLoseWork(effect: GitEffect): boolean {
+  switch (effect.op) {
+    case 'reset':
+      return effect.mode !== 'soft' && effect.mode !== 'mixed'
+    case 'checkout':
+      return effect.names.length > 1 || mayBeFile(effect.names[0]!, effect.repository.path)
+    case 'switch':
+      return effect.target !== 'HEAD' && !mayBeFile(effect.target, effect.repository.path)
+    case 'remove':
+    case 'delete-refs':
+      return effect.force
+    default:
+      return !['erase-history', 'push', 'stash', 'add', 'commit'].includes(effect.op)
+  }
+}
+
+export function mayBeFile(name: string, folder: string): boolean {
+  return hasWildcard(name) || name.startsWith(':') || entryNow(resolvePath(name, folder)) !== undefined
+}
+
+/** Where one source of a move or copy lands. Undefined if that is not known. */
+export function landingOf(
+  { paths, to, orInside }: FileEffect,
+  source: string,
+  isFolder: (path: string) => boolean = isFolderNow,
+): string | undefined {
+  const landing = orInside && to?.kind === 'exact' && isFolder(to.path) ? orInside : to
+  if (!landing || landing.machine) return undefined
+  if (landing.kind === 'exact') return landing.path
+  const name = posix.basename(source)
+  // `mv src/* old/` lands each match under its own name.
+  return landing.path === `${landing.folder}/${posix.basename(paths.path)}` ? `${landing.folder}/${name}` : undefined
+}
+
+/** A name that a program such as `git ls-files` prints may be a whole path. */
+export const isAnyPath = ({ kind, path, folder }: PathSet): boolean => kind === 'some' && path === `${folder}/*`
+
+/** Such a name with nothing before it, as in `for f in $(git diff --name-only); do … > $f`. */
+export const isListedPath = ({ paths, origin }: FileEffect): boolean => isAnyPath(paths) && paths.folder === origin?.cwd
+
+export function isFolderNow(path: string): boolean {
+  return entryNow(`${path}/`)?.isDirectory() === true
+}
