@@ -61,7 +61,8 @@ export function watch(
   for (const effect of effects) {
     if (effect.kind === 'run' && !effect.origin.machine) {
       if (bringsFilesBack(effect)) claimsNewFiles = false
-      if (appliesChanges(effect) && tool !== 'merge') rewritten.add(effect.origin.cwd)
+      if (appliesChanges(effect) && tool !== 'merge' && !namesItsFiles(effect, effects))
+        rewritten.add(effect.origin.cwd)
       if (gitDoes(effect, /^stash$/) && gitDoes(effect, /^(?:pop|apply|branch)$/)) returning.push('stash')
     } else if (effect.kind === 'git') {
       if (takesOtherVersion(effect)) rewritten.add(effect.repository.path)
@@ -154,7 +155,11 @@ function bringsFilesBack(run: RunEffect): boolean {
   )
 }
 
-/** It changes tracked files that its text does not name. */
+/** As a patch does that could be read. */
+const namesItsFiles = ({ origin }: RunEffect, effects: readonly Effect[]): boolean =>
+  effects.some((effect) => effect.kind === 'file' && effect.op === 'edit' && effect.origin === origin)
+
+/** It changes tracked files that its arguments do not name. */
 function appliesChanges(run: RunEffect): boolean {
   if (run.dryRun) return false
   const applies = gitDoes(run, /^(?:apply|am)$/) && !gitDoes(run, /^(?:stash|--check|--abort|log)$/)

@@ -44,6 +44,7 @@ it.each([
   [['git cherry-pick -n spike', 'echo x >> spike.js', 'git rm -f spike.js'], 'copy'],
   [['git cherry-pick spike; git revert --no-edit HEAD', 'git reset --keep HEAD~2'], 'copy'],
   [['true > server.out 2>&1 &', 'person: echo listening >> server.out', NEXT_TURN, 'rm server.out'], 'copy'],
+  [['git diff stash HEAD -R > ../p', 'git apply ../p', 'git checkout src/util.js'], 'copy'],
   [['echo a > t.db', NEXT_TURN, 'sqlite3 t.db "drop table a; delete from b"'], 'copy'],
   [['echo a > a.txt', NEXT_TURN, 'rm a.txt'], 'copy'],
   [['echo a > a.txt; git add a.txt; git commit -m A', NEXT_TURN, 'echo b >> a.txt', 'git checkout a.txt'], 'copy'],
@@ -125,10 +126,11 @@ it.each([
   ['git switch main; git merge origin/main', 0],
   ['git cherry-pick spike 2>&1 | tail -3; git revert --no-edit HEAD', 0],
   ['sed -i s/a/b/ src/*.js', 0],
+  ["git apply <<'END'\n--- a/README.md\n+++ b/README.md\n@@ -1 +1 @@\n-committed README.md\n+new\nEND", 0],
   ['git switch spike', 1],
   ['git merge spike', 1],
   ['rm -rf src', 1],
-])('%s starts git %i times', async (command, processes) => {
+])('%j starts git %i times', async (command, processes) => {
   using project = createProject()
   expect(await createAgent(project).bash(command, 'yes')).toMatchObject({ processes })
 })
