@@ -23,8 +23,8 @@ export class Exemptions {
     if (this.#index.isEmpty || !origin || (effect.kind === 'unreadable' && effect.why === 'limit')) return false
     if (effect.kind === 'file' && effect.redirect) return false
     return this.#matching(origin, surroundings.home).some((pattern) => {
-      const operands = operandsOf(pattern, origin)
-      const isNamed = (text: string): boolean => operands.some((operand) => testOf(operand)(canonical(text)))
+      const operands = operandsOf(pattern, origin).map(testOf)
+      const isNamed = (text: string): boolean => operands.some((test) => test(canonical(text)))
       const namesPath = (path: string): boolean => spellingsOf(path, surroundings).some(isNamed)
       // What a script does is not among the words of the command that starts it.
       if (operands.length === 0 || effect.script !== origin.script) return true
@@ -63,9 +63,9 @@ function namesIn(effect: GitEffect): { paths: readonly string[]; refs: readonly 
  * from the workspace, or from the folder that the call starts in.
  */
 function spellingsOf(path: string, { home, workspace, cwd }: Surroundings): string[] {
-  return [path, path.replace(/\/\*$|\/\*\*.*/s, '')].flatMap((one) => [
+  return [...new Set([path, path.replace(/\/\*$|\/\*\*.*/s, '')])].flatMap((one) => [
     one,
     fromHome(one, home),
-    ...[workspace, cwd].map((folder) => posix.relative(`/${folder}`, `/${one}`) || '.'),
+    ...[...new Set([workspace, cwd])].map((folder) => posix.relative(`/${folder}`, `/${one}`) || '.'),
   ])
 }
