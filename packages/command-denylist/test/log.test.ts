@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, expect, test, vi } from 'vitest'
-import { appendAudit, type AuditLine } from '../../rules-core/src/host/decisions/audit.ts'
+import { appendAudit } from '../../rules-core/src/host/decisions/audit.ts'
 import { main } from '../src/cli/main.ts'
 import { createDenylist } from '../src/index.ts'
 import { scratch } from './contexts.ts'
@@ -10,7 +10,7 @@ import { scratch } from './contexts.ts'
 const VERSION_1 = readFileSync(join(import.meta.dirname, 'fixtures/audit-v1.jsonl'), 'utf8')
 const HALF_A_LINE = VERSION_1.slice(0, 90)
 
-const LINE: AuditLine = {
+const LINE = {
   id: 7,
   time: '2030-01-01T00:00:00.000Z',
   gate: 'command-denylist',
@@ -23,6 +23,9 @@ const LINE: AuditLine = {
   subject: 'git clean -fd',
   workspace: '/home/me/shop',
 }
+
+/** One object serves as the decision and as its finding. */
+const append = (file: string, line: any) => appendAudit(file, line, line)
 
 afterEach(() => vi.restoreAllMocks())
 
@@ -37,7 +40,7 @@ async function log(...args: string[]) {
 
 test('old and new lines are summarised together, by rule, and an old secret is not shown', async () => {
   const file = fileWith(VERSION_1)
-  for (const rule of ['git/clean', 'git/clean', 'fs/root']) appendAudit(file, { ...LINE, rule })
+  for (const rule of ['git/clean', 'git/clean', 'fs/root']) append(file, { ...LINE, rule })
   const { code, out, err } = await log(file)
   expect({ code, err }).toEqual({ code: 0, err: '' })
   expect(out.replace(/last at \S+/g, 'last:').split('\n')).toEqual([
@@ -60,8 +63,8 @@ test('old and new lines are summarised together, by rule, and an old secret is n
 
 test('a line that follows half a line is whole, and has only the documented fields', async () => {
   const file = fileWith(HALF_A_LINE)
-  appendAudit(file, { ...LINE, fingerprint: 'private' } as AuditLine)
-  appendAudit(file, { ...LINE, id: 8, action: 'copied', ref: 'a1' })
+  append(file, { ...LINE, fingerprint: 'private' })
+  append(file, { ...LINE, id: 8, action: 'copied', copy: { id: 'a1' } })
   const [half, first, second, end] = readFileSync(file, 'utf8').split('\n')
   expect([half, end]).toEqual([HALF_A_LINE, ''])
   expect(JSON.parse(first!)).toEqual({ ...LINE, version: 2 })
@@ -84,7 +87,7 @@ test.each([
 test('text in the file cannot move the cursor', async () => {
   const file = fileWith('')
   expect((await log(file)).out).toBe('0 decisions')
-  appendAudit(file, { ...LINE, rule: 'a\u001B[2J', subject: 'b\rc' })
+  append(file, { ...LINE, rule: 'a\u001B[2J', subject: 'b\rc' })
   expect((await log(file)).out).toMatch(/a\\u\{1b\}\[2J[^]*b\\u\{d\}c/)
 })
 
