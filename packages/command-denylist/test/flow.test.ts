@@ -2,7 +2,7 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { createDenylist, type Context, type InputState } from '../src/index.ts'
+import { createDenylist, type Context, type Denylist } from '../src/index.ts'
 import { POSIX, scratch, WINDOWS } from './contexts.ts'
 
 const denylist = createDenylist()
@@ -221,7 +221,7 @@ describe('long input', () => {
   ])('reads %s', (_, command, rule) => expect(denylist.check(command, POSIX).rule).toBe(rule))
 
   it('reads a thousand appends in one terminal', () => {
-    let state: InputState | undefined
+    let state: Parameters<Denylist['checkInput']>[2]
     for (let at = 0; at < 1000; at++) {
       const result = denylist.checkInput(`echo "${'text '.repeat(200)}" >> notes.txt\n`, POSIX, state)
       expect(result.verdict.action).toBe('allow')

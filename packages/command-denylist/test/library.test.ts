@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { createDenylist, type Context, type InputState } from '../src/index.ts'
+import { createDenylist, type Context, type Denylist } from '../src/index.ts'
 import { POSIX, WINDOWS } from './contexts.ts'
 
 const denylist = createDenylist()
@@ -79,7 +79,7 @@ it.each([
 describe('checkInput', () => {
   /** Sends each text as if it were approved, and returns the rule that each met. */
   function send(texts: readonly string[], context: Context = POSIX): string {
-    let state: InputState | undefined
+    let state: Parameters<Denylist['checkInput']>[2]
     const rules = texts.map((text) => {
       const result = denylist.checkInput(text, context, state)
       state = result.state
