@@ -1,6 +1,7 @@
 import { deny, isMode, isWider, namePattern } from '@dsh-gates/rules-core'
 import type { Call, Gate, Session } from '@dsh-gates/rules-core/host'
-import { advance, NO_LEASES, usableLeases, type Lease, type LeaseEvent, type Leases } from './leases.ts'
+import { cached } from '@dsh-gates/rules-core/internal'
+import { Leases, type Lease } from './leases.ts'
 import * as say from './sentences.ts'
 
 export interface EscalationConfig {
@@ -32,13 +33,9 @@ export function createGate(config: EscalationConfig, sessions: SessionLeases, no
     JSON.stringify([instance, mode, canAsk, workspace, cwd])
   const epochs = new WeakMap<Call, number>()
 
-  const stateOf = (session: Session): Leases => sessions.get(session) ?? NO_LEASES
-  const tell = (session: Session, event: LeaseEvent): unknown => sessions.set(session, advance(stateOf(session), event))
-
-  function leasesOf(session: Session): Lease[] {
-    const state = stateOf(session)
-    return state.open.length > 0 ? usableLeases(state, scopeOf(session), now()) : []
-  }
+  const stateOf = (session: Session): Leases => cached(sessions, session, () => new Leases())
+  const leasesOf = (session: Session): Lease[] =>
+    stateOf(session).open.filter(({ scope, expires }) => scope === scopeOf(session) && now() < expires)
 
   function kindOf(call: Call): 'plain' | 'noise' | 'leased' | 'speculative' {
     const { escalation, session } = call
@@ -53,7 +50,7 @@ export function createGate(config: EscalationConfig, sessions: SessionLeases, no
   function obstacle(call: Call): string | undefined {
     if (call.session.escalations.length === 0) return say.NONE_TO_GRANT
     if (!canHoldLease(call)) return say.CALL_DIRECTLY
-    return stateOf(call.session).rejected.includes(call.fingerprint) ? say.ALREADY_REJECTED : undefined
+    return stateOf(call.session).rejected.has(call.fingerprint) ? say.ALREADY_REJECTED : undefined
   }
 
   /** Without this, a model that asks for a mode above the cap would go on asking for it. */
@@ -65,12 +62,10 @@ export function createGate(config: EscalationConfig, sessions: SessionLeases, no
   /** `witness` is the call whose result shows the evidence: the call itself, or the one that read its job. */
   function earnLease(call: Call, witness: Call): boolean {
     const { session, tool, fingerprint } = call
-    const epoch = epochs.get(witness)
+    const state = stateOf(session)
     // A run that was already widened says nothing about the session's own mode.
-    if (call.escalation || !covers(tool) || epoch === undefined || obstacle(call)) return false
-    const lease = { tool, fingerprint, scope: scopeOf(session), expires: now() + config.ttlMs }
-    tell(session, { type: 'denied', lease, epoch, limit: config.maxLeases })
-    return stateOf(session).earned.includes(lease)
+    if (call.escalation || !covers(tool) || epochs.get(witness) !== state.epoch || obstacle(call)) return false
+    return state.earn({ tool, fingerprint, scope: scopeOf(session), expires: now() + config.ttlMs }, config.maxLeases)
   }
 
   /** What is left to try after a request was ignored. */
@@ -106,14 +101,14 @@ export function createGate(config: EscalationConfig, sessions: SessionLeases, no
     },
 
     admit(call) {
-      if (kindOf(call) === 'leased') tell(call.session, { type: 'used', fingerprint: call.fingerprint })
+      if (kindOf(call) === 'leased') stateOf(call.session).use(call.fingerprint)
       epochs.set(call, stateOf(call.session).epoch)
     },
 
     settle(call, outcome, confined) {
       const { denied, failed, rejected, invitation, deniedEarlier } = outcome
       if (invitation !== 'job' && !covers(call.tool)) return undefined
-      if (rejected) tell(call.session, { type: 'rejected', fingerprint: call.fingerprint })
+      if (rejected) stateOf(call.session).rejected.add(call.fingerprint)
       const evidence = deniedEarlier ?? (denied || (failed && config.evidence === 'failure') ? call : undefined)
       const isLeased = evidence !== undefined && earnLease(evidence, call)
       const ignored = confined?.rule && say.joined(say.IGNORED, outOfReach(call), !isLeased && wayOn(call))
@@ -129,7 +124,7 @@ export function createGate(config: EscalationConfig, sessions: SessionLeases, no
     },
 
     observe(session, { type }) {
-      if (type === 'step-end' || type === 'turn-end' || type === 'policy-change') tell(session, { type })
+      if (type === 'step-end' || type === 'turn-end' || type === 'policy-change') stateOf(session).end(type)
     },
   }
 }

@@ -7,55 +7,35 @@ export interface Lease {
   readonly expires: number
 }
 
-/** One session's leases. */
-export interface Leases {
-  /** Earned in this step, and of use only in the next. */
-  readonly earned: readonly Lease[]
-  /** Earned in the step before. */
-  readonly open: readonly Lease[]
+/** One session's leases, by fingerprint. */
+export class Leases {
   /** Calls whose escalation was turned down in this turn. */
-  readonly rejected: readonly string[]
+  readonly rejected: Set<string> = new Set()
   /** Moves on whenever the leases end, so that a call which began before cannot earn one. */
-  readonly epoch: number
-}
+  epoch = 0
+  /** Earned in this step, and of use only in the next. */
+  #earned = new Map<string, Lease>()
+  /** Earned in the step before. */
+  #open = new Map<string, Lease>()
 
-export type LeaseEvent =
-  | { readonly type: 'denied'; readonly lease: Lease; readonly epoch: number; readonly limit: number }
-  | { readonly type: 'used' | 'rejected'; readonly fingerprint: string }
-  | { readonly type: 'step-end' | 'turn-end' | 'policy-change' }
-
-export const NO_LEASES: Leases = { earned: [], open: [], rejected: [], epoch: 0 }
-
-const without = (leases: readonly Lease[], fingerprint: string): Lease[] =>
-  leases.filter((lease) => lease.fingerprint !== fingerprint)
-
-export function advance(state: Leases, event: LeaseEvent): Leases {
-  switch (event.type) {
-    case 'denied': {
-      const { lease, epoch, limit } = event
-      const earned = [...without(state.earned, lease.fingerprint), lease]
-      // A full list keeps what it has: the model was already told that it may retry those.
-      if (epoch !== state.epoch || earned.length > limit || state.rejected.includes(lease.fingerprint)) return state
-      return { ...state, earned }
-    }
-    case 'used':
-      return { ...state, open: without(state.open, event.fingerprint) }
-    case 'rejected':
-      return {
-        ...state,
-        earned: without(state.earned, event.fingerprint),
-        open: without(state.open, event.fingerprint),
-        rejected: [...state.rejected, event.fingerprint],
-      }
-    case 'step-end':
-      return { ...state, earned: [], open: state.earned }
-    case 'policy-change':
-      return { ...NO_LEASES, rejected: state.rejected, epoch: state.epoch + 1 }
-    case 'turn-end':
-      return { ...NO_LEASES, epoch: state.epoch + 1 }
+  /** False if the list is full. It keeps what it has: the model was already told that it may retry those. */
+  earn(lease: Lease, limit: number): boolean {
+    if (this.#earned.size < limit || this.#earned.has(lease.fingerprint)) this.#earned.set(lease.fingerprint, lease)
+    return this.#earned.has(lease.fingerprint)
   }
-}
 
-export function usableLeases(state: Leases, scope: string, now: number): Lease[] {
-  return state.open.filter((lease) => lease.scope === scope && now < lease.expires)
+  get open(): Lease[] {
+    return [...this.#open.values()].filter(({ fingerprint }) => !this.rejected.has(fingerprint))
+  }
+
+  use(fingerprint: string): void {
+    this.#open.delete(fingerprint)
+  }
+
+  end(what: 'step-end' | 'turn-end' | 'policy-change'): void {
+    this.#open = what === 'step-end' ? this.#earned : new Map()
+    this.#earned = new Map()
+    if (what !== 'step-end') this.epoch++
+    if (what === 'turn-end') this.rejected.clear()
+  }
 }

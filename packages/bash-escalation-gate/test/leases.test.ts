@@ -2,7 +2,7 @@ import { widerModes, type Mode } from '@dsh-gates/rules-core'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { createGate } from '../src/gate.ts'
-import { advance, NO_LEASES } from '../src/leases.ts'
+import { Leases } from '../src/leases.ts'
 
 const TTL = 10
 const fingerprint = fc.constantFrom('a', 'b', 'c')
@@ -81,8 +81,9 @@ test('under any order of events, no escalation is admitted without an unused lea
 })
 
 test('a session holds no more leases than the limit', () => {
-  const denial = (fingerprint: string) =>
-    ({ type: 'denied', lease: { tool: 'bash', fingerprint, scope: '', expires: 1 }, epoch: 0, limit: 2 }) as const
-  const state = ['a', 'a', 'b', 'c'].map(denial).reduce(advance, NO_LEASES)
-  expect(state.earned.map((lease) => lease.fingerprint)).toEqual(['a', 'b'])
+  const leases = new Leases()
+  const earn = (fingerprint: string) => leases.earn({ tool: 'bash', fingerprint, scope: '', expires: 1 }, 2)
+  expect(['a', 'a', 'b', 'c'].map(earn)).toEqual([true, true, true, false])
+  leases.end('step-end')
+  expect(leases.open.map((lease) => lease.fingerprint)).toEqual(['a', 'b'])
 })

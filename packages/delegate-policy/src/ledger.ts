@@ -18,12 +18,10 @@ export interface Claim {
 /** The accounts of one tree of subagents. It does no I/O and keeps no time. */
 export class Ledger {
   limits: Limits
-  #total = 0
   #tokens = 0
-  #newWaiting = 0
   readonly #running = new Set<Claim>()
   readonly #waiting = new Set<Claim>()
-  /** The running claims that are in `total`, so that a start which fails can be taken out again. */
+  /** The claims that count towards `maxTotal`. */
   readonly #charged = new Set<Claim>()
 
   constructor(limits: Limits) {
@@ -37,12 +35,11 @@ export class Ledger {
   claim(claim: Claim): 'granted' | 'waiting' | Limit {
     if (claim.whenFull !== 'overbook') {
       // Those that wait will be charged first, so a claim that cannot fit behind them is told at once.
-      const spent = this.#spent(claim, this.#newWaiting)
+      const spent = this.#spent(claim, [...this.#waiting].filter(({ isNew }) => isNew).length)
       if (spent) return spent
       if (this.#running.size >= this.limits.maxConcurrent) {
         if (claim.whenFull === 'refuse') return 'maxConcurrent'
         this.#waiting.add(claim)
-        if (claim.isNew) this.#newWaiting++
         return 'waiting'
       }
     }
@@ -52,9 +49,8 @@ export class Ledger {
 
   /** Ends a claim, running or waiting. Ending it twice does nothing. */
   release(claim: Claim, started: boolean): void {
-    this.#dequeue(claim)
-    this.#running.delete(claim)
-    if (this.#charged.delete(claim) && !started) this.#total--
+    this.#waiting.delete(claim)
+    if (this.#running.delete(claim) && !started) this.#charged.delete(claim)
     this.serve()
   }
 
@@ -65,7 +61,6 @@ export class Ledger {
 
   /** The user has spoken, or a scheduled task has begun: the budgets start again. */
   reset(): void {
-    this.#total = 0
     this.#tokens = 0
     this.#charged.clear()
   }
@@ -75,25 +70,19 @@ export class Ledger {
     for (const claim of this.#waiting) {
       const spent = this.#spent(claim)
       if (!spent && this.#running.size >= this.limits.maxConcurrent) return
-      this.#dequeue(claim)
+      this.#waiting.delete(claim)
       if (!spent) this.#grant(claim)
       claim.decided(spent)
     }
   }
 
-  #dequeue(claim: Claim): void {
-    if (this.#waiting.delete(claim) && claim.isNew) this.#newWaiting--
-  }
-
   #spent({ isNew }: Claim, ahead = 0): Limit | undefined {
     if (this.outOfTokens) return 'maxTokens'
-    return isNew && this.#total + ahead >= this.limits.maxTotal ? 'maxTotal' : undefined
+    return isNew && this.#charged.size + ahead >= this.limits.maxTotal ? 'maxTotal' : undefined
   }
 
   #grant(claim: Claim): void {
     this.#running.add(claim)
-    if (!claim.isNew) return
-    this.#total++
-    this.#charged.add(claim)
+    if (claim.isNew) this.#charged.add(claim)
   }
 }

@@ -1,6 +1,5 @@
 import { ask, deny, isMode, isWider, modeName, narrowest, type Mode, type Stop } from '@dsh-gates/rules-core'
 import type { Call, Gate, Host, Session } from '@dsh-gates/rules-core/host'
-import { cached } from '@dsh-gates/rules-core/internal'
 import { Ceiling, type CapsConfig } from './ceiling.ts'
 import { isWithin } from './paths.ts'
 import { inspectProgram } from './programs.ts'
@@ -10,12 +9,6 @@ export interface CeilingConfig extends CapsConfig {
 }
 
 const isUnder = (folders: readonly string[]) => (path: string) => folders.some((folder) => isWithin(path, folder))
-
-/** A call may be judged twice, and what is costly to find out about it does not change in between. */
-function once<T>(find: (call: Call) => T): (call: Call) => T {
-  const found = new WeakMap<Call, T>()
-  return (call) => cached(found, call, () => find(call))
-}
 
 const UNKNOWN_MODE = deny('unknown-mode', 'Its sandbox_permissions names no known mode. Run it without that field.', {
   en: 'This would run in a sandbox mode that does not exist.',
@@ -36,11 +29,8 @@ const UNCONFINED = {
   zh: '这会在沙箱之外运行，拥有对你电脑的完全访问权限。',
 }
 
-export function createGate(config: CeilingConfig, host: Host): Gate {
+export function createGate(config: CeilingConfig, host: Host): Gate<(Stop | undefined)[]> {
   const ceiling = new Ceiling(config, host)
-  const reachOf = once(({ program }) => program && inspectProgram(program.source, program.language))
-  const targetsOf = once(({ writes }) => writes.map((path) => host.realPath(path)))
-  const configFilesOf = once((call) => targetsOf(call).filter(isUnder(host.configPaths())))
   const standingKey = ({ depth }: Session): 'subagent' | 'session' => (depth > 0 ? 'subagent' : 'session')
 
   function escalationCap(session: Session): Mode {
@@ -79,14 +69,10 @@ export function createGate(config: CeilingConfig, host: Host): Gate {
     })
   }
 
-  function judgeEditor(call: Call): Stop | undefined {
+  function judgeEditor(call: Call, targets: readonly string[]): Stop | undefined {
     if (call.writes.length === 0 || !call.unconfined || config.unconfined === 'allow') return undefined
     const { writableRoots: roots, mode } = call.session
-    const outside = roots
-      ? targetsOf(call)
-          .filter((path) => !isUnder(roots)(path))
-          .join(', ')
-      : ''
+    const outside = roots && targets.filter((path) => !isUnder(roots)(path)).join(', ')
     if (!outside) return undefined
     const advice = mode === 'read-only' ? 'Describe the change instead' : 'Keep to the workspace'
     const { en, zh } = modeName(mode)
@@ -96,9 +82,9 @@ export function createGate(config: CeilingConfig, host: Host): Gate {
     })
   }
 
-  function judgeConfig(call: Call): Stop | undefined {
+  function judgeConfig(call: Call, targets: readonly string[]): Stop | undefined {
     if (call.reconfigures) return CHANGES_PLUGINS
-    const files = call.writes.length > 0 ? configFilesOf(call).join(', ') : ''
+    const files = targets.length > 0 && targets.filter(isUnder(host.configPaths())).join(', ')
     if (!files) return undefined
     return ask(
       'dsh-config',
@@ -113,7 +99,8 @@ export function createGate(config: CeilingConfig, host: Host): Gate {
   function judgeUnconfined(call: Call): Stop | undefined {
     if (config.unconfined === 'allow' || call.writes.length > 0 || !call.unconfined) return undefined
     if (call.session.mode === 'danger-full-access') return undefined
-    if (config.unconfined === 'inspect' && call.program) return reachOf(call)
+    if (config.unconfined === 'inspect' && call.program)
+      return inspectProgram(call.program.source, call.program.language)
     if (config.unconfined === 'deny') {
       const reason = `It runs outside the sandbox, which is forbidden; see "unconfined" in this gate's row of cordis.patch.yml. Use the other tools directly.`
       return deny('unconfined', reason, UNCONFINED)
@@ -132,8 +119,12 @@ export function createGate(config: CeilingConfig, host: Host): Gate {
     effective: (session) => ceiling.capsOf(session),
     cap: (session) => ceiling.explain(session, standingKey(session)),
 
-    decide: (call) =>
-      [judgeEscalation, judgeShell, judgeEditor, judgeConfig, judgeUnconfined].map((judge) => judge(call)),
+    // These look at the disk or parse a program, which once is enough for.
+    gather(call) {
+      const targets = call.writes.map((path) => host.realPath(path))
+      return [judgeEditor(call, targets), judgeConfig(call, targets), judgeUnconfined(call)]
+    },
+    decide: (call, found) => [judgeEscalation(call), judgeShell(call), ...found],
 
     observe(_session, { type }) {
       if (type === 'person-spoke' || type === 'scheduled-run') ceiling.forgetFolders()

@@ -12,7 +12,7 @@ import type { ReactNode } from 'react'
 import type { Notice, Words } from '../screen/api.ts'
 import { ask, useAction, useAnswer, type Action } from './host.ts'
 import { ActionButton, AllowButtons, Heading, NOT_IN_FORCE, Said, UNDO, useHasMoved } from './parts.tsx'
-import { useSay, useShell, type Place } from './shell.tsx'
+import { shell, useSay, type Place } from './shell.tsx'
 
 /** More would push the conversation off a small screen. The next ones show as these are settled. */
 const SHOWN = 2
@@ -49,7 +49,6 @@ function Row({ kind, children, buttons, onDismiss }: RowProps): ReactNode {
 }
 
 function PageLink({ place, label, quiet }: { place: Place; label: Words; quiet?: true }): ReactNode {
-  const shell = useShell()
   return (
     <Button variant={quiet ? 'ghost' : 'outline'} size="sm" onClick={() => shell.openPage(place)}>
       {useSay()(label)}

@@ -1,9 +1,6 @@
 // Talking to the host. Nothing polls: one held request tells a visible tab that something has changed.
 import { useEffect, useState } from 'react'
-import type { Api, Words } from '../screen/api.ts'
-
-type Request<Name extends keyof Api> = Parameters<Api[Name]>[0]
-type Answer<Name extends keyof Api> = ReturnType<Api[Name]>
+import type { Answer, Api, Request, Words } from '../screen/api.ts'
 
 const UNREACHABLE: Words = {
   en: 'DSH did not answer. Check that it is running, then try again.',
@@ -14,7 +11,11 @@ const LONGEST_RETRY_MS = 30_000
 /** What a failed request has to say to the person. */
 const wordsOf = (error: unknown): Words => (error as { words?: Words }).words ?? UNREACHABLE
 
-async function post(name: string, request: object, signal?: AbortSignal): Promise<unknown> {
+export async function ask<Name extends keyof Api>(
+  name: Name,
+  request: Request<Name>,
+  signal?: AbortSignal,
+): Promise<Answer<Name>> {
   // Relative, since DSH may be served below a path.
   const response = await fetch(`api/dsh-gates.${name}`, {
     method: 'POST',
@@ -22,16 +23,10 @@ async function post(name: string, request: object, signal?: AbortSignal): Promis
     body: JSON.stringify(request),
     signal,
   })
-  const { answer, error } = (await response.json()) as { answer?: unknown; error?: Words }
+  const { answer, error } = (await response.json()) as { answer: Answer<Name>; error?: Words }
   if (!response.ok) throw Object.assign(new Error(`${name}: ${response.status}`), { words: error })
   return answer
 }
-
-export const ask = <Name extends keyof Api>(
-  name: Name,
-  request: Request<Name>,
-  signal?: AbortSignal,
-): Promise<Answer<Name>> => post(name, request, signal) as Promise<Answer<Name>>
 
 const listeners = new Set<() => void>()
 let watch: AbortController | undefined
@@ -41,11 +36,11 @@ function refresh(): void {
 }
 
 async function waitForChanges(signal: AbortSignal): Promise<void> {
-  let seen: unknown
+  let seen: string | undefined
   let retryMs = 1000
   while (!signal.aborted) {
     try {
-      seen = await post('changes', { seen }, signal)
+      seen = await ask('changes', { seen }, signal)
       retryMs = 1000
       refresh()
     } catch {

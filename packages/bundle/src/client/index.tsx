@@ -3,7 +3,7 @@
 import { useEffect, type ReactNode } from 'react'
 import { Banner } from './banner.tsx'
 import { Page } from './page/page.tsx'
-import { Frame, type Place, type Shell } from './shell.tsx'
+import { Frame, shell, type Place } from './shell.tsx'
 
 /** The text of styles.css, which the build puts here. */
 declare const STYLES: string
@@ -15,7 +15,7 @@ const APOLOGY = {
 }
 
 interface ClientContext {
-  readonly locale: Shell['locale']
+  readonly locale: typeof shell.locale
   readonly slots: {
     inject(name: string, register: () => () => void): void
     register(entry: object, view: (props: never) => ReactNode): () => void
@@ -36,17 +36,15 @@ function harmlessly<T>(work: () => T): T | undefined {
 
 function mount(ctx: ClientContext): void {
   let requested: Place | undefined
-  const shell: Shell = {
-    locale: ctx.locale,
-    openPage(place) {
-      requested = place
-      ctx.get('pluginNavigation')?.openBundle(PACKAGE)
-    },
+  shell.locale = ctx.locale
+  shell.openPage = (place) => {
+    requested = place
+    ctx.get('pluginNavigation')?.openBundle(PACKAGE)
   }
 
   function BannerSlot({ sessionId }: { sessionId: string }): ReactNode {
     return (
-      <Frame key={sessionId} shell={shell}>
+      <Frame key={sessionId}>
         <Banner sessionId={sessionId} />
       </Frame>
     )
@@ -55,7 +53,7 @@ function mount(ctx: ClientContext): void {
   function PageSlot(): ReactNode {
     useEffect(() => void (requested = undefined), [])
     return (
-      <Frame shell={shell} apology={APOLOGY}>
+      <Frame apology={APOLOGY}>
         <Page place={requested} />
       </Frame>
     )

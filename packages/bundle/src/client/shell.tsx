@@ -1,5 +1,5 @@
 // What the views get from DSH's client, and the frame that keeps their errors to themselves.
-import { Component, createContext, useContext, useSyncExternalStore, type ReactNode } from 'react'
+import { Component, useSyncExternalStore, type ReactNode } from 'react'
 import type { Words } from '../screen/api.ts'
 
 /** Where the page opens: a tab, and under Settings the gate to unfold. */
@@ -8,8 +8,8 @@ export interface Place {
   readonly gate?: string
 }
 
-export interface Shell {
-  readonly locale: {
+interface Shell {
+  locale: {
     resolveText(text: Words): string
     subscribe(listener: () => void): () => void
     getSnapshot(): { active: string }
@@ -17,12 +17,11 @@ export interface Shell {
   openPage(place: Place): void
 }
 
-const ShellContext = createContext<Shell>(undefined as never)
-
-export const useShell = (): Shell => useContext(ShellContext)
+/** It is filled in before any view is shown. */
+export const shell = {} as Shell
 
 export function useLanguage(): string {
-  const { locale } = useShell()
+  const { locale } = shell
   return useSyncExternalStore(
     (listener) => locale.subscribe(listener),
     () => locale.getSnapshot().active,
@@ -31,13 +30,11 @@ export function useLanguage(): string {
 
 /** Picks the reader's language, and renders again when they change it. */
 export function useSay(): (words: Words) => string {
-  const { locale } = useShell()
   useLanguage()
-  return (words) => locale.resolveText(words)
+  return (words) => shell.locale.resolveText(words)
 }
 
 interface FrameProps {
-  readonly shell: Shell
   /** Shown in place of a view that has thrown. */
   readonly apology?: Words
   readonly children: ReactNode
@@ -51,8 +48,8 @@ export class Frame extends Component<FrameProps, { failed: boolean }> {
   }
 
   override render(): ReactNode {
-    const { shell, apology, children } = this.props
-    if (!this.state.failed) return <ShellContext.Provider value={shell}>{children}</ShellContext.Provider>
+    const { apology, children } = this.props
+    if (!this.state.failed) return children
     return apology && <p className="gates-note">{shell.locale.resolveText(apology)}</p>
   }
 }

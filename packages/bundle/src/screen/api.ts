@@ -100,7 +100,12 @@ export interface Mistake {
   readonly says: Words
 }
 
+export type Request<Name extends keyof Api> = Parameters<Api[Name]>[0]
+export type Answer<Name extends keyof Api> = ReturnType<Api[Name]>
+
 export interface Api {
+  /** Waits until the host's revision differs from `seen`, so that a page never has to poll. */
+  changes(request: { seen?: string | undefined }): string
   /** `turn` changes with each message from the person. */
   notices(request: { sessionId: string }): { turn: string; notices: Notice[] }
   dismiss(request: { sessionId: string; key: string }): void
@@ -110,7 +115,7 @@ export interface Api {
   withdraw(request: { id: number }): Words
   copies(request: object): CopyView[]
   restore(request: { id: string }): Words
-  folders(request: object): { path: string; label: string }[]
+  folders(request: object): { id: string; label: string }[]
   test(request: { command: string; cwd?: string | undefined }): Trial
   form(request: { gate: string }): Form
   save(request: { gate: string; edits: Record<string, string> }): { mistake: Mistake | undefined }

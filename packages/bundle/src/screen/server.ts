@@ -10,12 +10,12 @@ import {
   type DshContext,
   type ShownDecision,
 } from '@dsh-gates/rules-core/host/web'
-import type { Api } from './api.ts'
+import type { Answer, Api, Request } from './api.ts'
 import { formOf, save } from './settings.ts'
 import { copyView, decisionView, findingView, shownPath, noticesOf, overviewOf } from './views.ts'
 
 type Handlers = {
-  [Name in keyof Api]: (...request: Parameters<Api[Name]>) => ReturnType<Api[Name]> | Promise<ReturnType<Api[Name]>>
+  [Name in keyof Api]: (request: Request<Name>, signal: AbortSignal) => Answer<Name> | Promise<Answer<Name>>
 }
 
 const DECISIONS_SHOWN = 200
@@ -65,7 +65,7 @@ export function start(context: object): void {
       changed()
       return { en: lines.map(({ en }) => en).join('\n'), zh: lines.map(({ zh }) => zh).join('\n') }
     },
-    folders: () => workspacesOf(ctx).map((path) => ({ path, label: shownPath(path) })),
+    folders: () => workspacesOf(ctx).map((path) => ({ id: path, label: shownPath(path) })),
     async test({ command, cwd }) {
       const { findings } = await control().test(command, { cwd })
       const action = findings.find(({ enforced }) => enforced)?.action ?? 'allow'
@@ -79,14 +79,12 @@ export function start(context: object): void {
       changed()
       return { mistake }
     },
+    async changes({ seen }, signal) {
+      const hub = hubOf(ctx)
+      if (seen === hub.revision) await once(hub.events, 'change', { signal })
+      return hub.revision
+    },
   }
   for (const [name, handler] of Object.entries(handlers)) serve(ctx, name, handler)
-
-  // A page waits here for the next change, so that it never has to poll.
-  serve(ctx, 'changes', async ({ seen }: { seen?: string }, signal) => {
-    const hub = hubOf(ctx)
-    if (seen === hub.revision) await once(hub.events, 'change', { signal })
-    return hub.revision
-  })
   ctx.effect(() => changed)
 }

@@ -36,7 +36,7 @@ export function Tester(): ReactNode {
     const timer = setTimeout(() => setCommand(typed), PAUSE_MS)
     return () => clearTimeout(timer)
   }, [typed])
-  const cwd = chosen ?? folders[0]?.path
+  const cwd = chosen ?? folders[0]?.id
   return (
     <div className="gates-field">
       <div className="gates-field-head">
@@ -47,12 +47,7 @@ export function Tester(): ReactNode {
           </p>
         </div>
         {cwd && (
-          <Chooser
-            label={say({ en: 'Workspace', zh: '工作区' })}
-            items={folders.map(({ path, label }) => ({ id: path, label }))}
-            chosen={cwd}
-            onChoose={choose}
-          />
+          <Chooser label={say({ en: 'Workspace', zh: '工作区' })} items={folders} chosen={cwd} onChoose={choose} />
         )}
       </div>
       <textarea

@@ -1,27 +1,12 @@
 // The text of `/gates`. The web folds it to its first hundred characters, so the answer comes first.
 import { counted, oneLine, type Language, type Words } from '../../text.ts'
 import { located } from '../config/problem.ts'
-import type { Deed } from '../decisions/log.ts'
+import { DEEDS, type Deed } from '../decisions/log.ts'
 import type { Pass } from '../decisions/passes.ts'
 import { forLog } from '../../mask.ts'
 import type { GateCommand } from '../gate.ts'
 import type { ShownDecision, TestResult } from './control.ts'
 import type { GateStatus, Status } from './status.ts'
-
-const DEEDS_IN_CHINESE: Record<Deed | 'watched', string> = {
-  refused: '拒绝',
-  approved: '批准',
-  rejected: '被你拒绝',
-  cancelled: '取消',
-  asked: '询问',
-  confined: '留在沙箱内',
-  narrowed: '收窄',
-  queued: '排队',
-  passed: '放行',
-  copied: '留存副本',
-  failed: '失败',
-  watched: '仅观察',
-}
 
 const STATES: Record<GateStatus['state'], Words> = {
   on: { en: 'on', zh: '已启用' },
@@ -139,7 +124,7 @@ export class Wording {
   }
 
   #deed(deed: Deed): string {
-    return this.#either(deed, DEEDS_IN_CHINESE[deed])
+    return this.#either(deed, DEEDS[deed])
   }
 
   #either(en: string, zh: string): string {

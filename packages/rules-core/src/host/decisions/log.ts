@@ -5,19 +5,23 @@ import type { Mode } from '../../modes.ts'
 import { messageOf } from '../../text.ts'
 import type { Cause } from '../gate.ts'
 
-/** What was done about a call. */
-export type Deed =
-  | 'refused'
-  | 'approved'
-  | 'rejected'
-  | 'cancelled'
-  | 'asked'
-  | 'confined'
-  | 'narrowed'
-  | 'queued'
-  | 'passed'
-  | 'copied'
-  | 'failed'
+/** What can be done about a call, each with its name in Chinese. `watched` is only ever counted. */
+export const DEEDS = {
+  refused: '拒绝',
+  approved: '批准',
+  rejected: '被你拒绝',
+  cancelled: '取消',
+  asked: '询问',
+  confined: '留在沙箱内',
+  narrowed: '收窄',
+  queued: '排队',
+  passed: '放行',
+  copied: '留存副本',
+  failed: '失败',
+  watched: '仅观察',
+} as const
+
+export type Deed = Exclude<keyof typeof DEEDS, 'watched'>
 
 export interface LoggedFinding extends Cause {
   readonly gate: string

@@ -94,13 +94,6 @@ export interface ApprovalRequest {
   signal?: AbortSignal
 }
 
-interface Route {
-  path: string
-  methods: string[]
-  requestBody: 'buffered'
-  fetch(request: Request): Promise<Response>
-}
-
 /** What an `agent/pre-step` listener returns: whether the step goes ahead, and the messages that it starts with. */
 export interface StepDecision {
   kind: string
@@ -142,7 +135,7 @@ export interface Services {
   ptcRuntime: { language?: string; sandboxMode?: Mode }
   profileContext: { overlayPaths?: string[] }
   configEditor: { entries(): LoaderEntry[]; edit(entry: LoaderEntry, change: (current: Json) => Json): Promise<void> }
-  connection: { fetch: { register(route: Route): () => unknown } }
+  connection: { fetch: { register(route: Json): () => unknown } }
   workspaceRegistry: { list(): { path: string }[] }
 }
 
