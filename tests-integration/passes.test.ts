@@ -110,6 +110,8 @@ describe('a pass', () => {
   test('for the session offers no config line that masking has changed', async () => {
     const session = await open([askForTouch])
     await session.run(bash('touch password=hunter2'))
+    // It was approved, and so has had its one run.
+    expect(await session.command(`/gates allow ${await latestId(session)}`)).toContain('No pass')
     const reply = await session.command(`/gates allow ${await latestId(session)} session`)
     expect(reply).toContain('allowed for this session')
     expect(reply).not.toMatch(/hunter2|allow: /)

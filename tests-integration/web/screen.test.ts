@@ -407,6 +407,6 @@ onlyOn('rc8', 'only 0.1.0-rc.8 has no place for the module').test('the module lo
     .waitFor()
   expect(requests.filter((url) => url.includes('dsh-gates'))).toEqual([expect.stringContaining('client.js')])
   expect([file.made, await banner.count(), errors]).toEqual([false, 0, []])
-  const status = await page.evaluate(async () => (await fetch('api/dsh-gates.overview', { method: 'POST' })).ok)
+  const status = await page.evaluate(async () => (await fetch('api/dsh-gates.status', { method: 'POST' })).ok)
   expect(status).toBe(false)
 })

@@ -104,6 +104,7 @@ export async function newerHost(...without: string[]) {
       agent,
       definition: find(name, agent),
     }
+    using _ended = { [Symbol.dispose]: () => root.emit('tools/result', exec) }
     const decision = await root.waterfall('tools/pre-execute', exec, async () => ({ kind: 'allow' }))
     const refusal = decision.reason ?? [...guards].map((guard) => guard(exec)).find(Boolean)
     if (refusal) return refusal

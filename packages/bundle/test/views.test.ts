@@ -1,6 +1,6 @@
 import type { ShownDecision, Status } from '@dsh-gates/rules-core/host/web'
 import { expect, test } from 'vitest'
-import { decisionView, noticesOf } from '../src/screen/views.ts'
+import { noticesOf } from '../src/screen/views.ts'
 
 const STATUS: Status = { since: '2027-01-01T10:00:00.000Z', waiting: 0, problems: [], gates: [] }
 const finding = { gate: 'command-denylist', rule: 'config/deny', reason: 'It is denied.' }
@@ -15,7 +15,7 @@ const REFUSAL: ShownDecision = {
   tool: 'bash',
   subject: 'npm publish',
   findings: [finding],
-  passable: true,
+  scopes: ['once', 'session'],
   allowed: undefined,
 }
 
@@ -32,10 +32,10 @@ test.each<[string, Partial<ShownDecision>[], string[]]>([
   ['a call that was refused twice', [{ id: 2 }, {}], ['refused']],
   [
     'a refusal with no pass',
-    [{ passable: false, findings: [{ ...finding, display: { en: 'No.', zh: '不行。' } }] }],
+    [{ scopes: [], findings: [{ ...finding, display: { en: 'No.', zh: '不行。' } }] }],
     ['refused'],
   ],
-  ['a refusal that only corrects the model', [{ passable: false }], []],
+  ['a refusal that only corrects the model', [{ scopes: [] }], []],
   ['a refusal before the last message', [{ time: '2027-01-01T09:00:00.000Z' }], []],
   ['a gate that only watches', [{ enforced: false }], []],
   ['a refusal with an open pass', [{ allowed: 'once' }], []],
@@ -52,8 +52,4 @@ test.each<[string, Partial<ShownDecision>[], string[]]>([
   ],
 ])('the banner after %s', (_, decisions, kinds) => {
   expect(kindsOf(...decisions)).toEqual(kinds)
-})
-
-test('a call that was approved can only be allowed for the session', () => {
-  expect(decisionView({ ...REFUSAL, action: 'approved' }).scopes).toEqual(['session'])
 })

@@ -57,8 +57,8 @@ function PageLink({ place, label, quiet }: { place: Place; label: Words; quiet?:
 }
 
 function Buttons({ notice, action }: { notice: Notice; action: Action }): ReactNode {
-  if (notice.kind === 'refused' && notice.passable)
-    return <AllowButtons action={action} id={notice.id} scopes={['once', 'session']} />
+  if (notice.kind === 'refused' && notice.decision.scopes.length > 0)
+    return <AllowButtons action={action} decision={notice.decision} />
   if (notice.kind === 'copy')
     return <ActionButton action={action} label={UNDO} work={() => ask('restore', { id: notice.copy })} />
   if (notice.kind === 'problem')
@@ -90,7 +90,9 @@ function Notices({ sessionId, notices }: { sessionId: string; notices: Notice[] 
             buttons={<Buttons notice={notice} action={action} />}
             onDismiss={() => dismissal.run(() => ask('dismiss', { sessionId, key: notice.key }))}
           >
-            {notice.kind === 'refused' && <Heading title={{ en: 'Refused', zh: '已拒绝' }} code={notice.subject} />}
+            {notice.kind === 'refused' && (
+              <Heading title={{ en: 'Refused', zh: '已拒绝' }} code={notice.decision.subject} />
+            )}
             {notice.kind === 'problem' && <Heading title={NOT_IN_FORCE} code={notice.place} />}
             {notice.says.map((words, index) => (
               <p key={index}>{say(words)}</p>

@@ -1,7 +1,7 @@
 // Small pieces that the banner and the page share.
 import { Button, IconChevronDownOutlineRegular, Menu } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useEffect, useState, type ReactNode } from 'react'
-import type { FindingView, Scope, Words } from '../screen/api.ts'
+import type { LoggedFinding, ShownDecision, Words } from '../screen/api.ts'
 import { ask, type Action, type Asked, type Outcome } from './host.ts'
 import { useLanguage, useSay } from './shell.tsx'
 
@@ -35,8 +35,8 @@ const ALLOW = {
   session: { en: 'Allow for this session', zh: '本会话内允许' },
 }
 
-export function AllowButtons(props: { action: Action; id: number; scopes: readonly Scope[] }): ReactNode {
-  const { action, id, scopes } = props
+export function AllowButtons({ action, decision }: { action: Action; decision: ShownDecision }): ReactNode {
+  const { id, scopes } = decision
   return scopes.map((scope) => (
     <ActionButton key={scope} action={action} label={ALLOW[scope]} work={() => ask('allow', { id, scope })} />
   ))
@@ -76,11 +76,13 @@ export function Failure({ of: { error } }: { of: Asked<unknown> }): ReactNode {
   return <Said outcome={error && { failed: true, says: error }} />
 }
 
-export function Findings({ findings }: { findings: readonly FindingView[] }): ReactNode {
+export function Findings({ findings }: { findings: readonly LoggedFinding[] }): ReactNode {
   const say = useSay()
-  return findings.map(({ rule, says }, index) => (
+  // An id with a pack, such as git/clean, explains itself.
+  return findings.map(({ gate, rule, reason, display }, index) => (
     <p key={index} className="gates-text">
-      {say(says)} <code className="gates-rule">{rule}</code>
+      {display ? say(display) : reason}{' '}
+      <code className="gates-rule">{rule.includes('/') ? rule : `${gate}: ${rule}`}</code>
     </p>
   ))
 }

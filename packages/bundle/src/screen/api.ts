@@ -1,59 +1,16 @@
 // What the browser may ask of the host, and the plain JSON that it gets back. Both sides are typed by this file.
-import type { Words } from '../../../rules-core/src/text.ts'
+import type { Words } from '@dsh-gates/rules-core'
+import type { LoggedFinding, PassScope, ShownDecision, Status, TestResult } from '@dsh-gates/rules-core/host/web'
 
-export type { Words }
-
-export type Scope = 'once' | 'session'
+export type { LoggedFinding, PassScope, ShownDecision, Status, Words }
 
 /** One thing that the banner has to say. */
 export type Notice = { readonly key: string; readonly says: readonly Words[] } & (
-  | {
-      readonly kind: 'refused'
-      readonly gate: string
-      readonly id: number
-      readonly subject: string
-      readonly passable: boolean
-    }
+  | { readonly kind: 'refused'; readonly gate: string; readonly decision: ShownDecision }
   | { readonly kind: 'copy'; readonly copy: string }
   | { readonly kind: 'limit'; readonly gate: string }
   | { readonly kind: 'problem'; readonly place: string }
 )
-
-export interface GateView {
-  readonly name: string
-  readonly title: Words
-  readonly state: 'on' | 'watching' | 'refusing' | 'off'
-  readonly warnings: readonly string[]
-}
-
-export interface Overview {
-  readonly gates: readonly GateView[]
-  readonly ruleFiles: readonly string[]
-  readonly problems: readonly { readonly place: string; readonly says: Words }[]
-}
-
-export interface FindingView {
-  readonly rule: string
-  readonly says: Words
-  /** The config line that would always let the call through. */
-  readonly exemption?: string | undefined
-}
-
-export interface DecisionView {
-  readonly id: number
-  readonly time: string
-  readonly action: string
-  readonly enforced: boolean
-  readonly workspace: string
-  readonly subject: string
-  readonly findings: readonly FindingView[]
-  /** The passes that it can be given. */
-  readonly scopes: readonly Scope[]
-  /** The pass that is open for it. */
-  readonly pass?: Scope | undefined
-  /** The safety copy that it made. */
-  readonly copy?: string | undefined
-}
 
 export interface CopyView {
   readonly id: string
@@ -66,11 +23,6 @@ export interface CopyView {
   /** The branches and stashes that it can bring back. */
   readonly dropped: readonly Words[]
   readonly restored: boolean
-}
-
-interface Trial {
-  readonly action: 'allow' | 'ask' | 'deny'
-  readonly findings: readonly FindingView[]
 }
 
 /** One setting, as text. Empty text leaves it unset. */
@@ -109,14 +61,14 @@ export interface Api {
   /** `turn` changes with each message from the person. */
   notices(request: { sessionId: string }): { turn: string; notices: Notice[] }
   dismiss(request: { sessionId: string; key: string }): void
-  overview(request: object): Overview
-  decisions(request: object): DecisionView[]
-  allow(request: { id: number; scope: Scope }): Words
+  status(request: object): Status
+  decisions(request: object): ShownDecision[]
+  allow(request: { id: number; scope: PassScope }): Words
   withdraw(request: { id: number }): Words
   copies(request: object): CopyView[]
   restore(request: { id: string }): Words
   folders(request: object): { id: string; label: string }[]
-  test(request: { command: string; cwd?: string | undefined }): Trial
+  test(request: { command: string; cwd?: string | undefined }): TestResult
   form(request: { gate: string }): Form
   save(request: { gate: string; edits: Record<string, string> }): { mistake: Mistake | undefined }
 }

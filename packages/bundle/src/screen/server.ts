@@ -12,7 +12,7 @@ import {
 } from '@dsh-gates/rules-core/host/web'
 import type { Answer, Api, Request } from './api.ts'
 import { formOf, save } from './settings.ts'
-import { copyView, decisionView, findingView, shownPath, noticesOf, overviewOf } from './views.ts'
+import { copyView, decisionView, noticesOf, shownPath, statusView } from './views.ts'
 
 type Handlers = {
   [Name in keyof Api]: (request: Request<Name>, signal: AbortSignal) => Answer<Name> | Promise<Answer<Name>>
@@ -32,9 +32,9 @@ export function start(context: object): void {
   const savedAt = new Map<string, string>()
 
   /** The person has done what the banner offered: undone it, or changed the settings that caused it. */
-  function isSettled({ copy, passable, time, findings }: ShownDecision): boolean {
+  function isSettled({ copy, scopes, time, findings }: ShownDecision): boolean {
     if (copy) return restored.has(copy.id)
-    return !passable && findings.some(({ gate }) => time < (savedAt.get(gate) ?? ''))
+    return scopes.length === 0 && findings.some(({ gate }) => time < (savedAt.get(gate) ?? ''))
   }
 
   const handlers: Handlers = {
@@ -50,7 +50,7 @@ export function start(context: object): void {
       dismissed.set(sessionId, [...(dismissed.get(sessionId) ?? []), key])
       changed()
     },
-    overview: () => overviewOf(control().status()),
+    status: () => statusView(control().status()),
     decisions: () =>
       control()
         .decisions()
@@ -66,11 +66,7 @@ export function start(context: object): void {
       return { en: lines.map(({ en }) => en).join('\n'), zh: lines.map(({ zh }) => zh).join('\n') }
     },
     folders: () => workspacesOf(ctx).map((path) => ({ id: path, label: shownPath(path) })),
-    async test({ command, cwd }) {
-      const { findings } = await control().test(command, { cwd })
-      const action = findings.find(({ enforced }) => enforced)?.action ?? 'allow'
-      return { action, findings: findings.map(findingView) }
-    },
+    test: ({ command, cwd }) => control().test(command, { cwd }),
     form: ({ gate }) => formOf(ctx, gate),
     async save({ gate, edits }) {
       const time = new Date().toISOString()

@@ -4,10 +4,8 @@ import type { Copy } from '@dsh-gates/command-denylist/undo/index'
 import { shortPath } from '@dsh-gates/command-denylist/undo/words'
 import { oneLine } from '@dsh-gates/rules-core'
 import type { ConfigProblem } from '@dsh-gates/rules-core/host'
-import type { LoggedFinding, ShownDecision, Status } from '@dsh-gates/rules-core/host/web'
 import { fromHome, inBoth } from '@dsh-gates/rules-core/internal'
-import type { CopyView, DecisionView, FindingView, Notice, Overview, Scope } from './api.ts'
-import { rankOf, titleOf } from './titles.ts'
+import type { CopyView, Notice, ShownDecision, Status } from './api.ts'
 
 const FILES_SHOWN = 50
 
@@ -16,45 +14,20 @@ export const shownPath = (path: string): string => oneLine(fromHome(path, homedi
 export const placeOf = ({ file, line }: Pick<ConfigProblem, 'file' | 'line'>): string =>
   line === undefined ? shownPath(file) : `${shownPath(file)}:${line}`
 
-const subjectOf = ({ tool, subject }: ShownDecision): string =>
-  tool === 'bash' || tool === 'pwsh' ? subject : `${tool} ${subject}`
-
-export function findingView({ gate, rule, reason, display, exemption }: LoggedFinding): FindingView {
-  // An id with a pack, such as git/clean, explains itself.
+export function statusView({ gates, problems, ...rest }: Status): Status {
   return {
-    rule: rule.includes('/') ? rule : `${gate}: ${rule}`,
-    says: display ?? inBoth(reason),
-    exemption,
+    ...rest,
+    // The page has no use for the settings in force, and a `!!js` value may have put a secret among them.
+    gates: gates.map((gate) => ({ ...gate, settings: {}, rules: [], ruleFiles: gate.ruleFiles.map(shownPath) })),
+    problems: problems.map((problem) => ({ ...problem, file: placeOf(problem) })),
   }
 }
 
-export function overviewOf({ gates, problems }: Status): Overview {
-  return {
-    gates: gates
-      .map(({ name, state, warnings }) => ({ name, title: titleOf(name), state, warnings }))
-      .sort((a, b) => rankOf(a.name) - rankOf(b.name)),
-    ruleFiles: gates.flatMap(({ ruleFiles }) => ruleFiles.map(shownPath)),
-    problems: problems.map((problem) => ({ place: placeOf(problem), says: problem.display })),
-  }
-}
-
-export function decisionView(decision: ShownDecision): DecisionView {
-  const { id, time, action, enforced, passable } = decision
-  // A call that was approved has had its one run.
-  const scopes: Scope[] = action === 'approved' ? ['session'] : ['once', 'session']
-  return {
-    id,
-    time,
-    action,
-    enforced,
-    workspace: shownPath(decision.workspace),
-    // A narrowing is about no call, and its finding names the modes.
-    subject: action === 'narrowed' ? '' : subjectOf(decision),
-    findings: decision.findings.map(findingView),
-    scopes: passable ? scopes : [],
-    pass: decision.allowed,
-    copy: decision.copy?.id,
-  }
+export function decisionView(decision: ShownDecision): ShownDecision {
+  const { action, tool, subject, workspace } = decision
+  const call = tool === 'bash' || tool === 'pwsh' ? subject : `${tool} ${subject}`
+  // A narrowing is about no call, and its finding names the modes.
+  return { ...decision, workspace: shownPath(workspace), subject: action === 'narrowed' ? '' : call }
 }
 
 export function copyView({ id, time, restored, workspace, subject, files, commands }: Copy): CopyView {
@@ -75,7 +48,7 @@ export function copyView({ id, time, restored, workspace, subject, files, comman
 
 function noticeOf(decision: ShownDecision): Notice | undefined {
   const { id, action, tool, copy, findings } = decision
-  const says = findings.map((finding) => findingView(finding).says)
+  const says = findings.map(({ display, reason }) => display ?? inBoth(reason))
   const gate = findings[0]?.gate ?? ''
   const key = `decision ${id}`
   if (copy) return copy.own ? undefined : { kind: 'copy', key, says, copy: copy.id }
@@ -84,8 +57,8 @@ function noticeOf(decision: ShownDecision): Notice | undefined {
   if (action !== 'refused' || decision.allowed) return undefined
   if (tool === '/permission') return { kind: 'limit', key, says, gate }
   // With no words for a person and no pass, a refusal only corrects the model's mistake.
-  if (!decision.passable && !findings.some(({ display }) => display)) return undefined
-  return { kind: 'refused', key, says, gate, id, subject: subjectOf(decision), passable: decision.passable }
+  if (decision.scopes.length === 0 && !findings.some(({ display }) => display)) return undefined
+  return { kind: 'refused', key, says, gate, decision: decisionView(decision) }
 }
 
 /** What still needs the person, of all that has happened since their last message. `decisions` are newest first. */

@@ -1,4 +1,5 @@
 import { tmpdir } from 'node:os'
+import { cached } from '../cached.ts'
 import { isWider, narrowest, widerModes, type Mode } from '../modes.ts'
 import type { Terminal } from '../internal/index.ts'
 import type { Language, Words } from '../text.ts'
@@ -32,6 +33,8 @@ export class LiveSession implements Session {
   readonly notices: Set<string> = new Set()
   /** Lines for its person that the chat has yet to show. */
   unshown: readonly (Words & { readonly atOnce: boolean })[] = []
+  /** What its person has been told of subagents since they last wrote. */
+  readonly told: Set<string> = new Set()
   /** What a bare `/gates allow` takes: the id of the last stopped call, or the last call that failed. */
   lastStop: number | { readonly tool: string; readonly subject: string; readonly retry: Retry } | 'none' | undefined
   /** `lastStop` as it was at the person's last message. It ends when the agent goes on to other work. */
@@ -43,12 +46,9 @@ export class LiveSession implements Session {
   /** What DSH last said of its folders. DSH is slow to say, and they change only with an event of the session. */
   folders: { policy?: SandboxPolicy | undefined; current?: string | undefined } = {}
   readonly #hub: Hub
-  readonly #folder: string | undefined
   #parent: LiveSession | undefined
 
-  /** `folder` is the workspace of one that stands for no session of DSH's. */
-  constructor(hub: Hub, raw: DshSession | undefined, folder?: string) {
-    this.#folder = folder
+  constructor(hub: Hub, raw: DshSession | undefined) {
     this.#hub = hub
     this.raw = raw
     this.id = raw?.id ?? ''
@@ -113,7 +113,7 @@ export class LiveSession implements Session {
   }
 
   get workspace(): string {
-    return this.#folder ?? this.#roots?.workspaceRoot ?? this.raw?.header.cwd ?? process.cwd()
+    return this.#roots?.workspaceRoot ?? this.raw?.header.cwd ?? process.cwd()
   }
 
   get extraFolders(): string[] {
@@ -160,10 +160,8 @@ export class LiveSession implements Session {
   }
 }
 
-export function sessionOf(hub: Hub, raw: DshSession | undefined, folder?: string): LiveSession {
-  const session = (raw && hub.sessions.get(raw)) ?? new LiveSession(hub, raw, folder)
-  if (raw) hub.sessions.set(raw, session)
-  return session
+export function sessionOf(hub: Hub, raw: DshSession | undefined): LiveSession {
+  return raw ? cached(hub.sessions, raw, () => new LiveSession(hub, raw)) : new LiveSession(hub, raw)
 }
 
 const PLAIN_EVENTS = new Map<string, SessionEvent>([
@@ -194,6 +192,7 @@ function notePerson(hub: Hub, session: LiveSession, { data }: DshEvent): void {
   // A pass sends a message in the person's name, which says nothing of what they have seen or of how they write.
   if (hub.ownMessages.delete(data.id)) return
   const text = (Array.isArray(data.content) ? data.content : []).map((block) => asRecord(block).text).join('')
+  session.told.clear()
   session.spoke = { time: new Date().toISOString(), language: languageOf(text) ?? session.spoke?.language ?? 'en' }
   hub.changed()
 }

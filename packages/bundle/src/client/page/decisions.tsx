@@ -1,6 +1,6 @@
 import { Tag, type Tone } from '@deepseek-ai/dsh-client-ui-primitives'
 import type { ReactNode } from 'react'
-import type { DecisionView, Words } from '../../screen/api.ts'
+import type { ShownDecision, Words } from '../../screen/api.ts'
 import { ask, useAction, useAnswer } from '../host.ts'
 import { ActionButton, AllowButtons, Findings, Said, UNDO, WhenAndWhere } from '../parts.tsx'
 import { useSay } from '../shell.tsx'
@@ -25,10 +25,10 @@ const PASSES = {
   session: { en: 'Allowed for the session', zh: '已在该会话内允许' },
 }
 
-function Decision({ decision }: { decision: DecisionView }): ReactNode {
+function Decision({ decision }: { decision: ShownDecision }): ReactNode {
   const say = useSay()
   const action = useAction()
-  const { id, pass, copy, findings } = decision
+  const { id, allowed: pass, copy, findings } = decision
   const { tone, ...words } = ACTIONS[decision.action] ?? { tone: 'neutral', en: decision.action, zh: decision.action }
   const exemptions = [...new Set(findings.flatMap(({ exemption }) => exemption ?? []))]
   return (
@@ -57,9 +57,9 @@ function Decision({ decision }: { decision: DecisionView }): ReactNode {
         {pass ? (
           <ActionButton action={action} label={{ en: 'Withdraw', zh: '撤回' }} work={() => ask('withdraw', { id })} />
         ) : (
-          <AllowButtons action={action} id={id} scopes={decision.scopes} />
+          <AllowButtons action={action} decision={decision} />
         )}
-        {copy && <ActionButton action={action} label={UNDO} work={() => ask('restore', { id: copy })} />}
+        {copy && <ActionButton action={action} label={UNDO} work={() => ask('restore', { id: copy.id })} />}
       </div>
     </>
   )

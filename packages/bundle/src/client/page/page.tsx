@@ -1,7 +1,7 @@
 // The bundle's page under Plugins: the state of each gate, then one tab for each job.
 import { SegmentedTabs, StateDot } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useState, type ReactNode } from 'react'
-import type { GateView, Overview, Words } from '../../screen/api.ts'
+import type { Status, Words } from '../../screen/api.ts'
 import { useAnswer } from '../host.ts'
 import { Failure, Fold, Heading, NOT_IN_FORCE } from '../parts.tsx'
 import { useSay, type Place } from '../shell.tsx'
@@ -9,6 +9,7 @@ import { Copies } from './copies.tsx'
 import { Decisions } from './decisions.tsx'
 import { Settings } from './settings.tsx'
 import { Tester } from './tester.tsx'
+import { rankOf, titleOf } from './titles.ts'
 
 const TABS: Record<string, Words> = {
   decisions: { en: 'Recent', zh: '最近' },
@@ -24,12 +25,12 @@ const STATES = {
   off: { dot: 'idle', en: 'Off', zh: '已关闭' },
 } as const
 
-function GateState({ gate: { title, state } }: { gate: GateView }): ReactNode {
+function GateState({ name, state }: Status['gates'][number]): ReactNode {
   const say = useSay()
   const { dot, ...words } = STATES[state]
   return (
     <li>
-      <span className="gates-title">{say(title)}</span>
+      <span className="gates-title">{say(titleOf(name))}</span>
       <span className="gates-state">
         <StateDot state={dot} />
         {say(words)}
@@ -38,24 +39,25 @@ function GateState({ gate: { title, state } }: { gate: GateView }): ReactNode {
   )
 }
 
-function Summary({ overview: { gates, problems, ruleFiles } }: { overview: Overview }): ReactNode {
+function Summary({ gates, problems }: Pick<Status, 'gates' | 'problems'>): ReactNode {
   const say = useSay()
-  const warnings = gates.flatMap(({ title, warnings }) => warnings.map((warning) => `${say(title)}: ${warning}`))
+  const warnings = gates.flatMap(({ name, warnings }) => warnings.map((warning) => `${say(titleOf(name))}: ${warning}`))
+  const ruleFiles = gates.flatMap((gate) => gate.ruleFiles)
   return (
     <>
       {problems.length > 0 && (
         <div className="gates-callout" role="alert">
-          {problems.map(({ place, says }, index) => (
+          {problems.map(({ file, display }, index) => (
             <div key={index}>
-              <Heading title={NOT_IN_FORCE} code={place} />
-              <p>{say(says)}</p>
+              <Heading title={NOT_IN_FORCE} code={file} />
+              <p>{say(display)}</p>
             </div>
           ))}
         </div>
       )}
       <ul className="gates-states">
         {gates.map((gate) => (
-          <GateState key={gate.name} gate={gate} />
+          <GateState key={gate.name} {...gate} />
         ))}
       </ul>
       {ruleFiles.length > 0 && (
@@ -80,7 +82,8 @@ function Summary({ overview: { gates, problems, ruleFiles } }: { overview: Overv
 export function Page({ place }: { place: Place | undefined }): ReactNode {
   const say = useSay()
   const [{ tab, gate }, setPlace] = useState<Place>(place ?? { tab: 'decisions' })
-  const overview = useAnswer('overview', {})
+  const status = useAnswer('status', {})
+  const gates = status.answer?.gates.toSorted((a, b) => rankOf(a.name) - rankOf(b.name)) ?? []
   const items = Object.entries(TABS).map(([value, label]) => ({
     value,
     label: say(label),
@@ -90,8 +93,8 @@ export function Page({ place }: { place: Place | undefined }): ReactNode {
   return (
     <div className="gates-page">
       {/* A list reports its own failure. */}
-      {(tab === 'test' || tab === 'settings') && <Failure of={overview} />}
-      {overview.answer && <Summary overview={overview.answer} />}
+      {(tab === 'test' || tab === 'settings') && <Failure of={status} />}
+      {status.answer && <Summary gates={gates} problems={status.answer.problems} />}
       <SegmentedTabs
         className="gates-tabs"
         label={say({ en: 'Gates', zh: '安全关卡' })}
@@ -107,7 +110,9 @@ export function Page({ place }: { place: Place | undefined }): ReactNode {
           <Tester />
         </div>
         <div hidden={tab !== 'settings'}>
-          <Settings gates={overview.answer?.gates ?? []} unfolded={gate} />
+          {gates.map(({ name }) => (
+            <Settings key={name} gate={name} unfolded={name === gate} />
+          ))}
         </div>
       </div>
     </div>

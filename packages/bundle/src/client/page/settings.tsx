@@ -1,9 +1,10 @@
 import { Button, IconChevronDownOutlineRegular, Switch } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useEffect, useId, useState, type FormEvent, type ReactNode } from 'react'
-import type { Field, GateView, Mistake, Words } from '../../screen/api.ts'
+import type { Field, Mistake, Words } from '../../screen/api.ts'
 import { ask, useAction, useAnswer } from '../host.ts'
 import { Chooser, Failure, Said } from '../parts.tsx'
 import { useSay } from '../shell.tsx'
+import { titleOf } from './titles.ts'
 
 const SAVED = { en: 'Saved, and in force.', zh: '已保存并生效。' }
 const NOT_SAVED = { en: 'Nothing was saved. Correct the marked field.', zh: '未保存任何内容，请修改标出的字段。' }
@@ -127,20 +128,16 @@ function GateForm({ gate }: { gate: string }): ReactNode {
   )
 }
 
-function GateSettings({ gate, unfolded }: { gate: GateView; unfolded: boolean }): ReactNode {
+export function Settings({ gate, unfolded }: { gate: string; unfolded: boolean }): ReactNode {
   // A form is fetched when it is first unfolded, and then keeps its edits.
   const [wanted, setWanted] = useState(unfolded)
   return (
     <details className="gates-gate" open={unfolded} onToggle={() => setWanted(true)}>
       <summary>
-        {useSay()(gate.title)}
+        {useSay()(titleOf(gate))}
         <IconChevronDownOutlineRegular size={14} className="gates-chevron" />
       </summary>
-      {wanted && <GateForm gate={gate.name} />}
+      {wanted && <GateForm gate={gate} />}
     </details>
   )
-}
-
-export function Settings({ gates, unfolded }: { gates: readonly GateView[]; unfolded: string | undefined }): ReactNode {
-  return gates.map((gate) => <GateSettings key={gate.name} gate={gate} unfolded={gate.name === unfolded} />)
 }

@@ -17,7 +17,7 @@ function Verdict(request: { command: string; cwd: string | undefined }): ReactNo
   const say = useSay()
   const trial = useAnswer('test', request)
   if (!trial.answer || trial.error) return <Failure of={trial} />
-  const { tone, ...words } = VERDICTS[trial.answer.action]
+  const { tone, ...words } = VERDICTS[trial.answer.findings.find(({ enforced }) => enforced)?.action ?? 'allow']
   return (
     <>
       <Tag tone={tone}>{say(words)}</Tag>

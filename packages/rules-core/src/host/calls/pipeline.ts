@@ -1,4 +1,5 @@
 // Joins each call's passage to the stages of DSH's tool pipeline.
+import { cached } from '../../cached.ts'
 import { isMode, modeName } from '../../modes.ts'
 import { messageOf } from '../../text.ts'
 import { wrap, type ApprovalOutcome, type ApprovalRequest, type DshContext } from '../dsh/types.ts'
@@ -13,17 +14,11 @@ type PreDecision = Pick<ApprovalRequest, 'reason' | 'displayReason'> & { kind: s
 const ESCALATION = /^escalate sandbox to (\S+): (.*)/s
 
 function install(ctx: DshContext, hub: Hub): void {
-  const passages = new WeakMap<symbol, Passage>()
-  /** A prompt names its call only by agent and call id. */
-  const underWay = new WeakMap<object, Map<string, Passage>>()
+  /** The calls that are under way, by token. */
+  const passages = new Map<symbol, Passage>()
   const ownRequests = new WeakSet<ApprovalRequest>()
 
-  function passageOf(exec: Execution): Passage {
-    const passage = passages.get(exec.token) ?? new Passage(hub, exec)
-    passages.set(exec.token, passage)
-    if (exec.agent) underWay.set(exec.agent, (underWay.get(exec.agent) ?? new Map()).set(exec.callId, passage))
-    return passage
-  }
+  const passageOf = (exec: Execution): Passage => cached(passages, exec.token, () => new Passage(hub, exec))
 
   const ask: Ask = (request) => {
     ownRequests.add(request)
@@ -72,8 +67,10 @@ function install(ctx: DshContext, hub: Hub): void {
 
   /** A prompt that is not ours: another plugin's before the guard, or DSH's for wider access after it. */
   async function onPrompt(show: Ask, request: ApprovalRequest): Promise<ApprovalOutcome> {
-    const passage = ownRequests.has(request) ? undefined : underWay.get(request.agent)?.get(request.callId ?? '')
-    if (!passage) return show(request)
+    const passage = [...passages.values()].findLast(
+      ({ exec }) => exec.agent === request.agent && exec.callId === request.callId,
+    )
+    if (!passage || ownRequests.has(request)) return show(request)
     const [, mode, justification = ''] = ESCALATION.exec(request.reason ?? '') ?? []
     if (passage.admitted) return mode ? onEscalation(passage, show, request, mode, justification) : show(request)
     const answer = await show(request)
@@ -129,9 +126,7 @@ function install(ctx: DshContext, hub: Hub): void {
   ctx.on('tools/pre-execute', beforePrompt, { prepend: true })
   ctx.on('tools/execute', aroundTool, { prepend: true })
   ctx.on('tools/post-execute', afterRun, { prepend: true })
-  ctx.on('tools/result', (exec: Execution) => {
-    if (exec.agent) underWay.get(exec.agent)?.delete(exec.callId)
-  })
+  ctx.on('tools/result', (exec: Execution) => void passages.delete(exec.token))
   ctx.on('agent/pre-step', rewordJobNotices(hub))
   if (ctx.get('tools')!.guard?.(guard)) hub.provide(ctx, 'guard')
   ctx.inject(['approval'], (inner) => void wrap(inner, inner.get('approval')!, 'request', onPrompt))

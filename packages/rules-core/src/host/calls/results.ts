@@ -46,7 +46,7 @@ export function settle(
   noteFailure(hub, passage, outcome, program)
 
   const canReword = isAccepted && !('value' in decision)
-  const notes = [...(canReword && !program ? call.session.takeNotices() : []), ...passage.notes]
+  const notes = [...(canReword && !call.nested ? call.session.takeNotices() : []), ...passage.notes]
   let instead: string | undefined
   for (const mounted of hub.gates) {
     const advise = () => mounted.gate.settle?.(call, outcome, confinements.get(mounted))

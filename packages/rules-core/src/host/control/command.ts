@@ -5,7 +5,7 @@ import type { Feature } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
 import { Control } from './control.ts'
 import { dueIn } from './notices.ts'
-import { Wording } from './wording.ts'
+import { helpLines, logLines, passesLines, statusLines, testLines, type Say } from './wording.ts'
 
 /** People quote a command here as they would for the CLI. */
 function unquoted(command: string): string {
@@ -14,34 +14,34 @@ function unquoted(command: string): string {
   return single ?? double?.replace(/\\(["\\$`])/g, '$1') ?? others.find(Boolean) ?? command
 }
 
-async function run(control: Control, wording: Wording, session: LiveSession, input: string): Promise<string[]> {
+async function run(control: Control, say: Say, session: LiveSession, input: string): Promise<string[]> {
   const [, verb = '', rest = ''] = /^\s*(\S*)\s*(.*)$/s.exec(input.trimEnd())!
   const [, id, scope] = /^(?:#?(\d+))?\s*(once|session)?$/.exec(rest) ?? []
   const gateCommand = control.commands().get(verb)
 
-  if (gateCommand) return (await gateCommand.run(rest, session)).map((line) => oneLine(wording.say(line)))
-  if (verb === 'test' && rest) return wording.test(await control.test(unquoted(rest), { sessionId: session.id }))
-  if (verb === 'withdraw' && id) return [wording.say(control.withdraw(Number(id), session.id))]
+  if (gateCommand) return (await gateCommand.run(rest, session)).map((line) => oneLine(say(line)))
+  if (verb === 'test' && rest) return testLines(say, await control.test(unquoted(rest), { sessionId: session.id }))
+  if (verb === 'withdraw' && id) return [say(control.withdraw(Number(id), session.id))]
   if (verb === 'allow' && (id || scope || !rest)) {
     const chosen = id ? Number(id) : control.lastStop(session.id)
     const granted = control.allow(chosen, scope === 'session' ? 'session' : 'once', session.id)
     const { tool, subject } = control.decisions(session.id).find((decision) => decision.id === chosen)!
-    return [wording.say(granted), `${tool} ${subject}`]
+    return [say(granted), `${tool} ${subject}`]
   }
-  const help = wording.help(control.commands().values())
+  const help = helpLines(say, control.commands().values())
   switch (rest ? undefined : verb) {
     case 'notice': {
       const due = dueIn(session)
       session.unshown = session.unshown.filter((notice) => !due.includes(notice))
-      return due.length > 0 ? due.map((words) => wording.say(words)) : wording.status(control.status(session.id))
+      return due.length > 0 ? due.map((words) => say(words)) : statusLines(say, control.status(session.id))
     }
     case '':
     case 'status':
-      return wording.status(control.status(session.id))
+      return statusLines(say, control.status(session.id))
     case 'log':
-      return wording.log(control.decisions(session.id), session.id)
+      return logLines(say, control.decisions(session.id), session.id)
     case 'passes':
-      return wording.passes(control.passes(session.id))
+      return passesLines(say, control.passes(session.id))
     case 'help':
       return help
     default:
@@ -60,11 +60,12 @@ export const command: Feature = {
       input: { hint: 'log | test <command> | allow [id] [session] | undo | help' },
       async handler({ agent, rawInput }: { agent: Agent; rawInput: string }) {
         const session = sessionOf(hub, agent.session)
-        const wording = new Wording(session.language)
+        const { language } = session
+        const say: Say = (words, zh) => (typeof words === 'string' ? { en: words, zh: zh ?? words } : words)[language]
         try {
-          return { kind: 'success', text: (await run(control, wording, session, rawInput)).join('\n') }
+          return { kind: 'success', text: (await run(control, say, session, rawInput)).join('\n') }
         } catch (error) {
-          return { kind: 'error', text: wording.say(wordsOf(error)) }
+          return { kind: 'error', text: say(wordsOf(error)) }
         }
       },
     })

@@ -10,8 +10,9 @@ import { sessionOf, type LiveSession } from '../sessions.ts'
 import { grantedWords, requestToRepeat } from './pass-words.ts'
 import { statusOf, type Status } from './status.ts'
 
-export interface ShownDecision extends Omit<Decision, 'retry'> {
-  readonly passable: boolean
+export interface ShownDecision extends Decision {
+  /** The passes that it can be given. */
+  readonly scopes: readonly PassScope[]
   /** The pass that is open for it. */
   readonly allowed: PassScope | undefined
 }
@@ -22,6 +23,10 @@ export interface TestResult {
   /** How the command was read. */
   readonly lines: readonly string[]
 }
+
+/** A call that was approved has had its one run. */
+const scopesOf = ({ retry, action }: Decision): PassScope[] =>
+  !retry ? [] : action === 'approved' ? ['session'] : ['once', 'session']
 
 export class Control {
   readonly #hub: Hub
@@ -44,11 +49,7 @@ export class Control {
     return this.#hub.log
       .all()
       .filter((decision) => root === undefined || decision.root === root)
-      .map(({ retry, ...decision }) => ({
-        ...decision,
-        passable: retry !== undefined,
-        allowed: scopes.get(decision.id),
-      }))
+      .map((decision) => ({ ...decision, scopes: scopesOf(decision), allowed: scopes.get(decision.id) }))
   }
 
   passes(sessionId?: string): Pass[] {
@@ -72,7 +73,7 @@ export class Control {
         zh: `无法放行 #${id}：只有修改 ${gates} 的配置才能解除。`,
       })
     }
-    if (!retry || (action === 'approved' && scope === 'once')) {
+    if (!retry || !scopesOf(decision).includes(scope)) {
       throw new WordedError({
         en: `No pass for #${id}: it stopped no call.`,
         zh: `无法放行 #${id}：它没有拦下任何调用。`,
@@ -93,8 +94,7 @@ export class Control {
   /** The id of the last stopped or failed call, from the log after a restart. A failed one gets its id now. */
   lastStop(sessionId: string): number {
     const session = this.#live(sessionId)?.root
-    const last =
-      session?.lastStop ?? this.decisions(sessionId).find((one) => one.passable && one.action !== 'approved')?.id
+    const last = session?.lastStop ?? this.decisions(sessionId).find(({ scopes }) => scopes.includes('once'))?.id
     if (typeof last === 'number') return last
     if (!session || !last || last === 'none') {
       throw new WordedError({
@@ -125,7 +125,8 @@ export class Control {
   ): Promise<TestResult> {
     const hub = this.#hub
     const live = this.#live(where.sessionId)
-    const session = live ?? sessionOf(hub, undefined, where.cwd)
+    const session = live ?? sessionOf(hub, undefined)
+    if (!live && where.cwd) session.folders.policy = { mode: session.mode, workspaceRoot: where.cwd }
     const request = { name: NATIVE_SHELL, arguments: { command, workdir: where.cwd }, agent: live?.agent }
     const examination = new Examination(hub, new ToolCall(hub, request, session))
     await examination.gather()

@@ -1,5 +1,4 @@
 // One launch on its way past the gates: judged, given a slot or made to wait, and judged again.
-import { cached } from '../../cached.ts'
 import type { Stop } from '../../verdict.ts'
 import { failure, findingsOf, type GateFinding } from '../calls/judge.ts'
 import { tellPerson } from '../control/notices.ts'
@@ -15,8 +14,8 @@ export interface Ticket {
   /** What the log calls it. */
   readonly subject: string
   readonly signal?: AbortSignal | undefined
-  /** Called once, if it has to wait. */
-  readonly onWait?: ((cause: GateCause) => void) | undefined
+  /** Called once, with the name of the limit, if it has to wait. */
+  readonly onWait?: ((limit: string) => void) | undefined
   /** Settles when DSH next frees a slot of its own. Without it, DSH's refusal stands. */
   readonly nextExit?: (() => Promise<void>) | undefined
 }
@@ -47,22 +46,10 @@ const CANCELLED = {
 
 export const isQueueing = ({ gate, enforce }: Mounted): boolean => enforce && gate.start !== undefined
 
-function orFailure<T>(hook: () => T): T | Stop {
-  try {
-    return hook()
-  } catch (error) {
-    return failure(error)
-  }
-}
-
-/** What each tree's person has been told since they last wrote. */
-const told = new WeakMap<object, Set<string>>()
-
 /** DSH shows no cause for a child that fails or is late. Where there is no chat, the model's reply has to do. */
 function tellOnce(hub: Hub, { root }: LiveSession, { display }: Cause, atOnce?: boolean): void {
-  const seen = cached(told, root.spoke ?? root, () => new Set())
-  if (!display || !root.hasCommands || seen.has(display.en)) return
-  seen.add(display.en)
+  if (!display || !root.hasCommands || root.told.has(display.en)) return
+  root.told.add(display.en)
   tellPerson(hub, root, display, atOnce)
 }
 
@@ -77,6 +64,14 @@ export function refuse(hub: Hub, stops: readonly GateFinding[], session: LiveSes
 
 function objections(mounted: Mounted, launch: Launch): GateFinding[] {
   return launch.forced ? [] : findingsOf(mounted, () => mounted.gate.mayStart?.(launch))
+}
+
+function slotFrom({ gate }: Mounted, launch: Launch): Stop | Slot | undefined {
+  try {
+    return gate.start?.(launch)
+  } catch (error) {
+    return failure(error)
+  }
 }
 
 /** Calls `go` once every gate lets the launch through. `go` takes over the slots, unless it throws. */
@@ -95,7 +90,7 @@ export async function whenAdmitted<T>(hub: Hub, ticket: Ticket, go: (release: Re
       parent.root.waiting++
       hub.record([cause], 'queued', topic)
       tellOnce(hub, parent, cause, true)
-      ticket.onWait?.(cause)
+      ticket.onWait?.(cause.rule)
     }
     const stop = await whileQueueing(hub, mounted.name, parent, over, signal)
     if (signal?.aborted) {
@@ -109,9 +104,8 @@ export async function whenAdmitted<T>(hub: Hub, ticket: Ticket, go: (release: Re
 
   /** Returns a promise only if the launch has to wait. */
   function claim(mounted: Mounted): Promise<void> | undefined {
-    const ask = (asked: Launch): Stop | Slot | undefined => orFailure(() => mounted.gate.start?.(asked))
     const stops = objections(mounted, launch)
-    const answer = stops.length === 0 ? ask(launch) : undefined
+    const answer = stops.length === 0 ? slotFrom(mounted, launch) : undefined
     const slot = answer && 'release' in answer ? answer : undefined
     refuse(hub, answer && 'action' in answer ? [{ ...answer, mounted }] : stops, parent, subject)
     if (mounted.enforce) {
@@ -121,7 +115,7 @@ export async function whenAdmitted<T>(hub: Hub, ticket: Ticket, go: (release: Re
     // A gate that only watches still has to count what runs.
     if (slot?.wait) hub.record([{ ...slot.wait, mounted }], 'queued', topic)
     slot?.release(false)
-    const counted = ask({ ...launch, forced: true })
+    const counted = slotFrom(mounted, { ...launch, forced: true })
     if (counted && 'release' in counted) slots.push(counted)
     return undefined
   }

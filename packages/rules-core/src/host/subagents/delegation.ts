@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { failedRun, interceptSubagents, makeRoomForPeople } from '../dsh/subagents.ts'
 import type { MessageRequest, Receipt, StartRequest } from '../dsh/subagents.ts'
 import type { DshContext } from '../dsh/types.ts'
-import type { Feature, GateCause, Hub } from '../hub.ts'
+import type { Feature, Hub } from '../hub.ts'
 import { sessionOf } from '../sessions.ts'
 import { isQueueing, SubagentRefusal, whenAdmitted, type Ticket } from './admission.ts'
 import { Background } from './background.ts'
@@ -53,9 +53,9 @@ function install(ctx: DshContext, hub: Hub): void {
 
     async function run(signal: AbortSignal, leaveCaller: (limit: string) => void): Promise<Receipt> {
       let isPromised = false
-      const onWait = ({ rule }: GateCause): void => {
+      const onWait = (limit: string): void => {
         isPromised = true
-        leaveCaller(rule)
+        leaveCaller(limit)
       }
       const ticket = { ...ticketFor(request), signal, onWait }
       const proceed = () => request.proceed({ signal, ...(isPromised && provider.inProcess && { childId }) })
@@ -91,13 +91,8 @@ function install(ctx: DshContext, hub: Hub): void {
       const proceed = () => request.proceed(signal)
       // A subagent's message may go up, down or across the tree. Whoever it wakes takes a slot at their first step.
       if (parent.depth > 0 || running.has(target)) return proceed()
-      const ticket: Ticket = {
-        launch: { kind: 'revived', parent },
-        subject: target,
-        signal,
-        onWait: ({ rule }) => leaveCaller(rule),
-        nextExit: running.nextExit,
-      }
+      const launch = { kind: 'revived', parent } as const
+      const ticket = { launch, subject: target, signal, onWait: leaveCaller, nextExit: running.nextExit }
       return whenAdmitted(hub, ticket, (release) => running.launch({ parent: sender, child: target }, release, proceed))
     }
 
