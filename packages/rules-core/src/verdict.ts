@@ -14,6 +14,8 @@ export interface Stop {
   readonly quotesCall?: boolean | undefined
   /** The line of this gate's config that would always let the call through, such as `allow: ['git clean -fd']`. */
   readonly exemption?: string | undefined
+  /** A pass for the session lifts each finding of this rule that has the same text here. Without it, only the same call's. */
+  readonly covers?: string | undefined
   /** No pass lifts it. */
   readonly firm?: boolean | undefined
   /** The rule is being tried out: the finding is logged, and stops nothing. */

@@ -2,7 +2,7 @@
 import type { Words } from '@dsh-gates/rules-core'
 import type { LoggedFinding, PassScope, ShownDecision, Status, TestResult } from '@dsh-gates/rules-core/host/web'
 
-export type { LoggedFinding, PassScope, ShownDecision, Status, Words }
+export type { LoggedFinding, ShownDecision, Status, Words }
 
 /** One thing that the banner has to say. */
 export type Notice = { readonly key: string; readonly says: readonly Words[] } & (

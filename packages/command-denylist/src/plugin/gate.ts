@@ -103,7 +103,9 @@ export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
       return confirmedByGit(judged, accessWith(signal)).then((confirmed) => factsOf(call, confirmed, signal))
     },
 
-    decide: (_call, { findings }) => findings,
+    // An `allow` line names the command, whatever stands around it. Another line may switch off a whole rule.
+    decide: (_call, { findings }) =>
+      findings.map((stop) => (stop.exemption?.startsWith('allow:') ? { ...stop, covers: stop.exemption } : stop)),
 
     before(call, facts, signal) {
       const tree = treeOf(call.session)

@@ -5,13 +5,13 @@ import type { Terminal } from '../internal/index.ts'
 import type { Language, Words } from '../text.ts'
 import { chosenLanguage, hasCommands, hasNoAnswerer, languageOf } from './dsh/audience.ts'
 import { hasProgramsOnly } from './dsh/programs.ts'
-import { currentModel, isScheduled, rootAgentOf } from './dsh/subagents.ts'
+import { extraFoldersIn, folderInUse, folderMovedTo, translate } from './dsh/sessions.ts'
+import { currentModel, rootAgentOf } from './dsh/subagents.ts'
 import { asRecord, modelNames, type Agent, type DshEvent, type DshSession, type SandboxPolicy } from './dsh/types.ts'
-import type { Call, Session, SessionEvent, Tool } from './gate.ts'
+import type { Call, Session, Tool } from './gate.ts'
 import type { Retry } from './decisions/log.ts'
 import type { Feature, Hub } from './hub.ts'
 import { followLinks } from '../facts/links.ts'
-import { isFolder } from '../facts/scripts.ts'
 
 /** Its getters follow DSH, so they are never stale. */
 export class LiveSession implements Session {
@@ -44,7 +44,7 @@ export class LiveSession implements Session {
   /** When the person last wrote, and in which language. */
   spoke: { readonly time: string; readonly language: Language } | undefined
   /** What DSH last said of its folders. DSH is slow to say, and they change only with an event of the session. */
-  folders: { policy?: SandboxPolicy | undefined; current?: string | undefined } = {}
+  folders: { policy?: SandboxPolicy | undefined; movedTo?: string | undefined } = {}
   readonly #hub: Hub
   #parent: LiveSession | undefined
 
@@ -117,24 +117,19 @@ export class LiveSession implements Session {
   }
 
   get extraFolders(): string[] {
-    return this.#roots?.additionalWritableRoots ?? []
+    return extraFoldersIn(this.#roots)
   }
 
   get cwd(): string {
-    const current = (this.folders.current ??= this.raw && this.#hub.service('workingDirectory')?.get(this.raw))
-    if (current === undefined) return this.workspace
-    // When the folder that a session moved to is gone, DSH goes back to the one that it began in.
-    const first = this.raw?.header.cwd ?? process.cwd()
-    return current === first || isFolder(current) ? current : first
+    const movedTo = (this.folders.movedTo ??= this.raw && folderMovedTo(this.#hub.service, this.raw))
+    return movedTo === undefined ? this.workspace : folderInUse(this.raw!, movedTo)
   }
 
   get writableRoots(): string[] | undefined {
     const policy = this.#policy()
     if (!policy || policy.mode === 'danger-full-access') return undefined
     if (policy.mode !== 'workspace-write') return []
-    return [policy.workspaceRoot, ...(policy.additionalWritableRoots ?? []), '/tmp', tmpdir()].map((root) =>
-      followLinks(root),
-    )
+    return [policy.workspaceRoot, ...extraFoldersIn(policy), '/tmp', tmpdir()].map((root) => followLinks(root))
   }
 
   get model(): string[] {
@@ -162,29 +157,6 @@ export class LiveSession implements Session {
 
 export function sessionOf(hub: Hub, raw: DshSession | undefined): LiveSession {
   return raw ? cached(hub.sessions, raw, () => new LiveSession(hub, raw)) : new LiveSession(hub, raw)
-}
-
-const PLAIN_EVENTS = new Map<string, SessionEvent>([
-  ['step/end', { type: 'step-end' }],
-  ['turn/end', { type: 'turn-end' }],
-  ['sandbox/mode', { type: 'policy-change' }],
-  ['approval/policy', { type: 'policy-change' }],
-  ['working-directory/change', { type: 'policy-change' }],
-  ['workspace-root/change', { type: 'policy-change' }],
-])
-
-function translate({ header }: DshSession, { type, data }: DshEvent): SessionEvent | undefined {
-  if (type === 'assistant/message') {
-    const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = asRecord(data.usage)
-    const counts = [inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens].map((count) => Number(count) || 0)
-    return { type: 'tokens', count: counts.reduce((sum, count) => sum + count) }
-  }
-  // A subagent's task is marked as the user's too.
-  if (type === 'user/message' && asRecord(data.source).kind === 'user' && header.origin !== 'subagent') {
-    return { type: 'person-spoke' }
-  }
-  if (type === 'user/message' && isScheduled(data.source)) return { type: 'scheduled-run' }
-  return PLAIN_EVENTS.get(type)
 }
 
 function notePerson(hub: Hub, session: LiveSession, { data }: DshEvent): void {

@@ -2,9 +2,15 @@ import { hash } from 'node:crypto'
 import { resolve } from 'node:path'
 import type { Terminal } from '../../internal/index.ts'
 import { fileEffect, type Effect, type Reading } from '../../shell/index.ts'
-import { shellQuoted } from '../../text.ts'
-import { fileAccesses, type FileAccess } from '../dsh/file-tools.ts'
-import { programLanguage, sandboxesPrograms } from '../dsh/programs.ts'
+import {
+  changesPlugins,
+  DSH_SHELLS,
+  escalationWanted,
+  fileAccesses,
+  folderNamed,
+  shellInput,
+} from '../dsh/arguments.ts'
+import { programLanguage, runsCodeUnconfined } from '../dsh/programs.ts'
 import { parameterOf, roleOf, stockDefinition, withoutEscalation } from '../dsh/tools.ts'
 import { asRecord, type Definition, type Execution, type Json } from '../dsh/types.ts'
 import type { Call, Escalation, ShellInput, Tool } from '../gate.ts'
@@ -12,13 +18,7 @@ import type { Hub } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
 import { readCall } from './reading.ts'
 
-type Request = Pick<Execution, 'name' | 'arguments' | 'agent' | 'parent' | 'definition'>
-
-export const NATIVE_SHELL: ShellInput['dialect'] = process.platform === 'win32' ? 'pwsh' : 'bash'
-const DSH_SHELLS = new Set(['bash', 'pwsh'])
-
-const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined)
-const field = (value: unknown): string => (text(value) ?? JSON.stringify(value ?? undefined) ?? '').trim()
+type Request = Omit<Execution, 'token' | 'callId' | 'signal'>
 
 /** A tool call in the gates' terms, as things stand now. What it has found out is kept, so a later look needs a new one. */
 export class ToolCall implements Call {
@@ -35,7 +35,7 @@ export class ToolCall implements Call {
   readonly writes: string[]
   readonly #hub: Hub
   readonly #exec: Request
-  readonly #files: readonly FileAccess[]
+  readonly #files: ReturnType<typeof fileAccesses>
   #effects: readonly Effect[] | undefined
   #definition: Definition | undefined
   #fingerprint: string | undefined
@@ -51,16 +51,16 @@ export class ToolCall implements Call {
     this.session = session
     this.nested = exec.parent !== undefined
     this.background = this.args.run_in_background === true
-    this.requested = this.escalation = this.#readEscalation()
+    this.requested = this.escalation = escalationWanted(this.tool, this.args)
     this.program = this.#readProgram()
     this.#files = fileAccesses(this.tool, this.args)
     this.writes = this.#files.flatMap(({ op, path }) => (op === 'read' ? [] : resolve(this.cwd, path)))
-    this.shell = this.program || this.#files.length > 0 ? undefined : this.#readShell()
+    this.shell =
+      this.program || this.#files.length > 0 ? undefined : shellInput(this.tool, this.args, () => this.definition)
   }
 
   get definition(): Definition | undefined {
-    const { definition, name, agent } = this.#exec
-    return (this.#definition ??= stockDefinition(definition ?? this.#hub.service('tools')?.get(name, agent)))
+    return (this.#definition ??= stockDefinition(this.#hub.service, this.#exec))
   }
 
   get cwd(): string {
@@ -82,7 +82,7 @@ export class ToolCall implements Call {
   }
 
   get reconfigures(): boolean {
-    return this.tool === 'plugin_manager' && !field(this.args.action).startsWith('list_')
+    return changesPlugins(this.tool, this.args)
   }
 
   get role(): Tool['role'] {
@@ -122,8 +122,7 @@ export class ToolCall implements Call {
   }
 
   get unconfined(): boolean {
-    if (this.program) return !sandboxesPrograms(this.#hub.service)
-    if (this.tool === 'cordis_run') return true
+    if (runsCodeUnconfined(this.#hub.service, this)) return true
     const isOneShotShell = this.shell && this.shell.terminal === undefined && DSH_SHELLS.has(this.tool)
     return (isOneShotShell || this.writes.length > 0) && this.definition !== undefined && !this.escalatable
   }
@@ -139,37 +138,8 @@ export class ToolCall implements Call {
     if (shell?.terminal !== undefined) return session.terminals.get(shell.terminal)?.cwd ?? session.cwd
     // DSH's own tools ignore an argument that they do not declare, so a stray one must not move the judgement.
     if (this.program || this.#files.length > 0) return session.cwd
-    const folder = text(args.workdir) ?? (DSH_SHELLS.has(this.tool) ? undefined : text(args.cwd))
+    const folder = folderNamed(this.tool, args)
     return folder === undefined ? session.cwd : resolve(session.cwd, folder)
-  }
-
-  #readEscalation(): Escalation | undefined {
-    const { args } = this
-    if (this.tool === 'plugin_manager') return { mode: 'danger-full-access', justification: this.tool, by: 'tool' }
-    if (withoutEscalation(args) === args) return undefined
-    return { mode: field(args.sandbox_permissions), justification: field(args.justification), by: 'model' }
-  }
-
-  #readShell(): ShellInput | undefined {
-    const { tool, args } = this
-    if (tool === 'terminal_send' && typeof args.text === 'string') {
-      const command = args.submit === false ? args.text : `${args.text}\n`
-      return { dialect: NATIVE_SHELL, command, terminal: field(args.sessionId), typed: true }
-    }
-    const command = Array.isArray(args.command)
-      ? args.command.map(String).map(shellQuoted).join(' ')
-      : text(args.command)
-    if (command === undefined) return undefined
-    // An editor's `command` is a verb from a list, and one that the tool does not declare goes unread.
-    const { properties = {} } = this.definition?.parameters ?? {}
-    if (properties.command ? properties.command.enum : Object.keys(properties).length > 0) return undefined
-    const dialect = /pwsh|powershell/i.test(tool)
-      ? 'pwsh'
-      : /bash/i.test(tool) || Array.isArray(args.command)
-        ? 'bash'
-        : NATIVE_SHELL
-    const isPersistent = DSH_SHELLS.has(tool) && this.definition && !parameterOf(this.definition, 'workdir')
-    return isPersistent ? { dialect, command, terminal: tool } : { dialect, command }
   }
 
   #readProgram(): Call['program'] {

@@ -45,14 +45,12 @@ export function keyOf({ mounted, rule, reason }: GateFinding): string {
 }
 
 /** Equal whenever the same rule asks about the same command in the same place. */
-export function questionOf({ mounted, rule, action, exemption }: GateFinding, call: ToolCall): string {
+export function questionOf({ mounted, rule, action, covers }: GateFinding, call: ToolCall): string {
   // Another machine is named in the arguments of the program that reaches it.
   const places = new Set(call.reading?.invocations.map(({ cwd, machine, parent }) => (machine ? parent?.args : cwd)))
-  // An `allow` line names the command, whatever stands around it. Another line may switch off a whole rule.
-  const command = exemption?.startsWith('allow:') ? exemption : call.identity
   // A variable such as DATABASE_URL can aim the same command at something else.
   const variables = call.shell?.command.match(/\b[A-Z][A-Z\d_]* ?= ?\S*/g)
-  return digest([mounted.name, rule, action, call.cwd, [...places], variables, command])
+  return digest([mounted.name, rule, action, call.cwd, [...places], variables, covers ?? call.identity])
 }
 
 export function isPassable({ action, firm, mounted }: GateFinding): boolean {

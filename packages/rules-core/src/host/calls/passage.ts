@@ -1,9 +1,9 @@
 // One call on its way through DSH: looked at, asked about, admitted and prepared for.
 import { isMode, isWider, type Mode } from '../../modes.ts'
-import type { Words } from '../../text.ts'
 import { withoutClientLines } from '../../internal/index.ts'
 import type { Deed, Retry } from '../decisions/log.ts'
 import type { Pass } from '../decisions/passes.ts'
+import { ledBy } from '../dsh/audience.ts'
 import type { ApprovalOutcome, ApprovalRequest, Execution } from '../dsh/types.ts'
 import type { GateCause, Hub } from '../hub.ts'
 import { ToolCall } from './call.ts'
@@ -96,19 +96,10 @@ export class Passage {
   ): Promise<{ answer: ApprovalOutcome; refusal: string | undefined }> {
     const { call, exec } = this
     const ours = promptWords(call, questions, this.#askedBefore(questions))
-    const joined = (language: keyof Words, theirs: string | undefined): string =>
-      theirs ? `${ours[language]} ${language === 'zh' ? '另外：' : 'Also: '}${theirs}` : ours[language]
-    const { reason, displayReason } = request ?? {}
-    const answer = await ask({
-      agent: exec.agent!,
-      toolName: exec.name,
-      callId: exec.callId,
-      signal: exec.signal,
-      ...request,
-      // Older releases show `reason`, whatever the reader's language.
-      reason: joined(call.session.language, reason),
-      displayReason: { en: joined('en', displayReason?.en ?? reason), zh: joined('zh', displayReason?.zh ?? reason) },
-    })
+    const { agent, name: toolName, callId, signal } = exec
+    const answer = await ask(
+      ledBy(ours, call.session.language, { agent: agent!, toolName, callId, signal, ...request }),
+    )
     if (answer === 'rejected') call.session.rejected.add(call.identity)
     if (answer !== 'allowed-once') return { answer, refusal: this.refuse(questions, answer) }
     for (const question of questions) this.#approved.add(keyOf(question))

@@ -1,7 +1,8 @@
 // After a call has run: what the session has to remember of it, and what the gates add to its result.
 import { isMode, isWider, MODES } from '../../modes.ts'
-import { closedTerminal, deniedJob, hasFailed, invitationIn, replaceInvitation, wasDenied } from '../dsh/outcomes.ts'
-import { asRecord, type Agent, type Block, type Result, type StepDecision } from '../dsh/types.ts'
+import { closedTerminal, deniedJob, hasFailed, invitationIn, isJobNotice } from '../dsh/outcomes.ts'
+import { openedTerminal, promotedTo, replaceInvitation, wasDenied } from '../dsh/outcomes.ts'
+import type { Agent, Block, Result, StepDecision } from '../dsh/types.ts'
 import type { Outcome } from '../gate.ts'
 import type { Hub } from '../hub.ts'
 import { sessionOf } from '../sessions.ts'
@@ -78,11 +79,10 @@ export function settle(
 /** Later calls do not say where a terminal was opened, nor which call a job came from. */
 function noteShells({ call }: Passage, result: Result): void {
   const { terminals, promoted } = call.session
-  const { sessionId, kind, jobId } = asRecord(result.value)
-  if (call.tool === 'terminal_open' && !result.isError) terminals.set(String(sessionId), { cwd: call.cwd })
-  const closed = closedTerminal(call, result)
+  const [opened, closed, job] = [openedTerminal(call, result), closedTerminal(call, result), promotedTo(result)]
+  if (opened !== undefined) terminals.set(opened, { cwd: call.cwd })
   if (closed !== undefined) terminals.delete(closed)
-  if (kind === 'promoted') promoted.set(String(jobId), call)
+  if (job !== undefined) promoted.set(job, call)
   if (promoted.size > MAX_JOBS) promoted.delete(promoted.keys().next().value!)
 }
 
@@ -108,13 +108,12 @@ export function rewordJobNotices(
   const advice = '[read the job with job_output before you retry it]'
   return async ({ agent }, next) => {
     const decision = await next()
-    const isNotice = ({ source }: NonNullable<StepDecision['messages']>[number]) => source?.kind === 'tool-jobs'
-    if (!decision.messages?.some(isNotice)) return decision
+    if (!decision.messages?.some(isJobNotice)) return decision
     if (offeredModes(hub, sessionOf(hub, agent.session), 'bash', MODES).length === MODES.length) return decision
     const reword = (block: Block): Block =>
       block.text ? { ...block, text: replaceInvitation(block.text, advice) } : block
     const messages = decision.messages.map((one) =>
-      isNotice(one) ? { ...one, content: one.content.map(reword) } : one,
+      isJobNotice(one) ? { ...one, content: one.content.map(reword) } : one,
     )
     return { ...decision, messages }
   }

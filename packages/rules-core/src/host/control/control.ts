@@ -1,9 +1,10 @@
 // What a person can see and do. `/gates` and the bundle's page are both views of this.
 import { oneLine, WordedError, type Words } from '../../text.ts'
-import { NATIVE_SHELL, ToolCall } from '../calls/call.ts'
+import { ToolCall } from '../calls/call.ts'
 import { Examination } from '../calls/judge.ts'
 import type { Decision, LoggedFinding } from '../decisions/log.ts'
 import { PASS_MINUTES, type Pass, type PassScope } from '../decisions/passes.ts'
+import { NATIVE_SHELL } from '../dsh/arguments.ts'
 import type { GateCommand } from '../gate.ts'
 import type { Hub } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'

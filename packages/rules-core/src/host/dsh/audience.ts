@@ -1,7 +1,7 @@
 // Who is on the other side of this DSH, and what they read.
-import type { Language } from '../../text.ts'
+import type { Language, Words } from '../../text.ts'
 import { loaderEntries } from './loader.ts'
-import { asRecord, type DshContext } from './types.ts'
+import { asRecord, type ApprovalRequest, type DshContext } from './types.ts'
 
 const APPS_WITHOUT_CHAT = ['headlessStartup', 'sdkAppStartup', 'acpAppStartup'] as const
 
@@ -24,6 +24,14 @@ export function chosenLanguage(root: DshContext): Language | undefined {
   const { preference } = asRecord(saved)
   if (typeof preference !== 'string') return undefined
   return preference.startsWith('zh') ? 'zh' : 'en'
+}
+
+/** A request for a prompt, with `ours` before its own words. Older releases show `reason`, whatever the reader's language. */
+export function ledBy(ours: Words, reader: Language, request: ApprovalRequest): ApprovalRequest {
+  const { reason, displayReason: { en = reason, zh = reason } = {} } = request
+  const joined = (language: Language, theirs: string | undefined): string =>
+    theirs ? `${ours[language]} ${language === 'zh' ? '另外：' : 'Also: '}${theirs}` : ours[language]
+  return { ...request, reason: joined(reader, reason), displayReason: { en: joined('en', en), zh: joined('zh', zh) } }
 }
 
 /** People write their own words before or after what they paste, so only the two ends count. */

@@ -1,11 +1,27 @@
 // DSH's plugin loader, which starts one plugin for each row of the patch files.
-import type { DshContext, LoaderEntry } from './types.ts'
+import { dirname, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { parseArgs } from 'node:util'
+import { asRecord, type DshContext, type LoaderEntry } from './types.ts'
 
 const FIBER_ACTIVE = 2
 const FIBER_FAILED = 3
 
 export function loaderEntries(root: DshContext): LoaderEntry[] {
   return [...(root.get('loader')?.entries() ?? [])]
+}
+
+/** The profile's root file is all that every release tells of its folder. */
+export function profileFolder(root: DshContext): string | undefined {
+  const { path } = asRecord(loaderEntries(root).find(({ options }) => options.id === 'include')?.options.config)
+  return typeof path === 'string' && path.startsWith('file:') ? dirname(fileURLToPath(path)) : undefined
+}
+
+const commandLine = parseArgs({ options: { patch: { type: 'string', multiple: true } }, strict: false }).values
+
+/** The files that were given with `--patch`. Older releases keep no list of them. */
+export function overlayFiles(root: DshContext): string[] {
+  return (root.get('profileContext')?.overlayPaths ?? commandLine.patch ?? []).map((path) => resolve(String(path)))
 }
 
 export function failedToStart(entry: LoaderEntry): boolean {

@@ -1,6 +1,6 @@
 // What DSH's results say, read from the parts that DSH writes and a command cannot.
 import type { Call } from '../gate.ts'
-import { asRecord, type Result } from './types.ts'
+import { asRecord, type Message, type Result } from './types.ts'
 
 const FILE_DENIAL = 'FS_SANDBOX_DENIED'
 const NEVER_RAN = new Set(['ABORTED_BEFORE_DISPATCH', 'INVALID_ARGS'])
@@ -56,6 +56,18 @@ export function deniedJob(call: Call, result: Result): string | undefined {
   if (call.tool !== 'job_output') return undefined
   const { id, status, detail } = asRecord(asRecord(result.value).job)
   return status === 'completed' && JOB_DENIAL.exec(String(detail))?.[1] === call.session.mode ? String(id) : undefined
+}
+
+/** The id of the job that a slow foreground call has become. */
+export function promotedTo({ value }: Result): string | undefined {
+  const { kind, jobId } = asRecord(value)
+  return kind === 'promoted' ? String(jobId) : undefined
+}
+
+export const isJobNotice = ({ source }: Message): boolean => source?.kind === 'tool-jobs'
+
+export function openedTerminal({ tool }: Call, { isError, value }: Result): string | undefined {
+  return tool === 'terminal_open' && !isError ? String(asRecord(value).sessionId) : undefined
 }
 
 /** The persistent shell that is gone after this call, by its `terminal` name. */

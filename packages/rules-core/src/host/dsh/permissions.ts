@@ -59,6 +59,9 @@ export function vetoModeChanges(
     )
 }
 
+/** Current DSH's optional preset in which a model reviews each call. It has full access. */
+export const AUTO_REVIEW = 'auto'
+
 /** Writes the mode to the session, so that the web UI and a later resume show it. False while a shell is open. */
 export function writeMode(session: DshSession, mode: Mode): boolean {
   try {

@@ -1,4 +1,5 @@
 // How DSH runs `run_code` programs. Older releases call this Code Mode, and newer ones PTC.
+import type { Call } from '../gate.ts'
 import type { Agent, DshContext } from './types.ts'
 
 type Lookup = DshContext['get']
@@ -7,8 +8,8 @@ export function programLanguage(service: Lookup): string {
   return (service('ptcRuntime') ?? service('codeRuntime'))?.language ?? 'typescript'
 }
 
-export function sandboxesPrograms(service: Lookup): boolean {
-  return service('ptcRuntime')?.sandboxMode !== undefined
+export function runsCodeUnconfined(service: Lookup, { program, tool }: Call): boolean {
+  return program ? service('ptcRuntime')?.sandboxMode === undefined : tool === 'cordis_run'
 }
 
 /** Whether an agent can call tools only from a program. Only the older releases offer direct calls beside programs. */

@@ -1,6 +1,16 @@
 // DSH's subagent service, whose methods and receipts differ in every release.
 import { randomUUID } from 'node:crypto'
-import { asRecord, modelNames, wrap, type Agent, type DshContext, type Json, type ModelChoice } from './types.ts'
+import { setImmediate } from 'node:timers/promises'
+import {
+  asRecord,
+  modelNames,
+  wrap,
+  type Agent,
+  type DshContext,
+  type Json,
+  type Message,
+  type ModelChoice,
+} from './types.ts'
 
 /** What DSH hands back for a start. `result` settles when the child's work is over. */
 export type Receipt = { id?: string; childId?: string; result?: Promise<unknown>; dispose?(): Promise<void> }
@@ -128,6 +138,18 @@ export function makeRoomForPeople(ctx: DshContext, isWanted: () => boolean): voi
     return original(...args).finally(() => underWay--)
   })
 }
+
+/** Current DSH ends a headless run when it has no children left, and knows nothing of a start that has only just left the queue. */
+export function extendHeadlessRun(ctx: DshContext, startsUnderWay: (parent: Agent) => Promise<void>[]): void {
+  wrap(ctx, ctx.get('subagents')!, 'waitForChildren', async (wait: Method<[Agent], boolean>, parent) => {
+    const hadWork = await wait(parent)
+    await setImmediate()
+    return (await Promise.all(startsUnderWay(parent))).length > 0 || hadWork
+  })
+}
+
+/** Current DSH writes its own context message afresh before it sends it, which would lose anything added to it. */
+export const keepsAdditions = ({ source }: Message): boolean => source?.kind !== 'runtime-context'
 
 /** A subagent's task is marked as the user's too, but only what a person typed has the id of their request. */
 export function isTypedByPerson(source: unknown): boolean {

@@ -1,6 +1,14 @@
 // What DSH's tools are: told by their shape where their names can be configured.
 import { cached } from '../../cached.ts'
-import { asRecord, type Agent, type Definition, type Json, type Tools } from './types.ts'
+import {
+  asRecord,
+  type Agent,
+  type Definition,
+  type DshContext,
+  type Execution,
+  type Json,
+  type Tools,
+} from './types.ts'
 import type { Tool } from '../gate.ts'
 
 export function definitionsOf(tools: Tools, agent: Agent): readonly Definition[] {
@@ -43,6 +51,7 @@ export function withoutEscalationProse(description: string): string {
 /** The key of a variant's original definition. */
 export const INHERITED: unique symbol = Symbol.for('dsh-gates.inherited')
 
-export function stockDefinition(definition: Definition | undefined): Definition | undefined {
+export function stockDefinition(service: DshContext['get'], exec: Partial<Execution>): Definition | undefined {
+  const definition = exec.definition ?? service('tools')?.get(exec.name!, exec.agent)
   return definition && ((Reflect.get(definition, INHERITED) as Definition | undefined) ?? definition)
 }

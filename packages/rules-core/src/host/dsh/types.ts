@@ -4,6 +4,7 @@ import type { Words } from '../../text.ts'
 
 export type Json = Record<string, unknown>
 export type Block = { type: string; text?: string }
+export type Message = { content: Block[]; source?: { kind?: string } }
 export type ApprovalOutcome = 'allowed-once' | 'rejected' | 'cancelled' | 'unavailable'
 
 export interface DshSession {
@@ -97,7 +98,7 @@ export interface ApprovalRequest {
 /** What an `agent/pre-step` listener returns: whether the step goes ahead, and the messages that it starts with. */
 export interface StepDecision {
   kind: string
-  messages?: { content: Block[]; source?: { kind?: string } }[]
+  messages?: Message[]
 }
 
 export interface Services {

@@ -2,7 +2,8 @@
 // narrowing a session that is too wide, vetoing a change that would widen it, and a backstop behind both.
 import { isMode, isWider, narrowest, type Mode } from '../../modes.ts'
 import { tellPerson } from '../control/notices.ts'
-import { vetoModeChanges, writeMode, type ModeChange } from '../dsh/permissions.ts'
+import { AUTO_REVIEW, vetoModeChanges, writeMode, type ModeChange } from '../dsh/permissions.ts'
+import { changesWorkspace } from '../dsh/sessions.ts'
 import { wrap, type Agent, type DshContext, type DshSession, type Services } from '../dsh/types.ts'
 import type { Cap } from '../gate.ts'
 import type { Feature, Hub } from '../hub.ts'
@@ -94,7 +95,7 @@ function install(ctx: DshContext, hub: Hub): void {
       return undefined
     }
     const why = breachWords('refused', mode, breach)
-    const display = preset === 'auto' ? forAutoReview(why) : why
+    const display = preset === AUTO_REVIEW ? forAutoReview(why) : why
     hub.record([{ ...breach, display }], 'refused', { session, tool: '/permission', subject: String(mode) })
     if (!breach.mounted.enforce) return undefined
     const words = withWayBack(hub, display, mode, breach)
@@ -128,7 +129,7 @@ function install(ctx: DshContext, hub: Hub): void {
       alignSoon(({ session }) => session.header.origin === 'subagent')
     }
     // A cap can depend on the workspace, and on what is in it.
-    const mayHaveChanged = type === 'workspace-root/change' || type === 'user/message'
+    const mayHaveChanged = changesWorkspace(type) || type === 'user/message'
     if (mayHaveChanged || (type === 'step/end' && unwritten.has(raw))) alignSoon(({ session }) => session === raw)
   })
   hub.on(ctx, 'gates', () => alignSoon(() => true))

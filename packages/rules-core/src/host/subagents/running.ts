@@ -1,7 +1,6 @@
 // Which subagents hold a slot, and the moment that each one gives it back.
-import { setImmediate } from 'node:timers/promises'
-import { isDshFull, type Receipt } from '../dsh/subagents.ts'
-import { asRecord, wrap, type Agent, type DshContext, type Services } from '../dsh/types.ts'
+import { extendHeadlessRun, isDshFull, type Receipt } from '../dsh/subagents.ts'
+import { asRecord, type Agent, type DshContext, type Services } from '../dsh/types.ts'
 import type { Release } from './admission.ts'
 
 /** An admitted launch that DSH is still carrying out. Its child can take a first step before it returns. */
@@ -30,14 +29,7 @@ export class Running {
     })
     ctx.on('subagent/end', () => this.#announceExit(), { global: true })
     ctx.effect(() => () => this.#slots.keys().forEach((id) => this.#finish(id)))
-    // A headless run ends when this says no, and DSH knows nothing of a start that has only just left the queue.
-    wrap(ctx, ctx.get('subagents')!, 'waitForChildren', async (wait: (parent: Agent) => Promise<boolean>, parent) => {
-      const hadWork = await wait(parent)
-      await setImmediate()
-      const attempts = [...this.#attempts].filter((attempt) => attempt.parent === parent.id)
-      await Promise.all(attempts.map(({ over }) => over))
-      return hadWork || attempts.length > 0
-    })
+    extendHeadlessRun(ctx, ({ id }) => [...this.#attempts].flatMap(({ parent, over }) => (parent === id ? over : [])))
   }
 
   /** Settles when DSH may have a free slot again. */

@@ -2,7 +2,7 @@
 import { cached } from '../../cached.ts'
 import { messageOf } from '../../text.ts'
 import { findingsOf } from '../calls/judge.ts'
-import { isTypedByPerson } from '../dsh/subagents.ts'
+import { isTypedByPerson, keepsAdditions } from '../dsh/subagents.ts'
 import type { Agent, DshContext, StepDecision } from '../dsh/types.ts'
 import type { Hub } from '../hub.ts'
 import { sessionOf } from '../sessions.ts'
@@ -55,8 +55,7 @@ export function watchSteps(ctx: DshContext, hub: Hub, running: Running): void {
     }
     const decision = await next()
     // A notice rides on a tool result or on a message that is coming anyway, so the log gets nothing new in kind.
-    // Current DSH writes its own context message afresh before it sends it, which would lose the notice.
-    const last = decision.messages?.findLast(({ source }) => source?.kind !== 'runtime-context')
+    const last = decision.messages?.findLast(keepsAdditions)
     if (!last || session.notices.size === 0) return decision
     const content = [...last.content, { type: 'text', text: `\n${session.takeNotices().join('\n')}` }]
     return { ...decision, messages: decision.messages!.map((one) => (one === last ? { ...last, content } : one)) }
