@@ -46,6 +46,7 @@ const ENVIRONMENT = { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '
 const WITH_CHANGES = ['--raw', '--root', '--no-abbrev', '--no-renames']
 const LOG = ['log', '-z', '--no-notes', '--encoding=UTF-8', '--format=%H %ct %P%n%s', ...WITH_CHANGES]
 const MAX_COMMITS = 1000
+const MIN_CORES_FOR_THREADS = 4
 
 let lastStart: Promise<unknown> = Promise.resolve()
 
@@ -294,7 +295,10 @@ export class Repository {
 
   #argv(folder: string, args: readonly string[]): string[] {
     const place = ['-C', folder, `--work-tree=${this.top}`, ...(this.#gitDir ? [`--git-dir=${this.#gitDir}`] : [])]
-    return ['git', '--no-pager', ...place, ...INERT.flatMap((setting) => ['-c', setting]), ...args]
+    // Git would look at files with 20 threads, which leave the host no turn on a small machine.
+    const isSmall = process.getBuiltinModule('node:os').availableParallelism() < MIN_CORES_FOR_THREADS
+    const settings = isSmall ? [...INERT, 'core.preloadIndex=false'] : INERT
+    return ['git', '--no-pager', ...place, ...settings.flatMap((setting) => ['-c', setting]), ...args]
   }
 
   /** The records of the output, which is split as it arrives so that a long one never holds up the host. */
