@@ -63,6 +63,8 @@ export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
   })
 
   async function lookInto(call: Call, judged: JudgedCall, signal: AbortSignal): Promise<Facts> {
+    // Judging the text and loading the look each take some milliseconds the first time.
+    await new Promise(setImmediate)
     const { assess } = await import('../stakes/assess.ts')
     const assessment = await assess(judged, treeOf(call.session).authorship, accessWith(signal))
     return { findings: judgementOf(assessment.findings).findings, judged, assessment }
