@@ -21,4 +21,16 @@ const client: UserConfig = {
   copy: GATES.map((gate) => ({ from: [`../${gate}/locale`, `../${gate}/icon.svg`], to: `dist/${gate}` })),
 }
 
-export default [...buildWithCli(['src/*.ts', '!src/cli.ts'], '../command-denylist/gates.schema.json'), client]
+const [gates, cli] = buildWithCli(['src/*.ts', '!src/cli.ts'], '../command-denylist/gates.schema.json')
+
+/** Each file adds to DSH's start, so what is loaded then goes into one file for each package. */
+const groups = [
+  {
+    name: 'rules-core',
+    test: /[/\\](?:rules-core[/\\]src|unbash)[/\\].*(?<!\.d)\.[jt]s$/,
+    tags: ['$initial' as const],
+  },
+  { name: 'denylist', test: /[/\\]command-denylist[/\\]src[/\\].*(?<!\.d)\.ts$/, tags: ['$initial' as const] },
+]
+
+export default [{ ...gates, outputOptions: { codeSplitting: { groups } } }, cli, client]

@@ -1,6 +1,6 @@
 // What each agent is shown of its tools.
 import { isMode, type Mode } from '../../modes.ts'
-import type { Agent, Definition, DshContext } from '../dsh/types.ts'
+import { unproxied, type Agent, type Definition, type DshContext } from '../dsh/types.ts'
 import type { Feature, Hub, Mounted } from '../hub.ts'
 import { sessionOf, type LiveSession } from '../sessions.ts'
 import { ownToolHider } from '../dsh/own-tools.ts'
@@ -74,7 +74,7 @@ function install(ctx: DshContext, hub: Hub): void {
     shaped.set(agent, { undo, version })
     const session = sessionOf(hub, agent.session)
     const tools = agent.ctx.get('tools')!
-    const definitions = definitionsOf(tools, agent)
+    const definitions = definitionsOf(unproxied(tools), agent)
     const listed = definitions.map((definition) => ({
       name: definition.name,
       role: roleOf(definition.name, definition),
