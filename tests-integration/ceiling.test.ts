@@ -1,6 +1,6 @@
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { parseYaml } from '../packages/rules-core/src/host/config/yaml.ts'
 import { startHost, type Host, type Session } from './harness/host.ts'
 import { createMachine } from './harness/machine.ts'
@@ -323,6 +323,17 @@ describe('on a running host', () => {
     expect(atHome.prompts).toEqual([{ tool: 'write', reason: expect.stringContaining(settings) }])
     expect(targets.map((path) => readFileSync(path, 'utf8'))).toEqual(before)
     expect(() => readFileSync(settings)).toThrow('ENOENT')
+  })
+
+  test('a file in the workspace is DSH’s own from the moment that DSH’s home links to it', async () => {
+    await configure()
+    const [before, after] = [probe(host.machine.workspace), probe(host.machine.workspace)]
+    const link = join(host.machine.dshHome, '.env')
+    const session = await host.open()
+    session.answer = 'rejected'
+    onTestFinished(() => rmSync(link))
+    await session.run(write(before.path), () => (symlinkSync(after.path, link), write(after.path)))
+    expect([before.made, session.prompts.length, after.made]).toEqual([true, 1, false])
   })
 })
 

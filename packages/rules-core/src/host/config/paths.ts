@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import { entryNow } from '../../facts/disk.ts'
 import { followLinks } from '../../facts/links.ts'
 import { overlayFiles, profileFolder } from '../dsh/loader.ts'
@@ -26,16 +27,27 @@ export function profileNames(home: string): string[] {
   return existsSync(folder) ? readdirSync(folder).filter((name) => existsSync(join(folder, name, 'package.json'))) : []
 }
 
+/** Every write needs these paths. While none is a link the list is kept, since one becomes a link only if its folder changes. */
+let withoutLinks: { folders: string[]; stamp: string; paths: string[] } | undefined
+
+function stampOfAll(folders: readonly string[]): string {
+  return folders.map((folder) => [folder, entryNow(folder)?.ctimeMs]).join()
+}
+
 /** Patch files are listed beside their folder, since each may be a link into a dotfiles repository. */
+function pathsIn(home: string): string[] {
+  if (withoutLinks?.folders[0] === home && withoutLinks.stamp === stampOfAll(withoutLinks.folders))
+    return withoutLinks.paths
+  const profiles = profileNames(home).map((name) => join(home, 'profiles', name))
+  const folders = [home, join(home, 'profiles'), ...profiles]
+  const stamp = stampOfAll(folders)
+  const inProfiles = profiles.flatMap((folder) => [join(folder, PATCH_FILE), join(folder, 'package.json')])
+  const named = [...DSH_CONFIG_NAMES.map((name) => join(home, name)), ...inProfiles]
+  const paths = named.map((path) => followLinks(path))
+  withoutLinks = isDeepStrictEqual(paths, named) ? { folders, stamp, paths } : undefined
+  return paths
+}
+
 export function configPaths(root: DshContext): string[] {
-  const home = followLinks(dshHome())
-  const inProfiles = profileNames(home).flatMap((name) => [
-    `profiles/${name}`,
-    `profiles/${name}/${PATCH_FILE}`,
-    `profiles/${name}/package.json`,
-  ])
-  const inHome = [...DSH_CONFIG_NAMES, ...inProfiles].map((path) => join(home, path))
-  // This runs for every write, so it follows only what is a link. Whatever lies below a link is covered by its folder.
-  const real = inHome.map((path) => (entryNow(path)?.isSymbolicLink() ? followLinks(path) : path))
-  return [...real, ...overlayFiles(root).map((path) => followLinks(path))]
+  return [...pathsIn(dshHome()), ...overlayFiles(root).map((path) => followLinks(path))]
 }
