@@ -4,6 +4,7 @@ import { posix } from 'node:path'
 import {
   entriesIn,
   entryAt,
+  entryNow,
   forEach,
   isOnThisDisk,
   isRepository,
@@ -82,6 +83,7 @@ export class Survey {
   readonly #find: (folder: string) => Promise<Repository | undefined>
   readonly #answers = new Map<Repository, { about: readonly string[]; changes: Promise<GitChange[]> }>()
   readonly #manifests = new Map<string, Promise<boolean>>()
+  readonly #links = new Map<string, boolean>()
   #files = 0
   #outputFiles = 0
 
@@ -266,6 +268,10 @@ export class Survey {
 
   /** By the folders around it, or those that it was moved from. Undefined for what tools make again. */
   async #kindAt({ path, state }: Spot): Promise<Kind | undefined> {
+    // Git still lists the files of a folder that has become a link, but never writes through it.
+    const isLink = (folder: string): boolean =>
+      cached(this.#links, folder, () => entryNow(folder)?.isSymbolicLink() === true)
+    if (state !== 'plain' && upFrom(posix.dirname(path)).some(isLink)) return undefined
     if (state === 'edited') return 'work'
     const origin = this.site.authorship.originOf(path)
     const folders = this.#ancestry(origin)

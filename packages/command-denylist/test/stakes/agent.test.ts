@@ -232,6 +232,14 @@ it('gives the command for the committed files of a deleted folder, and for a bra
   expect(project.sh("git status --short; git rev-parse --branches='restored-*'")).toBe(before)
 })
 
+it('leaves out a tracked file whose folder is now a link, and still copies the rest', async () => {
+  using project = createProject()
+  project.sh('mv docs ../docs; ln -s ../docs docs; echo mine >> docs/faq.md')
+  const { findings, note } = await createAgent(project).bash('git reset --hard', 'yes')
+  expect([findings.length, note]).toEqual([1, expect.stringContaining('A safety copy of src/cart.js was made')])
+  expect(project.sh('cat ../docs/faq.md')).toContain('mine')
+})
+
 it('restores an empty folder among committed files', async () => {
   using project = createProject()
   project.sh('mkdir -p src/empty/deep; chmod 750 src/empty')
