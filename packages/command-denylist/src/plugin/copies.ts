@@ -22,7 +22,7 @@ const isUnsure = ({ file, loss: { reach, effect } }: Piece): boolean =>
   file !== undefined && reach !== 'all' && effect.kind === 'file' && effect.op === 'delete'
 
 const mayBeSpared = (piece: Piece): boolean =>
-  isUnsure(piece) || (piece.file !== undefined && piece.loss.effect.kind === 'may-replace')
+  isUnsure(piece) || (piece.file !== undefined && (piece.file.savedEarlier || piece.loss.effect.kind === 'may-replace'))
 
 function stampNow({ file }: Piece): string | undefined {
   const stats = entryNow(file!.path)

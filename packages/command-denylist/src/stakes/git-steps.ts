@@ -14,7 +14,7 @@ import {
 import { hasWildcard, isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type FileEffect, type GitEffect, type RunEffect } from '@dsh-gates/rules-core/shell'
 import { mayBeFile } from './concerns.ts'
-import { History, stagedVersion } from './history.ts'
+import { stagedVersion, type History } from './history.ts'
 import { isPrecious, excluding } from './names.ts'
 import { spotOf, type Spot, type Survey, type Sweep } from './survey.ts'
 import { asPrecaution, type Dropped, type Loss, type Unsaved } from './types.ts'
@@ -22,8 +22,6 @@ import { asPrecaution, type Dropped, type Loss, type Unsaved } from './types.ts'
 type Of<Op> = Extract<GitEffect, { op: Op }>
 type GitLoss = Pick<Loss, 'files' | 'dropped'> & Partial<Loss>
 type Discard = Pick<Of<'discard'>, 'pathspecs' | 'source' | 'staged'>
-type Stashed = Pick<Of<'stash'>, 'pathspecs' | 'untracked' | 'ignored'>
-
 /** An earlier `git stash`, `git add` or `git commit` of the same call. */
 interface Saving {
   readonly effect: Of<'stash' | 'add' | 'commit'>
@@ -36,6 +34,8 @@ const WHOLE_TREE = [':/']
 export class GitSteps {
   readonly #survey: Survey
   readonly #history: History
+  /** One answer about untracked files too then serves them all. */
+  readonly #hasManySteps: boolean
   #savings: Saving[] = []
   /** An earlier step takes changes out of the index, so that being staged no longer protects them. */
   #unstaged = false
@@ -48,9 +48,10 @@ export class GitSteps {
   /** An older stash that an earlier step turns back into edits. */
   #popped: { folder: string; at: number } | undefined
 
-  constructor(survey: Survey) {
+  constructor(survey: Survey, history: History, hasManySteps: boolean) {
     this.#survey = survey
-    this.#history = new History(survey.site.authorship)
+    this.#history = history
+    this.#hasManySteps = hasManySteps
   }
 
   run({ program, args, origin }: RunEffect): void {
@@ -102,14 +103,10 @@ export class GitSteps {
     // An earlier step may make the folder, by a clone or a move.
     if (!repository || !entryNow(folder)) throw new Error('there is no repository yet')
 
-    // A commit that this call makes is on no ref yet, so what it holds is copied in case it goes with one.
-    const isCommitting = this.#savings.some((saving) => saving.effect.op === 'commit')
-    const everything = { pathspecs: WHOLE_TREE, untracked: false, ignored: false }
-    const committed = async (): Promise<Unsaved[]> => (isCommitting ? this.held(everything, folder) : [])
-
     switch (effect.op) {
       case 'reset': {
         const { mode, target } = effect
+        const isCommitting = this.#savings.some((saving) => saving.effect.op === 'commit')
         if (target !== 'HEAD') this.#savings = this.#savings.filter((saving) => saving.effect.op === 'stash')
         const whole = { pathspecs: WHOLE_TREE, source: target, staged: true }
         const [commits, loss] = await Promise.all([
@@ -158,13 +155,13 @@ export class GitSteps {
       }
       case 'delete-refs':
         return {
-          files: await committed(),
+          files: [],
           dropped: await this.#history.delete(repository, effect.refs),
           reach: effect.refs.some(hasWildcard) ? 'some' : 'all',
         }
       case 'move-ref': {
         const commits = await this.#move(repository, effect.ref, effect.target)
-        return { files: await committed(), dropped: effect.replays ? commits.map(asPrecaution) : commits }
+        return { files: [], dropped: effect.replays ? commits.map(asPrecaution) : commits }
       }
       case 'switch': {
         const { target, merges } = effect
@@ -180,20 +177,6 @@ export class GitSteps {
       default:
         return NOTHING
     }
-  }
-
-  /** The latest stash that this call makes. */
-  get newStash(): Of<'stash'> | undefined {
-    return this.#savings.map(({ effect }) => effect).findLast((effect) => effect.op === 'stash')
-  }
-
-  /** What a stash or a commit of these paths would hold, to be copied without asking. */
-  async held({ pathspecs, untracked, ignored }: Stashed, folder: string): Promise<Unsaved[]> {
-    const repository = await this.#survey.repositoryOf(folder)
-    const changes = (await repository?.changes(pathspecs, folder, untracked || this.#adds.length > 0)) ?? []
-    const goes = ({ state }: GitChange): boolean =>
-      state === 'tracked' || (state === 'untracked' ? untracked : state === 'ignored' && ignored)
-    return [...(await this.#among(changes, goes)), ...(await this.#added(changes))].map(asPrecaution)
   }
 
   /** Whether an earlier step stashes or commits a file. */
@@ -227,7 +210,7 @@ export class GitSteps {
     // After an earlier reset, HEAD and the index hold the files of its target.
     const otherCommit = source !== undefined && source !== 'HEAD' ? source : earlier?.target
     const [changes, incoming, commits = []] = await Promise.all([
-      repository.changes(pathspecs, folder, this.#adds.length > 0),
+      repository.changes(pathspecs, folder, this.#hasManySteps),
       otherCommit ? this.#survey.attempt(() => repository.indexAgainst(otherCommit, pathspecs, folder)) : undefined,
       earlier && this.#survey.attempt(() => this.#history.move(repository, 'HEAD', earlier.target)),
     ])
@@ -318,7 +301,11 @@ export class GitSteps {
     if (made?.effect.op !== 'stash') return { files: [], dropped: await this.#history.dropStash(repository, stash) }
     // The stash that goes is one that this call makes, of files that are still in the working tree.
     this.#savings = this.#savings.filter((saving) => saving !== made)
-    const files = await this.held(made.effect, made.folder)
+    const { pathspecs, untracked, ignored } = made.effect
+    const changes = await repository.changes(pathspecs, made.folder, true)
+    const goes = ({ state }: GitChange): boolean =>
+      state === 'tracked' || (state === 'untracked' ? untracked : state === 'ignored' && ignored)
+    const files = [...(await this.#among(changes, goes)), ...(await this.#added(changes))]
     return {
       files: files.map((file) => ({ ...file, savedEarlier: this.#history.hasAppliedStash })),
       dropped: stash === 'stash@{0}' ? [] : await this.#history.dropStash(repository, 'all'),

@@ -165,6 +165,11 @@ export class History {
     return stash && changes.some(({ path }) => reaches(path)) ? [this.#stash(repository, stash, at, changes)] : []
   }
 
+  /** The way back to each stash. */
+  async stashesIn(repository: Repository): Promise<Dropped[]> {
+    return (await repository.stashes()).map((stash, at) => this.#stash(repository, stash, at, []))
+  }
+
   #stash(repository: Repository, stash: Commit, at: number, changes: readonly FileDifference[]): Dropped {
     const subject = oneLine(stash.subject, 50)
     return {

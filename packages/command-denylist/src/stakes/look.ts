@@ -4,33 +4,31 @@ import { fileEffect, mayTouch, type Effect, type FileEffect, type GitEffect } fr
 import { changedDatabase, dropsLines, isPopInTemp, isToTemp, mayLoseWork, mayReplaceWork } from './concerns.ts'
 import { FileSteps } from './file-steps.ts'
 import { GitSteps } from './git-steps.ts'
-import { replaceable } from './precautions.ts'
+import { History } from './history.ts'
+import { replaceable, unsettled } from './precautions.ts'
 import { Survey, type Site } from './survey.ts'
-import { asPrecaution, type Dropped, type Loss, type Stakes, type Unsaved } from './types.ts'
+import { asPrecaution, type Loss, type Stakes, type Unsaved } from './types.ts'
 
 const isTransfer = ({ op }: FileEffect): boolean => op === 'move' || op === 'copy' || op === 'link'
 
 export async function look(effects: readonly Effect[], site: Site): Promise<Stakes> {
   const survey = new Survey(site, expectedPaths(effects))
-  const [files, git] = [new FileSteps(survey), new GitSteps(survey)]
+  const history = new History(site.authorship)
+  const gitRuns = effects.filter((effect) => effect.kind === 'run' && effect.program === 'git')
+  const [files, git] = [new FileSteps(survey), new GitSteps(survey, history, gitRuns.length > 1)]
+  const destructive = new Set<Effect>()
   const losses: Loss[] = []
   const seen = new Set<Effect>()
   /** The overwrites that announce a move or copy, which says exactly what they replace. */
   let announced: FileEffect[] = []
-  let hasMoves = false
 
-  /** What earlier steps have moved, or popped from a stash, and this one would take. */
-  async function displaced(effect: Effect): Promise<Pick<Loss, 'files' | 'dropped'>> {
-    const popped = async (): Promise<Dropped[]> => (await git.poppedInto(() => true)).map(asPrecaution)
-    if (effect.kind === 'file') {
-      const inTheWay = await git.poppedInto((path) => mayTouch(effect, path))
-      return { files: [], dropped: hasMoves && inTheWay.length === 0 ? await popped() : inTheWay }
-    }
-    if (effect.kind === 'git' && effect.op === 'switch') return { files: [], dropped: [] }
+  /** What earlier steps have popped from a stash, or moved, and this one would take. */
+  async function displaced(effect: Effect): Promise<Partial<Loss>> {
+    if (effect.kind === 'file') return { dropped: await git.poppedInto((path) => mayTouch(effect, path)) }
+    if (effect.kind === 'git' && effect.op === 'switch') return {}
     // Otherwise only git could tell, once those steps have run, so all of it is kept in case.
     const sure = effect.kind === 'git' ? emptiedBy(effect) : undefined
-    const moved = [...(sure ? await files.destroy(sure) : []), ...(await files.moved()).map(asPrecaution)]
-    return { files: moved, dropped: await popped() }
+    return { files: [...(sure ? await files.destroy(sure) : []), ...(await files.moved()).map(asPrecaution)] }
   }
 
   async function step(about: readonly Effect[], find: () => Promise<Partial<Loss>>): Promise<void> {
@@ -38,6 +36,7 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
     const found = await survey.attempt(find)
     const [effect] = about
     if (!effect) return
+    destructive.add(effect)
     const more = await survey.attempt(() => displaced(effect))
     const unsaved = [...(found?.files ?? []), ...(more?.files ?? [])]
     const loss: Loss = {
@@ -55,9 +54,7 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
   for (const [at, effect] of effects.entries()) {
     if (at % 64 === 63) await new Promise(setImmediate)
     if (effect.kind === 'run' && !effect.dryRun) {
-      const stash = isPopInTemp(effect, site.workspace) ? git.newStash : undefined
-      if (stash)
-        await step([stash], async () => ({ files: await git.held(stash, placeOf(stash.repository.path, true)) }))
+      if (isPopInTemp(effect, site.workspace)) destructive.add(effect)
       files.run(effect)
       git.run(effect)
     } else if (effect.kind === 'may-replace' && mayReplaceWork(effect, site.workspace)) {
@@ -84,10 +81,10 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
         announced = []
         await step(overwrites, () => files.transfer(effect, overwrites.length > 0))
         if (op === 'move' && isToTemp(effect, site.workspace)) await step([effect], () => files.movedToTemp(effect))
-        hasMoves ||= op === 'move'
       }
     }
   }
+  losses.push(...((await survey.attempt(() => unsettled(effects, destructive, survey, history))) ?? []))
   // Only now is it known which of the places that a file was moved or copied to are left.
   const settle = async (file: Unsaved): Promise<Unsaved> => ((await files.isSaved(file)) ? asPrecaution(file) : file)
   const settled = await forEach(losses, async (loss) => ({ ...loss, files: await forEach(loss.files, settle) }))

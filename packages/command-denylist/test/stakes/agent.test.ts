@@ -130,6 +130,7 @@ it.each([
   ['git switch spike', 1],
   ['git merge spike', 1],
   ['rm -rf src', 1],
+  ['git add src; git reset --hard; git clean -fd', 1],
 ])('%j starts git %i times', async (command, processes) => {
   using project = createProject()
   expect(await createAgent(project).bash(command, 'yes')).toMatchObject({ processes })
@@ -151,6 +152,8 @@ it.each([
   ['git branch | grep -v main | xargs git branch -D', 'git log --format=%s spike', 'Work on spike'],
   ['git stash pop && git stash && git stash drop', 'git stash show -p', '+stashed src/util.js'],
   ['git stash pop && mv src/util.js dist && rm -rf dist', 'git stash show -p', '+stashed src/util.js'],
+  ['git stash && git stash pop stash@{1}; git reset --hard', 'git stash show -p', '+stashed src/util.js'],
+  ['git commit -am wip; git stash && git stash drop', 'git stash show -p', '+stashed src/util.js'],
   ['git stash branch next; git checkout src/util.js', 'git stash show -p', '+stashed src/util.js'],
   ['git stash clear', 'git stash show -p', '+stashed src/util.js'],
   ['git switch -qf spike && git reset --hard main', 'git log --format=%s --branches', 'Work on spike'],
@@ -169,6 +172,8 @@ it.each([
   ['git switch -c try && git commit -am wip && git switch main && git branch -D try', 'src/cart.js'],
   ['for f in *.md; do mv "$f" "$f.bak"; done; rm *.bak', 'NOTES.md'],
   ['mv .env env.txt && git clean -fd', '.env'],
+  ['git update-index --add NOTES.md; git reset --hard', 'NOTES.md'],
+  ['git add NOTES.md; git diff HEAD | git apply -R', 'NOTES.md'],
   ['mv NOTES.md README.md && git checkout .', 'NOTES.md'],
   ['mv NOTES.md README.md && git diff | git apply -R', 'NOTES.md'],
   ['mv .gitignore old && git clean -fd', 'dev.db'],

@@ -96,6 +96,24 @@ const command = fc
   .tuple(fc.array(step, { minLength: 1, maxLength: 3 }), one(' && ', '; '))
   .map(([steps, between]) => steps.join(between))
 
+/** Two steps of which the second takes what the first has put aside are too rare by chance. */
+const putAside = fc.oneof(
+  { arbitrary: text`${one('mv', 'git mv', 'cp -r')} ${path} ${fc.oneof(file, folder, one('dist', 'old'))}`, weight: 3 },
+  one('git stash pop', 'git stash branch next', 'git stash -a', 'git add -A', 'git add -f .env', 'mv .gitignore old'),
+)
+const sweep = fc.oneof(
+  text`git clean ${one('-fd', '-fdX', '-ffdx')}`,
+  text`git ${one('checkout', 'checkout HEAD --', 'rm -rf', 'restore -SW -s spike')} .`,
+  text`git ${one('reset --hard', 'checkout -f')} ${commit}`,
+  text`rm -rf ${one('dist', 'old', '*/', 'd*/*')} ${folder}`,
+  one('git stash -a && git stash drop', 'git diff | git apply -R', 'git branch | xargs git branch -D'),
+)
+const calls = fc.oneof(
+  { arbitrary: fc.array(command, { minLength: 1, maxLength: 3 }), weight: 2 },
+  fc.tuple(putAside, sweep),
+  fc.tuple(text`${putAside}; ${sweep}`),
+)
+
 /** All text on the disk, in the index, and in the commits that a ref or a stash leads to. */
 function everything(): string {
   return project.sh(`
@@ -124,23 +142,19 @@ async function undone(agent: ReturnType<typeof createAgent>): Promise<string> {
 
 it('loses no work, whether the person always says yes or always says no', { timeout: 3_600_000 }, async () => {
   const tally = { stopped: 0, undone: 0 }
-  const property = fc.asyncProperty(
-    fc.array(command, { minLength: 1, maxLength: 3 }),
-    one('yes', 'no'),
-    async (commands, answer) => {
-      for (const name of readdirSync(project.home)) rmSync(join(project.home, name), { recursive: true })
-      cpSync(pristine, project.home, { recursive: true, verbatimSymlinks: true })
-      const agent = createAgent(project)
-      await agent.person('')
-      for (const line of commands) if (!(await agent.bash(line, answer as 'yes')).ran) tally.stopped++
-      const left = everything()
-      const gone = WORK.filter((work) => !left.includes(work))
-      if (gone.length === 0) return
-      tally.undone++
-      const back = await undone(agent)
-      expect(gone.filter((work) => !back.includes(work))).toEqual([])
-    },
-  )
+  const property = fc.asyncProperty(calls, one('yes', 'no'), async (commands, answer) => {
+    for (const name of readdirSync(project.home)) rmSync(join(project.home, name), { recursive: true })
+    cpSync(pristine, project.home, { recursive: true, verbatimSymlinks: true })
+    const agent = createAgent(project)
+    await agent.person('')
+    for (const line of commands) if (!(await agent.bash(line, answer as 'yes')).ran) tally.stopped++
+    const left = everything()
+    const gone = WORK.filter((work) => !left.includes(work))
+    if (gone.length === 0) return
+    tally.undone++
+    const back = await undone(agent)
+    expect(gone.filter((work) => !back.includes(work))).toEqual([])
+  })
   await fc.assert(property, {
     seed: Number(process.env.STAKES_SEED ?? 15),
     numRuns: Number(process.env.STAKES_RUNS ?? 80),

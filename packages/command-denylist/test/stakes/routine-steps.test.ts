@@ -128,6 +128,16 @@ it('names and restores only the files that an archive really replaced', async ()
   expect(project.sh('cat NOTES.md')).toBe('later\n')
 })
 
+it.each(['git checkout merged && git checkout -- docs', 'git stash; git stash pop; rm -rf dist'])(
+  'says nothing of a copy after %s, which took nothing',
+  async (command) => {
+    using project = createProject()
+    const agent = createAgent(project)
+    expect(await agent.bash(command)).toMatchObject({ ran: true, note: undefined })
+    await expect(agent.undo('last')).rejects.toThrow('There is no copy')
+  },
+)
+
 it('restores a file that was picked for deletion, even after another has taken its name', async () => {
   using project = createProject()
   const agent = createAgent(project)

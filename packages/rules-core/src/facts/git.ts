@@ -77,6 +77,7 @@ export class Repository {
   readonly #gitDir: string | undefined
   #filtersOff: Promise<string[]> | undefined
   #index: Promise<Buffer> | undefined
+  #allChanges: Promise<GitChange[]> | undefined
 
   constructor(top: string, access: GitAccess, gitDir?: string) {
     this.top = top
@@ -85,7 +86,13 @@ export class Repository {
   }
 
   /** What `git status` says, and the edits that it is told to overlook. Pathspecs start at `folder`. */
-  async changes(pathspecs: readonly string[], folder: string, untracked: boolean): Promise<GitChange[]> {
+  changes(pathspecs: readonly string[], folder: string, untracked: boolean): Promise<GitChange[]> {
+    const isWhole = pathspecs.every((path) => path === ':/' || (path === '.' && folder === this.top))
+    if (isWhole && untracked) return (this.#allChanges ??= this.#changes([], this.top, true))
+    return this.#changes(pathspecs, folder, untracked)
+  }
+
+  async #changes(pathspecs: readonly string[], folder: string, untracked: boolean): Promise<GitChange[]> {
     const others = untracked ? ['--untracked-files=normal', '--ignored=matching'] : ['--untracked-files=no']
     const status = ['status', '--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=all', ...others]
     const listing = ['ls-files', '-z', '--stage', '-v', '--full-name', '--', ...pathspecs]
