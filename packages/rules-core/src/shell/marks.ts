@@ -25,6 +25,11 @@ export function hasUnknown(text: string): boolean {
   return UNKNOWN_MARK.test(text)
 }
 
+export function startsUnknown(text: string): boolean {
+  const code = text.length > 0 ? text.charCodeAt(0) : 0
+  return code >= 0xfdd0 && code <= 0xfdd3
+}
+
 export function isLiteral(text: string): boolean {
   return !ANY_MARK.test(text)
 }
@@ -56,6 +61,7 @@ export function replaceUnknown(text: string, replacement: string): string {
 
 /** For all that leaves the reader: marks become `…`. */
 export function showMarks(text: string): string {
+  if (text === UNKNOWN) return '…'
   return isLiteral(text) ? text : text.replace(SHOWN_AS_ONE, (marks) => (marks === ENTRY ? '' : '…'))
 }
 

@@ -1,5 +1,15 @@
 import type { FileEffect, FileOperation, PathSet } from './effects.ts'
-import { ENTRY, hasUnknown, isExact, isLiteral, NOT_EMPTY, replaceUnknown, SOME_NAME, UNKNOWN } from './marks.ts'
+import {
+  ENTRY,
+  hasUnknown,
+  isExact,
+  isLiteral,
+  NOT_EMPTY,
+  replaceUnknown,
+  SOME_NAME,
+  startsUnknown,
+  UNKNOWN,
+} from './marks.ts'
 import { isWindowsPath, isWithin, resolvePath } from './paths.ts'
 import type { Machine } from './types.ts'
 import { hasWildcard, wildcard } from './wildcard.ts'
@@ -34,7 +44,7 @@ function describe(marked: string, plain: string): PathSet {
   const from = isWithin(marked, plain) ? plain.length : 0
   const literal = isLiteral(marked)
   const path = literal ? marked : asGlob(replaceUnknown(marked.replaceAll(NOT_EMPTY, `${UNKNOWN}?`), '**'))
-  if (!literal && hasUnknown(marked.charAt(0))) return { kind: 'unknown', path, folder: '' }
+  if (!literal && startsUnknown(marked)) return { kind: 'unknown', path, folder: '' }
   const wildAt = path.slice(from).search(/[*?[]/)
   const folder = path.slice(0, path.lastIndexOf('/', wildAt < 0 ? Infinity : from + wildAt)) || '/'
   if (literal) return { kind: wildAt < 0 ? 'exact' : 'glob', path, folder }

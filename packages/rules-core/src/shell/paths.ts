@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { hasUnknown } from './marks.ts'
+import { startsUnknown } from './marks.ts'
 
 const DRIVE = /^[a-z]:/i
 const GIT_BASH_DRIVE = /^(?:\/mnt|\/cygdrive)?\/([a-z])(?=\/|$)/i
@@ -15,7 +15,7 @@ export function isWindowsPath(path: string): boolean {
  */
 export function resolvePath(word: string, cwd: string): string {
   if (!isWindowsPath(cwd) && (word[0] === '/' || !isWindowsPath(word))) {
-    return tidy(word.startsWith('/') || hasUnknown(word.charAt(0)) ? word : `${cwd}/${word}`)
+    return tidy(word.startsWith('/') || startsUnknown(word) ? word : `${cwd}/${word}`)
   }
   const path = word
     .replaceAll('\\', '/')
@@ -24,14 +24,14 @@ export function resolvePath(word: string, cwd: string): string {
   if (DRIVE.test(path)) return path.charAt(0).toUpperCase() + ':' + tidy(`/${path.slice(2)}`)
   if (path.startsWith('//')) return `/${tidy(path)}`
   if (word.startsWith('\\') && DRIVE.test(cwd)) return cwd.slice(0, 2) + tidy(path)
-  return path.startsWith('/') || hasUnknown(path.charAt(0)) ? tidy(path) : resolvePath(`${cwd}/${path}`, cwd)
+  return path.startsWith('/') || startsUnknown(path) ? tidy(path) : resolvePath(`${cwd}/${path}`, cwd)
 }
 
 function tidy(path: string): string {
   if (path === '/' || !UNTIDY.test(path)) return path
   const normal = posix.normalize(path).replace(/(?<=.)\/$/, '')
   // `..` must not cancel an unknown start.
-  return hasUnknown(path.charAt(0)) && !hasUnknown(normal.charAt(0)) ? `${path.charAt(0)}/${normal}` : normal
+  return startsUnknown(path) && !startsUnknown(normal) ? `${path.charAt(0)}/${normal}` : normal
 }
 
 /** Whether a path is the folder, or lies below it. Both are as `resolvePath` spells them. */

@@ -17,7 +17,7 @@ export function plainReading({ effects, invocations, gaps: marked }: Reader): Re
 }
 
 function hasMarks({ program, args, cwd, input = '', redirects, machine }: Invocation): boolean {
-  if (machine || !isLiteral(program) || !isLiteral(cwd) || !isLiteral(input)) return true
+  if (machine || !isLiteral(input) || !isLiteral(program) || !isLiteral(cwd)) return true
   return !args.every(isLiteral) || redirects.some(({ path }) => !isLiteral(path))
 }
 
@@ -25,7 +25,7 @@ function removeMarks(call: { -readonly [Key in keyof Invocation]: Invocation[Key
   const { args, input, redirects, machine } = call
   call.unknown = { args: args.map(unknownIn), input: unknownIn(input ?? '') }
   call.program = showMarks(call.program)
-  call.args = args.map(showMarks)
+  if (call.unknown.args.some(Boolean)) call.args = args.map(showMarks)
   call.cwd = showMarks(call.cwd)
   call.input = input && showMarks(input)
   call.redirects = redirects.map(({ path, append }) => ({ path: showMarks(path), append }))
@@ -35,5 +35,5 @@ function removeMarks(call: { -readonly [Key in keyof Invocation]: Invocation[Key
 
 function unknownIn(text: string): Unknown | undefined {
   if (text === PROCESSES) return 'every-id'
-  return hasUnknown(text) ? 'text' : isLiteral(text) ? undefined : 'name'
+  return isLiteral(text) ? undefined : hasUnknown(text) ? 'text' : 'name'
 }

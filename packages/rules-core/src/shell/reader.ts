@@ -2,7 +2,7 @@ import { Disk } from './disk.ts'
 import type { Effect } from './effects.ts'
 import { ARGUMENTS, Flow, SUBSTITUTION, TOP_LEVEL, type Endings } from './flow.ts'
 import { Budget, isLimit, LIMITS } from './limits.ts'
-import { DOWNLOAD, fillContents, hasUnknown, SOME_NAME, UNKNOWN } from './marks.ts'
+import { DOWNLOAD, fillContents, SOME_NAME, startsUnknown, UNKNOWN } from './marks.ts'
 import { programName, resolvePath } from './paths.ts'
 import type { Program } from './programs/program.ts'
 import { Report } from './report.ts'
@@ -118,7 +118,7 @@ export class Reader implements Reading {
   /** How a command ends that has just changed the directory. If the folder is not there, it fails and changes nothing. */
   afterChangingDirectory(before: State, through?: string): Endings {
     const { scope, flow } = this
-    if (hasUnknown(this.cwd.charAt(0))) {
+    if (startsUnknown(this.cwd)) {
       // If it fails, unknown stands for the old directory, and for the nothing that `$(cd … && pwd)` prints.
       const moved = flow.end(true)
       scope.set('PWD', [UNKNOWN], true)

@@ -22,7 +22,7 @@ export function programEvaluator(language: ProgramLanguage): Evaluator {
     if (language !== 'python' && language !== 'javascript') {
       if (MAY_ACT.test(code) || RUNS_A_STRING.test(code)) scan(program, code)
     } else if (MAY_ACT.test(code)) {
-      const onStep = (): void => void reader.budget.spend(PARSER_STEP)
+      const onStep = (): void => reader.budget.spend(PARSER_STEP)
       evaluateTree(program, reader.script === undefined ? parseProgram(code, grammar, onStep) : parseScript(code))
     }
     return UNKNOWN
