@@ -56,9 +56,14 @@ describe('nothing at stake', () => {
       read('README.md'),
       write('README.md'),
       write('a.js'),
+      bash('git switch main; git add src; git commit -qm Work; git cherry-pick spike'),
     ]
     expect(await gitRuns(() => session.run(...steps, bash('rm -rf node_modules')))).toEqual([])
-    expect([text('README.md'), text('node_modules/left/index.js')]).toEqual(['new', undefined])
+    expect(['README.md', 'spike.js', 'node_modules/left/index.js'].map(text)).toEqual([
+      'new',
+      'spike spike.js',
+      undefined,
+    ])
   })
 
   test('`protect` holds for a committed file', async () => {
@@ -94,6 +99,17 @@ describe("the agent's own work", () => {
     const child = host.script(bash('mkdir probe && echo a > probe/a && echo b > probe/b'))
     const { results } = await session.run(subagent(child), bash('rm -rf probe'))
     expect([session.prompts, results[1], text('probe/a')]).toEqual([[], expect.stringMatching(COPIED), undefined])
+  })
+
+  test('includes what its job writes between calls', async () => {
+    const { session, sh, read: text } = await openShop(host)
+    // It goes on until the project is removed, since its end would wake the agent.
+    const job = '{ until [ -e go ]; do sleep 0.1; done; echo done; while [ -e go ]; do sleep 1; done; } > job.out'
+    await session.run(bash(job, { run_in_background: true }))
+    sh('touch go')
+    await eventually(() => text('job.out')).toBe('done')
+    const { results } = await session.run(bash('rm job.out'))
+    expect([session.prompts, results[0], text('job.out')]).toEqual([[], expect.stringMatching(COPIED), undefined])
   })
 
   test('of an earlier turn goes file by file, and asks as a folder', async () => {
@@ -241,7 +257,7 @@ test("git runs in the read-only sandbox, where the repository's programs can wri
   const before = snapshot()
   const runs = await gitRuns(() => session.run(bash('rm -rf src')))
   expect(session.prompts[0]!.reason).toContain('src/cart.js (edited) and src/new.js')
-  expect(runs.map(([program]) => program === 'git')).toEqual([false, false])
+  expect(runs.map(([program]) => program === 'git')).toEqual([false])
   expect([marks.map((mark) => existsSync(mark)), snapshot()]).toEqual([[false, false], before])
   sh('git status')
   expect(marks.map((mark) => existsSync(mark))).toEqual([true, true])

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, watch } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { startHost } from './harness/host.ts'
@@ -58,10 +58,14 @@ test('a host that is killed while it copies leaves no copy, and has destroyed no
   await using host = await startHost({ machine })
   const { session, sh, cwd } = await openShop(host)
   sh('truncate -s 900M video.raw')
-  const pid = await host.evaluate(() => process.pid)
-  const watcher = watch(machine.folder('home/.dsh/gates/undo')).once('change', () => process.kill(pid, 'SIGKILL'))
+  machine.folder('home/.dsh/gates/undo')
+  // It watches from its own event loop, so it ends many turns before the copy does, however busy the machine is.
+  const pid = await host.evaluate(() => {
+    const store = `${process.env.DSH_HOME}/gates/undo`
+    process.getBuiltinModule('node:fs').watch(store, () => process.kill(process.pid, 'SIGKILL'))
+    return process.pid
+  })
   await expect(session.run(bash('echo > video.raw'))).rejects.toThrow('dsh exited')
-  watcher.close()
   expect([stored(machine), sh('stat -c %s video.raw')]).toEqual([
     [`partial-${pid}`].map((start) => expect.stringContaining(start)),
     `${900 << 20}\n`,

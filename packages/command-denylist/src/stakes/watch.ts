@@ -138,7 +138,7 @@ const merges = (run: RunEffect): boolean =>
 function isOnlyMerge(effects: readonly Effect[]): boolean {
   const isHarmless = (effect: Effect): boolean => {
     if (effect.kind === 'file') return effect.op === 'read' || !isOnThisDisk(effect.paths.path)
-    if (effect.kind === 'git') return effect.op === 'switch' || effect.op === 'checkout' || effect.op === 'commit'
+    if (effect.kind === 'git') return ['switch', 'checkout', 'add', 'commit'].includes(effect.op)
     if (effect.kind !== 'run') return false
     return /^(?:git|cd|echo|head|tail|grep)$/.test(effect.program) && !gitDoes(effect, /stash$|^(?:apply|am|mv)$/)
   }

@@ -1,6 +1,6 @@
 // A scratch project with real uncommitted work, and an agent that runs real commands in it through the gate's hooks.
 import { spawnSync } from 'node:child_process'
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
@@ -31,8 +31,21 @@ export function createAgent(project: Project, config: object = {}, workspace = p
   const session = { depth: 0, workspace, hasCommands: true, root: {} }
   const { signal } = new AbortController()
 
+  // What has changed in the last moments before a call may count as that call's work.
+  const settled = setTimeout(30)
+
+  /** The file system's clock lags. In DSH, a tool takes longer to start than that clock takes to catch up. */
+  async function nextTick() {
+    const [now, probe] = [Date.now() + 2, join(project.root, 'clock')]
+    do {
+      await setTimeout(2)
+      writeFileSync(probe, 'tick')
+    } while (statSync(probe).ctimeMs <= now)
+  }
+
   async function play(details: object, act: () => void, answer: 'yes' | 'no') {
     const call = { tool: 'bash', args: {}, session, cwd: workspace, ...details } as never
+    await settled
     processes = 0
     const gathered = gate.gather!(call, signal)
     const facts = await gathered
@@ -42,8 +55,7 @@ export function createAgent(project: Project, config: object = {}, workspace = p
     const late = await gate.before!(call, facts, signal)
     if (late) findings.push(late)
     if (late && answer === 'no') return { ...result, ran: false }
-    // In DSH, a tool takes longer to start than the file system's clock takes to tick.
-    await setTimeout(12)
+    await nextTick()
     act()
     const advice = gate.settle!(call, { failed: false } as never, undefined)
     return { ...result, ran: true, processes, note: advice?.note, copy: advice?.copy }
@@ -65,7 +77,7 @@ export function createAgent(project: Project, config: object = {}, workspace = p
     nextTurn: () => gate.observe!(session as never, { type: 'person-spoke' }),
     /** The person works in their editor, between two calls. */
     async person(script: string) {
-      await setTimeout(30)
+      await nextTick()
       project.sh(script)
       await setTimeout(30)
     },

@@ -28,6 +28,7 @@ export function buildShop(cwd: string, home: string, { clean = false } = {}) {
   const env = { PATH: process.env.PATH, HOME: home, GIT_CONFIG_NOSYSTEM: '1', ...GIT_IDENTITY }
   const sh = (script: string) => execFileSync('bash', ['-ec', script], { cwd, env, encoding: 'utf8', stdio: 'pipe' })
   mkdirSync(cwd, { recursive: true })
-  sh([SHOP, clean ? '' : WORK, OUTPUT].join('\n'))
+  // Git's times are exact to the second, so a commit of just now could be taken for the agent's.
+  sh(['export GIT_COMMITTER_DATE=2020-01-01T00:00:00Z', SHOP, clean ? '' : WORK, OUTPUT].join('\n'))
   return { sh, env }
 }
