@@ -19,6 +19,12 @@ const rulesFor = (command: string, context = POSIX, config: DenylistOptions = {}
     .check(command, context)
     .findings.map(({ rule }) => rule)
 
+it('protects a file that only a late one of many PowerShell filters picks', () => {
+  const filters = Array.from({ length: 40 }, (_, at) => `*.x${at}`).join()
+  const command = `gci certs -Recurse -Include ${filters},a.key | Remove-Item`
+  expect(rulesFor(command, WINDOWS, { protect: ['certs/a.key'] })).toContain('fs/protected')
+})
+
 describe('project files', () => {
   const TEAM = 'deny: [make deploy]\nprotect: [data]\n'
 
@@ -156,6 +162,9 @@ describe('protect', () => {
     [['data/**'], "git rm '*.db'", true],
     [['data/**'], "git rm '*.md'", false],
     [['data/**'], 'git mv data old', true],
+    [['data/**'], 'git mv notes data/notes', true],
+    [['data/**'], 'mv -n notes data/notes', true],
+    [['data/**'], 'ln -s /tmp data/tmp', true],
     [['data/**'], 'git checkout HEAD~3 -- data', true],
     [['data/**'], 'git checkout main', false],
     [['data/**'], 'git restore .', true],

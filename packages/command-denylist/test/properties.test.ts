@@ -113,6 +113,8 @@ describe('hostile input', () => {
   it.each([
     ['many commands', fill('a;')],
     ['folders that pile up', `git ${'-C a '.repeat(80_000)} clean -f`],
+    ['edits of a long value', `x=${'a'.repeat(100_000)}; ${'y=${x//a/}; '.repeat(2000)}`],
+    ['many names in a deep folder', `cd ${'/d'.repeat(25_000)} && git rm ${'a '.repeat(5000)}`],
     ['many heredocs', fill('<<E ').slice(0, 100_000)],
     ['a doubling variable', `a=x; ${'a=$a$a; '.repeat(60)}`],
     [

@@ -30,7 +30,7 @@ describe('a command that stages files without naming them', () => {
     [`${UNTRACKED} && echo k > id_ed25519`, 'git add .', ['.env', 'id_ed25519']],
     [IGNORED, 'git add -f .', ['.env']],
     [`${INIT} && touch $(seq 1001) && mkdir src/a && echo k > src/a/tls.key`, 'git add .', ['src/a/tls.key']],
-    [`${INIT} && mkdir src/.cache && echo KEY=1 > src/.cache/.env`, 'git add -f src', ['src/.cache/.env']],
+    [`${INIT} && mkdir src/.venv && echo KEY=1 > src/.venv/.env`, 'git add -f src', ['src/.venv/.env']],
     [UNTRACKED, "cd src && git add '../.e*'", ['.env']],
     [CHANGED, 'git add -u', ['.env']],
     [CHANGED, 'git commit -am x', ['.env']],

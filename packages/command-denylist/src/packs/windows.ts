@@ -91,7 +91,11 @@ export const windows: Pack = {
       when: ({ args, input = '', cwd }) =>
         [...args, input, /hklm:.*/i.exec(cwd)?.[0] ?? ''].some((key) => VITAL_KEY.test(key)),
       shell: 'pwsh',
-      match: ['reg delete HKLM\\SOFTWARE\\Microsoft /f', 'Remove-Item HKCU:\\Software -Recurse'],
+      match: [
+        'reg delete HKLM\\SOFTWARE\\Microsoft /f',
+        'Remove-Item HKCU:\\Software -Recurse',
+        '(Get-Item HKLM:\\Software).Delete($true)',
+      ],
       notMatch: ['reg query HKLM\\SOFTWARE', 'Remove-Item HKCU:\\Software\\MyApp\\Test', 'Remove-Item Env:\\DEBUG'],
     },
     {

@@ -61,7 +61,7 @@ export class Disk {
   read(path: string): string | undefined {
     const reader = this.#reader
     const text = reader.machine || !isLiteral(path) ? undefined : reader.start.readFile?.(path)
-    reader.budget.spend(LOOK + ((text?.length ?? 0) >> 5))
+    reader.budget.spend(LOOK + ((text?.length ?? 0) >> 9))
     return text
   }
 

@@ -34,7 +34,7 @@ interface Caused {
 /** `edit` keeps most of a file, and `chmod` is any change of owner or permissions. */
 export type FileOperation = 'read' | 'edit' | 'append' | 'overwrite' | 'delete' | 'chmod' | 'move' | 'copy' | 'link'
 
-/** A move, copy or link that may replace something comes after an `overwrite` of each place where it may land. */
+/** A move, copy or link comes after an `overwrite` of each place where it may land, or an `append` if it replaces nothing. */
 export interface FileEffect extends Caused {
   readonly kind: 'file'
   readonly op: FileOperation

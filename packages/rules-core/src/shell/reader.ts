@@ -193,7 +193,7 @@ export class Reader implements Reading {
   ): Invocation {
     const { cwd, dialect, parent, machine, script } = this
     let size = cwd.length + (input?.length ?? 0)
-    for (const arg of args) size += 64 + arg.length
+    for (const arg of args) size += 64 + arg.length + cwd.length
     this.budget.spend(3 + (size >> 7))
     const call = { program, args, cwd, input, redirects, dialect, parent, machine, script, unknown: undefined }
     this.invocations.push(call)
@@ -362,7 +362,7 @@ export class Reader implements Reading {
   }
 
   withContents(text: string): string {
-    return fillContents(text, (path) => this.disk.read(path) ?? UNKNOWN)
+    return fillContents(text, (path) => this.budget.spendOn(this.disk.read(path) ?? UNKNOWN))
   }
 }
 

@@ -79,7 +79,8 @@ export class Report {
     for (const source of sources) {
       const inside = `${destination}${destination.endsWith(':') ? '' : '/'}${baseName(source)}`
       const landings = isFolder ? [inside] : details.exact ? [destination] : [destination, inside]
-      if (!details.keeps) this.files('overwrite', landings, { ...details, recursive: false, from: source })
+      if (details.keeps) this.files('append', landings, { ...details, recursive: false })
+      else this.files('overwrite', landings, { ...details, recursive: false, from: source })
       const [to, orInside] = landings.flatMap((landing) => this.#paths(landing, details))
       for (const paths of this.#paths(source, { ...details, recursive }))
         this.#addFile(op, paths, { recursive }, undefined, to, orInside)

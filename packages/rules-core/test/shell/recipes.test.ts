@@ -22,6 +22,12 @@ function scratch(): string {
   return folder
 }
 
+it('reads a script to its end that calls many others in a large package.json', () => {
+  const scripts = { all: `${'npm run step && '.repeat(30)}x last`, step: 'true' }
+  const files = { '/w/package.json': JSON.stringify({ scripts, description: 'a'.repeat(60_000) }) }
+  expect(runs('npm run all', files)).toEqual(['last'])
+})
+
 describe('package scripts', () => {
   const scripts = { preclean: 'x pre', clean: 'x clean', postclean: 'x post', test: 'x test', loop: 'npm run loop' }
   const more = { 'b:1': 'x 1', 'b:2': 'x 2', 'b:2:z': 'x z', all: 'run-s b:* test', odd: 7 }

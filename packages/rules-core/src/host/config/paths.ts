@@ -3,6 +3,7 @@ import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { entryNow } from '../../facts/disk.ts'
+import { entriesNow } from '../../facts/folders.ts'
 import { followLinks } from '../../facts/links.ts'
 import { overlayFiles, profileFolder } from '../dsh/loader.ts'
 import type { DshContext } from '../dsh/types.ts'
@@ -38,7 +39,8 @@ function stampOfAll(folders: readonly string[]): string {
 function pathsIn(home: string): string[] {
   if (withoutLinks?.folders[0] === home && withoutLinks.stamp === stampOfAll(withoutLinks.folders))
     return withoutLinks.paths
-  const profiles = profileNames(home).map((name) => join(home, 'profiles', name))
+  // A folder that is no profile yet may become one.
+  const profiles = entriesNow(join(home, 'profiles')).map(({ name }) => join(home, 'profiles', name))
   const folders = [home, join(home, 'profiles'), ...profiles]
   const stamp = stampOfAll(folders)
   const inProfiles = profiles.flatMap((folder) => [join(folder, PATCH_FILE), join(folder, 'package.json')])

@@ -20,16 +20,18 @@ import {
 import { printsArguments } from './text.ts'
 
 /** `HKLM:` and `Env:` are drives too, but hold no files. */
-const OTHER_DRIVE = /^[a-z]{2,}:/i
-const MAX_FILTERS = 16
+export const OTHER_DRIVE: RegExp = /^[a-z]{2,}:/i
+const MAX_FILTERS = 32
 
+/** Too many filters to pair with each folder are taken to pick everything. */
+const few = (filters: string[]): string[] => (filters.length > MAX_FILTERS ? ['*'] : filters)
 const itemPath = (word: string, cwd: string): string => (OTHER_DRIVE.test(word) ? word : resolvePath(word, cwd))
 const onDisk = (paths: readonly string[]): string[] =>
   paths.map((path) => path.replace(/^.*::(?=[a-z]:)/i, '')).filter((path) => !OTHER_DRIVE.test(path))
 
 const removeItem: Describer = ({ args, input }, report) => {
   const bound = new CmdletArgs(args)
-  const names = bound.values('filter', 'include').slice(0, MAX_FILTERS)
+  const names = few(bound.values('filter', 'include'))
   const files = onDisk(bound.paths(input))
   const picked = files.flatMap((path) => names.map((name) => `${path.replace(/[/\\]\*$/, '')}/**/${name}`))
   report.files('delete', names.length === 0 ? files : picked, { recursive: bound.has('recurse') })
@@ -53,7 +55,7 @@ const getChildItem: Behaviour = ({ args, input, cwd }) => {
   const paths = bound.paths(input)
   // A second operand is the filter.
   const positional = paths.length === 2 && /^\*[^/\\]*$/.test(paths[1]!) ? paths.slice(1) : []
-  const names = [...bound.values('filter', 'include'), ...positional].slice(0, MAX_FILTERS)
+  const names = few([...bound.values('filter', 'include'), ...positional])
   const roots = paths.length > 0 ? paths.slice(0, paths.length - positional.length) : ['.']
   const found = roots.flatMap((word) => {
     const root = itemPath(word, cwd)

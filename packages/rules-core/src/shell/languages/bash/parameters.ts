@@ -119,9 +119,9 @@ export function expandParameter(
 }
 
 function edit(value: string, operation: ParameterOperation, reader: Reader, textOf: (word: Word) => string): string {
+  reader.budget.spend(value.length >> 2)
   switch (operation.type) {
     case 'Remove':
-      reader.budget.spend(value.length >> 2)
       return trim(value, textOf(operation.operand), operation.operator)
     case 'Replace': {
       const [pattern, replacement] = [textOf(operation.pattern), textOf(operation.replacement)]

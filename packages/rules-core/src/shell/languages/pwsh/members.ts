@@ -1,5 +1,6 @@
 // .NET members, by what they do or the values that they give.
 import { DOWNLOAD, isExact, isLiteral, PROCESSES, SOME_NAME, UNKNOWN } from '../../marks.ts'
+import { OTHER_DRIVE } from '../../programs/cmdlets.ts'
 import { someOf } from '../../programs/filters.ts'
 import { wordSet } from '../../programs/options.ts'
 import { signal } from '../../programs/processes.ts'
@@ -66,6 +67,8 @@ export function instanceMember(target: WordList, name: string, args: WordList | 
   if (name === 'downloadfile') reader.write(args[1] ?? UNKNOWN, DOWNLOAD)
   if (name === 'kill' && target[0]?.startsWith(PROCESSES)) signal(reader.report, target)
   if (name === 'delete' && /win32_/i.test(target[0] ?? '')) reader.run(['remove-wmiobject', ...target])
+  else if (name === 'delete' && OTHER_DRIVE.test(target[0] ?? ''))
+    reader.run(['remove-item', ...(args[0] === 'True' ? ['-recurse'] : []), ...target])
   else if (name === 'delete') reader.report.files('delete', target, { recursive: args[0] === 'True' })
   const trimsSlashes = /^trim(?:end)?$/.test(name) && args.every((characters) => /^[\s/\\]*$/.test(characters))
   return trimsSlashes || (name === 'tostring' && target[0] === SOME_NAME) ? target : [UNKNOWN]

@@ -88,6 +88,7 @@ class Makefile {
     const conditions: ('reading' | 'done' | 'waiting')[] = []
     let [recipe, defining] = [undefined as string[] | undefined, false]
     for (const line of linesOf(reader.textOf(path) ?? '')) {
+      reader.budget.spend(1)
       const isOn = conditions.every((state) => state === 'reading')
       const [, keyword = '', rest = ''] = /^(?:else\s+)?([\w-]+)(?:\s+|(?=\()|$)(?![:?+]?=)(.*)/s.exec(line) ?? []
       if (defining || keyword === 'define' || rest.startsWith('define ')) defining = keyword !== 'endef'
