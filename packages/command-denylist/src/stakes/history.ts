@@ -16,6 +16,7 @@ import { asPrecaution, type Dropped, type Loss } from './types.ts'
 
 const MAX_COMPARED_FILES = 200
 const MAX_NAMED_PATHS = 20
+const TRUNK = /^(?:origin\/.*|HEAD|main|master|develop|refs\/heads\/?|%.*)$/
 const MAX_REFS = 50
 const quoted = (word: string): string => (/^[\w./:@+-]+$/.test(word) ? word : shellQuoted(word))
 const gitIn = ({ top }: Pick<Repository, 'top'>, ...words: string[]): string =>
@@ -49,7 +50,11 @@ export class History {
     const names = rest.filter((word) => word === '-' || !word.startsWith('-'))
     const has = (flags: RegExp): boolean => rest.some((word) => flags.test(word))
     if (verb === 'for-each-ref' || (verb === 'branch' && !has(/^-[dD]|^--(?:del|show)/)))
-      this.#listsMerged = this.#listsMerged !== false && has(/^--merged/)
+      // The branch that they are merged into is listed too, and it may be the only one that has their commits.
+      this.#listsMerged =
+        this.#listsMerged !== false &&
+        has(/^--merged(?:$|=(?:origin\/|HEAD$|main$|master$))/) &&
+        names.every((name) => TRUNK.test(name))
     if (verb === 'stash') this.hasAppliedStash ||= names[0] === 'apply'
     else if (/^(?:checkout|switch)$/.test(verb) && !has(/^--$/) && names.length > 0) {
       if (has(/^-[bcBC]$/)) this.#kept.add((this.#head = names[1] ?? this.#head))

@@ -15,6 +15,7 @@ const MAX_FILE_BYTES = 8 << 20
 /** Git commands that only read, or only take edits away. What git says before them still holds after them. */
 const SETTLED =
   /^(?:status|diff|log|show|grep|ls-files|rev-parse|archive|config|remote|fetch|push|branch|tag|worktree|clean|stash (?:list|show))\b|^(?:checkout (?:-- |\.$)|restore [^-]*$|reset --hard(?: HEAD)?$)/
+const STASHES_IGNORED = /^stash (?:\S+ )*(?:-[a-z]*a[a-z]*|--all)(?: |$)/
 const TAKES_STASH = /^stash (?:-\S+ )*(?:pop|branch|drop|clear)\b/
 
 /** A git command that changes what git tracks, has committed or has stashed. `line` starts at its subcommand. */
@@ -54,6 +55,10 @@ export async function unsettled(
   for (const [folder, here] of takesFiles || takesStash ? Map.groupBy(upheavals, (one) => one.folder) : []) {
     const files = await editsAround(folder, survey, true)
     const repository = await survey.repositoryOf(placeOf(folder, true))
+    if (repository && here.some(({ line }) => STASHES_IGNORED.test(line))) {
+      const all = await survey.below([repository.top], firstFew())
+      files.push(...all.filter((file) => file.state === 'ignored' && isCheap(file)))
+    }
     const isOwnStash = isRoundTrip(upheavals) && files.some(({ state }) => state === 'edited')
     const stashes = repository && takesStash && !isOwnStash ? await history.stashesIn(repository) : []
     losses.push({

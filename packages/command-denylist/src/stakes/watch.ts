@@ -1,11 +1,14 @@
 // Tells an Authorship what a call is about to change.
+import { homedir } from 'node:os'
 import {
   entryNow,
   expand,
   forEach,
   isOnThisDisk,
   placeOf,
+  readScript,
   repositoryFinder,
+  repositoryOf,
   where,
   type GitAccess,
 } from '@dsh-gates/rules-core/facts'
@@ -19,7 +22,7 @@ import { landingOf } from './concerns.ts'
 const MAX_NOTED = 200
 const BASELINE_SECONDS = 5
 /** As in `npm start > server.out 2>&1 &`. */
-const REDIRECTED_JOB = />[^\n;]{1,300}\s&(?![&>])/
+const REDIRECTS_OF_JOB = />(?:(?!&&)[^\n;]){1,300}?\s&(?![&>])/g
 
 /** Notes the files that the call names, and starts its time. Returns a promise only for a call that changes many. */
 export function watch(
@@ -29,7 +32,7 @@ export function watch(
   access: GitAccess,
 ): Promise<void> | undefined {
   let claimsNewFiles = true
-  let tool: Conduct['tool'] = isOnlyMerge(effects) ? 'merge' : undefined
+  let tool: Conduct['tool'] = isOnlyMerge(effects) && !mergesStashEdits(call.cwd) ? 'merge' : undefined
   let noted = 0
   /** Folders in which it changes files that it does not name. */
   const rewritten = new Set<string>()
@@ -102,9 +105,9 @@ export function watch(
 /** Once in a turn for each repository. After the rewrite, nothing could tell which files had edits before it. */
 async function noteEdits(folders: ReadonlySet<string>, authorship: Authorship, access: GitAccess): Promise<void> {
   const signal = AbortSignal.any([access.signal, AbortSignal.timeout(BASELINE_SECONDS * 1000)])
-  const repositoryOf = repositoryFinder({ ...access, signal })
+  const find = repositoryFinder({ ...access, signal })
   for (const folder of [...folders].filter((path) => path === resolvePath(path, '/'))) {
-    const repository = await repositoryOf(placeOf(folder, true))
+    const repository = await find(placeOf(folder, true))
     if (!repository || authorship.knowsEditsIn(repository.top)) continue
     const changes = await repository.changes([], repository.top, false)
     authorship.noteEditsIn(
@@ -117,8 +120,17 @@ async function noteEdits(folders: ReadonlySet<string>, authorship: Authorship, a
 const changesContent = ({ op, from }: FileEffect): boolean =>
   op === 'overwrite' ? !from : op === 'edit' || op === 'append' || op === 'move' || op === 'copy'
 
-function isJobOutput({ redirect, origin }: FileEffect, { background, shell }: Call): boolean {
-  return redirect === true && origin?.input === undefined && (background || REDIRECTED_JOB.test(shell?.command ?? ''))
+function isJobOutput({ redirect, origin, paths }: FileEffect, { background, shell }: Call): boolean {
+  if (!redirect || origin?.input !== undefined || /^(?:echo|printf|cat)$/.test(origin?.program ?? '')) return false
+  const name = paths.path.slice(paths.folder.length + 1)
+  return background || (shell?.command.match(REDIRECTS_OF_JOB) ?? []).some((text) => text.includes(name))
+}
+
+/** A merge then takes the edits away and puts them back, and does not stop at them. */
+function mergesStashEdits(folder: string): boolean {
+  const home = homedir()
+  const configs = [`${repositoryOf(folder, home)}/.git/config`, `${home}/.gitconfig`, `${home}/.config/git/config`]
+  return configs.some((path) => /\[merge\][^[]*autostash/i.test(readScript(path) ?? ''))
 }
 
 function takesOtherVersion(effect: GitEffect): boolean {

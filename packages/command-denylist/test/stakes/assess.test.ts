@@ -81,6 +81,7 @@ describe('in a project with uncommitted work', () => {
     ['git stash drop', 'git/drop-stash'],
     ['git branch -D spike', 'git/force-remove'],
     ['git branch | grep -v main | xargs git branch -D', 'git/force-remove'],
+    ['git branch --merged spike | grep -v main | xargs git branch -D', 'git/force-remove'],
     ['git branch -D $(git branch --merged) $(git branch --no-merged)', 'git/force-remove'],
     ['sqlite3 dev.db "drop table users"', 'database/drop'],
     ['sqlite3 "file:dev.db?mode=rw" "drop table users"', 'database/drop'],

@@ -155,16 +155,19 @@ it('keeps the way back to a stash that is popped and then reversed', async () =>
   expect(project.sh('git stash show -p')).toContain('+stashed src/util.js')
 })
 
-it('copies what is stashed and then popped in /tmp, which the sandbox may empty', async () => {
-  using project = createProject()
-  const temp = mkdtempSync('/tmp/stakes-')
-  onTestFinished(() => rmSync(temp, { recursive: true, force: true }))
-  const agent = createAgent(project)
-  const content = () => project.sh('cat src/cart.js NOTES.md || true')
-  const before = content()
-  const command = `git worktree add ${temp} -b try && git stash -u && cd ${temp} && git stash pop`
-  expect((await agent.bash(command)).rules).toEqual([])
-  expect(content()).not.toBe(before)
-  await agent.undo('last')
-  expect(content()).toBe(before)
-})
+it.each(['-u', '-a'])(
+  'copies what is stashed and then popped in /tmp, which the sandbox may empty (%s)',
+  async (flag) => {
+    using project = createProject()
+    const temp = mkdtempSync('/tmp/stakes-')
+    onTestFinished(() => rmSync(temp, { recursive: true, force: true }))
+    const agent = createAgent(project)
+    const content = () => project.sh('cat src/cart.js NOTES.md .env || true')
+    const before = content()
+    const command = `git worktree add ${temp} -b try && git stash ${flag} && cd ${temp} && git stash pop`
+    expect((await agent.bash(command)).rules).toEqual([])
+    expect(content()).not.toBe(before)
+    await agent.undo('last')
+    expect(content()).toBe(before)
+  },
+)

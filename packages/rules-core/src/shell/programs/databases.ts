@@ -8,7 +8,9 @@ const LEAD_IN = /^(?:--?[\w-]+=|-[a-zA-Z]*?[ceQq](?=[A-Z]{4}|drop|trunc|delete)|
 
 /** A client may run its arguments, its input and the files that it is told to read. */
 const client: Describer = ({ program, args, input }, report, reader) => {
-  const embedded = /^(?:sqlite3?|duckdb|litecli)$/.test(program)
+  // After `.open`, the database is another than the one that it was started with.
+  const embedded =
+    /^(?:sqlite3?|duckdb|litecli)$/.test(program) && ![input, ...args].some((text) => /^\.open\b/m.test(text ?? ''))
   const file = embedded ? (new Options(args, '-cmd -c -separator -init').operands[0] ?? ':memory:') : undefined
   for (const value of args.map((arg) => arg.replace(LEAD_IN, ''))) {
     if (/^\S+\.(?:sql|js)$/.test(value)) report.sql(reader.contents(value), file)
