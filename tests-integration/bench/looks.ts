@@ -2,12 +2,24 @@
 // The commands are only judged, never run.
 import { execFileSync } from 'node:child_process'
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { registerHooks } from 'node:module'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createDenylist } from '../../packages/command-denylist/dist/index.js'
-import { makeCopy } from '../../packages/command-denylist/src/undo/store.ts'
 import { GIT_IDENTITY } from '../harness/shop.ts'
 import { median, round } from './measure.ts'
+
+// The store is no public entry, so it is loaded from its source, and what it needs of rules-core too.
+registerHooks({
+  resolve(specifier, context, next) {
+    const [isCore, folder = ''] = /^@dsh-gates\/rules-core(\/.+)?$/.exec(specifier) ?? []
+    return next(
+      isCore ? new URL(`../../packages/rules-core/src${folder}/index.ts`, import.meta.url).href : specifier,
+      context,
+    )
+  },
+})
+const { makeCopy } = await import('../../packages/command-denylist/src/undo/store.ts')
 
 const COMMANDS = ['echo > src/0/0.txt', 'rm -rf node_modules', 'rm -rf src', 'git reset --hard', 'rm -rf drafts']
 const home = (process.env.HOME = realpathSync(mkdtempSync(join(tmpdir(), 'denylist-bench-'))))
