@@ -48,15 +48,10 @@ export const isToTemp = ({ to }: FileEffect, workspace: string): boolean =>
 export const isPopInTemp = ({ program, args, origin: { cwd } }: RunEffect, workspace: string): boolean =>
   program === 'git' && args.includes('pop') && isWithin(cwd, '/tmp') && !isWithin(cwd, workspace)
 
-/** `sed -i` with `-n` or `d`, and `perl -ni`, keep only the lines that a pattern picks. */
-export function dropsLines({ op, paths, origin }: FileEffect): boolean {
-  if (
-    op !== 'edit' ||
-    (paths.kind !== 'exact' && paths.kind !== 'glob') ||
-    !/^(?:sed|perl)$/.test(origin?.program ?? '')
-  )
-    return false
-  return origin!.args.some((arg) => /^-[a-zE]*n|^--quiet$|[\d/$!]d\s*(?:$|[;}])/.test(arg))
+/** `sed -i` and `perl -i` with `-n`, `d` or an emptying `s` keep only the lines that a pattern picks. */
+export function dropsLines({ op, origin }: FileEffect): boolean {
+  if (op !== 'edit' || !/^(?:sed|perl)$/.test(origin?.program ?? '')) return false
+  return origin!.args.some((arg) => /^-[a-zE]*n|^--quiet$|[\d/$!]d\s*(?:$|[;}])|^s(\W)\^?\.\*.*\1\1/.test(arg))
 }
 
 export function changedDatabase({ database, text }: SqlEffect): PathSet | undefined {

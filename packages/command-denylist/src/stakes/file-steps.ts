@@ -14,6 +14,7 @@ import { isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type FileEffect, type PathSet, type RunEffect } from '@dsh-gates/rules-core/shell'
 import { isAnyPath, isFolderNow, isListedPath, landingOf } from './concerns.ts'
 import { excluding, isPrecious } from './names.ts'
+import { replaceable } from './precautions.ts'
 import type { Survey } from './survey.ts'
 import { asPrecaution, type Loss, type Unsaved } from './types.ts'
 
@@ -104,11 +105,14 @@ export class FileSteps {
 
   /** Files that a step changes in a way that may leave little of them. */
   async thinned(paths: PathSet, suffixes: readonly string[] = ['']): Promise<FileLoss> {
-    const matches = (await expand(paths, true)).filter(({ path, below }) => below === undefined && !isFolderNow(path))
-    const files = await this.#replaced(
-      matches.flatMap(({ path }) => suffixes.map((end) => path + end)).filter(entryNow),
-    )
-    return { reach: 'any', files: [...files, ...(await this.destroy({ paths, recursive: false }))] }
+    if (paths.kind === 'unknown') return this.#anyIn(this.#survey.site.workspace)
+    if (paths.kind !== 'exact' && paths.kind !== 'glob') return this.#anyIn(placeOf(paths.folder, true))
+    const matches = await expand(paths, true)
+    const named = matches.filter(({ path, below }) => below === undefined && !isFolderNow(path))
+    const files = await this.#replaced(named.flatMap(({ path }) => suffixes.map((end) => path + end)).filter(entryNow))
+    const isDeep = matches.some(({ below }) => below !== undefined)
+    const deeper = isDeep ? await replaceable({ what: 'file', paths }, this.#survey) : []
+    return { reach: 'any', files: [...files, ...deeper, ...(await this.destroy({ paths, recursive: false }))] }
   }
 
   /** DSH's sandbox may give each command a new, empty temp folder, so what is moved there can be gone for good. */

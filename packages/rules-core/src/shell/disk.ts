@@ -12,12 +12,20 @@ const LOOK = 20
 /** Such as `job-$$`. */
 const NAME_WITH_NUMBER = new RegExp(`[\\w-]${SOME_NAME}`)
 
-export const isFolderNote = (variable: string): boolean => variable.startsWith(ON_DISK) && variable.endsWith('/')
+/** Holds the file that a test has last found missing. It ends with its process, since that may have exited early. */
+const MISSING = '?missing'
+
+/** What the real disk knows better by the time of a shell's next input. */
+export function isPassingNote(variable: string): boolean {
+  return variable === MISSING || (variable.startsWith(ON_DISK) && variable.endsWith('/'))
+}
 
 /** The disk as the command has left it so far. The real one is asked only about what the command did not touch. */
 export class Disk {
   readonly #reader: Reader
   #hasRemoved = false
+  /** Steps so far that may have put someone's work where no file was. */
+  #arrivals = 0
 
   constructor(reader: Reader) {
     this.#reader = reader
@@ -43,11 +51,29 @@ export class Disk {
 
   /** Takes note of what a program does to the files and folders that later commands may use. */
   apply(effect: Effect): void {
+    const mayBringWork =
+      effect.kind === 'file'
+        ? effect.to !== undefined && effect.op !== 'copy'
+        : effect.kind === 'git' || effect.kind === 'may-replace'
+    if (mayBringWork) this.#arrivals++
     if (effect.kind !== 'file' || effect.paths.kind !== 'exact' || effect.paths.machine) return
     const { op, paths, recursive, to } = effect
     if (op === 'edit' || (op === 'overwrite' && !effect.redirect)) this.#blur(paths.path)
     if (recursive && (op === 'move' || (op === 'delete' && !effect.from))) this.setFolder(paths.path, 'gone')
     if (recursive && to?.kind === 'exact' && !to.machine) this.setFolder(to.path, 'there')
+  }
+
+  noteMissing(word: string): void {
+    const path = this.#reader.pathOf(word)
+    if (isExact(path)) this.#reader.scope.set(MISSING, [`${this.#arrivals} ${path}`], true)
+  }
+
+  /** Whether every way here has found no file at this path, as in `[ -f .env ] || cp .env.example .env`. */
+  isMissing(path: string): boolean {
+    const isNoted = this.#reader.scope.variables
+      .get(MISSING)
+      ?.every(({ words }) => words[0] === `${this.#arrivals} ${path}`)
+    return isNoted === true && this.isFolder(path)() !== true
   }
 
   /** Something has changed a file in a way that is not followed. What it held may still be part of it. */

@@ -1,6 +1,6 @@
 import { forEachChild, type SyntaxNode } from 'unbash'
 import { parseBash } from './languages/bash/statements.ts'
-import { isFolderNote } from './disk.ts'
+import { isPassingNote } from './disk.ts'
 import { QUIT, runnablePart, startedClient, type Client } from './programs/clients.ts'
 import { isExact, UNKNOWN } from './marks.ts'
 import { parsePwsh } from './languages/pwsh/parse.ts'
@@ -158,8 +158,7 @@ function hasOpenHeredoc(root: SyntaxNode): boolean {
 }
 
 function remember({ scope, functions }: Reader): ShellMemory {
-  // The disk knows better which folders there are by the time of the next input.
-  const kept = [...scope.variables].filter(([name]) => !isFolderNote(name))
+  const kept = [...scope.variables].filter(([name]) => !isPassingNote(name))
   const variables = newest(kept, (values) =>
     values.flatMap(({ words }) => words).reduce((sum, word) => sum + word.length + 8, 0),
   )

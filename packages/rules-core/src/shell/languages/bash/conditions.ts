@@ -88,7 +88,10 @@ function unary(operator: string, value: string, source: string, reader: Reader):
   if (operator !== '-n' && !FILE_TESTS.has(operator)) return flow.end()
   if (value === '') return flow.end(false)
   if (operator === '-n' && isExact(value) && !scope.guessing) return flow.end(true)
+  const before = scope.now
+  if (operator === '-e' || operator === '-f' || operator === '-s') disk.noteMissing(value)
   const failed = flow.end(false)
+  scope.goTo(before)
   const names = new Set(source.match(/(?<=\$\{?)[a-z_]\w*/gi))
   const [name = ''] = names
   if (names.size === 1 && hasUnknown(value.slice(-1)) && scope.text(name) === value) scope.set(name, [NOT_EMPTY])
