@@ -36,6 +36,7 @@ export function probe(folder: string) {
   }
 }
 
+/** The message is worded as the browser's own, so that vitest.config.ts knows both for a wait that ran out. */
 export const eventually = <T>(read: () => T) =>
   expect.poll(read, { timeout: 30_000, interval: 20, message: 'Timeout 30000ms exceeded' })
 

@@ -107,7 +107,7 @@ export function openDenylist(config?: DenylistOptions): {
   function judgeText(context: Context = {}, effectsIn: EffectsIn): JudgedCall {
     const start = surroundingsOf(context)
     const judge = new Judge(effectsIn(start), start, own, projects)
-    return { effects: judge.effects, ofText: judge.findings(), judge, undo: settings.undo }
+    return { ofText: judge.findings(), judge, undo: settings.undo }
   }
 
   function judged(context: Context | undefined, effectsIn: EffectsIn): Judgement {

@@ -17,7 +17,8 @@ export function awaitsGit(judged: JudgedCall): boolean {
  * would really stage. Any doubt leaves the findings about the text as they are.
  */
 export async function confirmedByGit(judged: JudgedCall, access: GitAccess): Promise<JudgedCall> {
-  const { ofText: findings, effects, judge } = judged
+  const { ofText: findings, judge } = judged
+  const { effects } = judge
   const { home } = judge.surroundings
   const inTime = { ...access, signal: AbortSignal.any([access.signal, AbortSignal.timeout(TIME_LIMIT_MS)]) }
   const kept: Finding[] = []

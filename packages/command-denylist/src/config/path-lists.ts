@@ -1,7 +1,7 @@
 // The lists of path globs that people write, under `protect` and `secrets`.
 import { ConfigError, pathPattern } from '@dsh-gates/rules-core'
 import { Listings, realPathOf } from '@dsh-gates/rules-core/facts'
-import { cached, resolvePath } from '@dsh-gates/rules-core/internal'
+import { cached, resolvePath, upFrom } from '@dsh-gates/rules-core/internal'
 import { keepingLast } from '../engine/keeping-last.ts'
 import { segmentsOf } from '../engine/places.ts'
 import { checkGlob } from './entry-checks.ts'
@@ -66,9 +66,7 @@ function guardsOf(glob: string, base: string, home: string, entry: Pick<Guard, '
 
 /** The path, and each folder around it. */
 function foldersOf(path: string): string[] {
-  const folders = [path]
-  for (let end = path.lastIndexOf('/'); end > 0; end = path.lastIndexOf('/', end - 1)) folders.push(path.slice(0, end))
-  return path.length > 1 && path.startsWith('/') ? [...folders, '/'] : folders
+  return path.length > 1 && path.startsWith('/') ? [...upFrom(path), '/'] : upFrom(path)
 }
 
 const MAX_STEPS = 4_000_000

@@ -73,7 +73,7 @@ export async function withStagedSecrets(judged: JudgedCall, access: GitAccess): 
   let findings: readonly Finding[] = judged.ofText
   const told = new Set<string>()
   for (const effect of doubtfulStagings(judged.judge)) {
-    const paths = await secretsStagedBy(effect, judged, access).catch(() => undefined)
+    const paths = await secretsStagedBy(effect, judged.judge, access).catch(() => undefined)
     if (!paths) continue
     const untold = paths.filter((path) => !told.has(path) && told.add(path)).toSorted()
     findings = worstFirst([
@@ -84,8 +84,8 @@ export async function withStagedSecrets(judged: JudgedCall, access: GitAccess): 
   return { ...judged, ofText: findings }
 }
 
-async function secretsStagedBy(effect: Staging, judged: JudgedCall, access: GitAccess): Promise<string[] | undefined> {
-  const { effects, judge } = judged
+async function secretsStagedBy(effect: Staging, judge: Judge, access: GitAccess): Promise<string[] | undefined> {
+  const { effects } = judge
   const here = effect.repository.path
   const earlier = effects.slice(0, effects.indexOf(effect))
   const top = repositoryOf(here, judge.surroundings.home)

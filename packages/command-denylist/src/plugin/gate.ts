@@ -114,7 +114,7 @@ export function createGate(config: DenylistConfig, host: Host): Gate<Facts> {
       if (call.role === 'delegate') tree.delegated = true
       const { judged } = facts
       if (!judged || call.role === 'delegate') return undefined
-      const start = () => watch(call, judged.effects, tree.authorship, accessWith(signal))
+      const start = () => watch(call, judged.judge.effects, tree.authorship, accessWith(signal))
       if (!facts.assessment && !facts.isRefused) return start()
       return keepCopy(call, facts, signal).then(async (stop) => (await start(), stop))
     },

@@ -12,7 +12,6 @@ import { weigh, type Policy, type Ruling, type Weighed } from './weigh.ts'
 
 /** A call whose text has been judged. */
 export interface JudgedCall {
-  readonly effects: readonly Effect[]
   readonly ofText: readonly Finding[]
   readonly judge: Judge
   readonly undo: UndoLimits | false
@@ -23,7 +22,7 @@ export interface Assessment extends Weighed {
 }
 
 export async function assess(
-  { effects, ofText, judge, undo }: JudgedCall,
+  { ofText, judge, undo }: JudgedCall,
   authorship: Authorship,
   access: GitAccess,
 ): Promise<Assessment> {
@@ -38,7 +37,7 @@ export async function assess(
     return finding && { id, action: finding.action, instead: rule.instead, exemption: finding.exemption }
   }
   const policy: Policy = { surroundings: { ...judge.surroundings, workspace, home }, undo, ruling }
-  const stakes = await look(effects, { ...access, workspace, home, authorship, isTemp })
+  const stakes = await look(judge.effects, { ...access, workspace, home, authorship, isTemp })
   // With thousands of files, both the end of the look and the weighing take some milliseconds.
   await new Promise(setImmediate)
   return { ...weigh(stakes, ofText, policy), policy }

@@ -2,7 +2,7 @@
 // changed while one of the agent's calls ran, and a file is noted just before the agent first changes it.
 import type { Stats } from 'node:fs'
 import { blobIdsNow, entryNow } from '@dsh-gates/rules-core/facts'
-import { isWithin } from '@dsh-gates/rules-core/internal'
+import { isWithin, upFrom } from '@dsh-gates/rules-core/internal'
 import type { Author } from './types.ts'
 
 /** A time during which at least one call ran. */
@@ -187,11 +187,8 @@ export class Authorship {
   /** Where a file was before the agent moved it. */
   originOf(path: string): string {
     if (this.#moved.size === 0 || this.#notes.get(path)?.madeIn !== undefined) return path
-    for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) {
-      const origin = this.#moved.get(path.slice(0, end))
-      if (origin !== undefined) return origin + path.slice(end)
-    }
-    return path
+    const moved = upFrom(path).find((folder) => this.#moved.has(folder))
+    return moved === undefined ? path : this.#moved.get(moved)! + path.slice(moved.length)
   }
 
   /** The user's files and folders that the agent has moved to or below this path. */

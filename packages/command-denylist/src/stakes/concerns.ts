@@ -13,12 +13,12 @@ import type {
 import type { JudgedCall } from './assess.ts'
 
 /** False for an ordinary call, at the cost of one `lstat` for each file that it writes. */
-export function isWorthALook({ effects, ofText, judge }: JudgedCall): boolean {
+export function isWorthALook({ ofText, judge }: JudgedCall): boolean {
   if (ofText.some(({ localWork }) => localWork)) return true
   const { workspace } = judge.surroundings
   // After these, a file may be where none is now.
   let moves = 0
-  return effects.some((effect) => {
+  return judge.effects.some((effect) => {
     if (effect.kind === 'run' && effect.program === 'git' && effect.args.some((arg) => /^(?:pop|branch)$/.test(arg)))
       moves++
     if (effect.kind === 'run') return isPopInTemp(effect, workspace)

@@ -25,9 +25,9 @@ interface Upheaval {
   readonly folder: string
 }
 
-type Reach = Pick<MayReplaceEffect, 'what' | 'paths'>
+type Replacing = Pick<MayReplaceEffect, 'what' | 'paths'>
 
-export async function replaceable(effect: Reach, survey: Survey): Promise<Unsaved[]> {
+export async function replaceable(effect: Replacing, survey: Survey): Promise<Unsaved[]> {
   const { what, paths } = effect
   const files = await (what === 'edits' ? editsAround(paths.path, survey, false) : filesAt(effect, survey))
   return files.filter(({ type, output }) => type !== 'folder' && !output)
@@ -106,7 +106,7 @@ async function editsAround(folder: string, survey: Survey, untracked: boolean): 
   return [...edits.filter(({ state }) => state === 'edited'), ...others.filter(isCheap)]
 }
 
-async function filesAt({ what, paths }: Reach, survey: Survey): Promise<Unsaved[]> {
+async function filesAt({ what, paths }: Replacing, survey: Survey): Promise<Unsaved[]> {
   const { workspace, isTemp } = survey.site
   const matches = (await expand(paths, true)).filter(({ path }) => !isTemp(path))
   const isNamed = (path: string): boolean =>

@@ -14,7 +14,7 @@ import {
   type GitAccess,
   type GitChange,
 } from '@dsh-gates/rules-core/facts'
-import { cached, isWithin } from '@dsh-gates/rules-core/internal'
+import { cached, isWithin, upFrom } from '@dsh-gates/rules-core/internal'
 import type { Authorship } from './authorship.ts'
 import {
   isBuildInput,
@@ -315,10 +315,4 @@ export function spotOf({ path, state, head }: GitChange): Spot {
     state: state === 'tracked' ? 'edited' : state === 'submodule' ? 'untracked' : state,
     base: state === 'tracked' ? (head ?? '') : undefined,
   }
-}
-
-function upFrom(path: string): string[] {
-  const paths: string[] = []
-  for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) paths.push(path.slice(0, end))
-  return paths
 }

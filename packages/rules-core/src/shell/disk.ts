@@ -1,6 +1,6 @@
 import type { Effect } from './effects.ts'
 import { contentsOf, hasUnknown, isExact, isLiteral, SOME_NAME, somethingLike, UNKNOWN } from './marks.ts'
-import { isWindowsPath, isWithin } from './paths.ts'
+import { isWindowsPath, isWithin, resolvePath } from './paths.ts'
 import type { Reader } from './reader.ts'
 import { ON_DISK } from './scope.ts'
 
@@ -69,11 +69,12 @@ export class Disk {
   }
 
   /** Whether every way here has found no file at this path, as in `[ -f .env ] || cp .env.example .env`. */
-  isMissing(path: string): boolean {
-    const isNoted = this.#reader.scope.variables
-      .get(MISSING)
-      ?.every(({ words }) => words[0] === `${this.#arrivals} ${path}`)
-    return isNoted === true && this.isFolder(path)() !== true
+  isMissing(word: string): boolean {
+    const reader = this.#reader
+    const noted = reader.scope.variables.get(MISSING)
+    if (!noted || reader.machine) return false
+    const path = resolvePath(word, reader.cwd)
+    return noted.every(({ words }) => words[0] === `${this.#arrivals} ${path}`) && this.isFolder(path)() !== true
   }
 
   /** Something has changed a file in a way that is not followed. What it held may still be part of it. */

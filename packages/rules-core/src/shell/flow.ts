@@ -1,4 +1,5 @@
 // Control flow for every shell. A step is read from the current state, and returns each way in which it can end.
+import { cached } from '../cached.ts'
 import { LIMITS, type Budget } from './limits.ts'
 import { anyOf, hasUnknown, isExact, SOME_NAME, standsForMany, UNKNOWN } from './marks.ts'
 import type { Scope, State, WordList } from './scope.ts'
@@ -301,8 +302,7 @@ export class Flow {
 
   /** After many passes, a loop is read only for the items that it has not had yet, and once for all the others. */
   *#worthReading(loop: object, items: WordList): Iterable<string> {
-    const itemsSeen = (this.#itemsSeen ??= new Map<object, Set<string>>())
-    const seen = itemsSeen.get(loop) ?? itemsSeen.set(loop, new Set()).get(loop)!
+    const seen = cached((this.#itemsSeen ??= new Map<object, Set<string>>()), loop, () => new Set())
     const others: string[] = []
     for (const item of items) {
       if (this.#isLate || (this.#passes >= LIMITS.exactPasses && seen.has(item))) others.push(item)

@@ -41,6 +41,13 @@ export function isWithin(path: string, folder: string): boolean {
   )
 }
 
+/** The path, and each folder around it but the root. */
+export function upFrom(path: string): string[] {
+  const paths: string[] = []
+  for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) paths.push(path.slice(0, end))
+  return paths
+}
+
 export function baseName(path: string): string {
   return posix.basename(path.replaceAll('\\', '/'))
 }

@@ -2,7 +2,7 @@ import type { Effect, FileOperation, GitOperation, MayReplaceEffect, PathSet } f
 import { LimitError, TOO_MUCH } from './limits.ts'
 import { contentsOf, filesIn, PROCESSES, showMarks } from './marks.ts'
 import { asGlob, onRemote, pathSetsOf, REMOTE_PATH, type Whereabouts } from './path-sets.ts'
-import { baseName, resolvePath } from './paths.ts'
+import { baseName } from './paths.ts'
 import { onlyLooks } from './programs/dry-runs.ts'
 import { outputOptions } from './programs/output-options.ts'
 import type { Describer } from './programs/program.ts'
@@ -51,7 +51,7 @@ export class Report {
     const { program, input = '' } = call
     const from = this.#reader.effects.length
     for (const { path, append } of call.redirects)
-      this.files(append || this.#isMissing(path) ? 'append' : 'overwrite', [path], { redirect: true })
+      this.files(append || this.#reader.disk.isMissing(path) ? 'append' : 'overwrite', [path], { redirect: true })
     if (program === '') return
     const dryRun = onlyLooks(call)
     this.#add({ kind: 'run', origin: call, script: call.script, program, args: call.args, dryRun, shown: true })
@@ -75,7 +75,7 @@ export class Report {
   ): void {
     const recursive = details.recursive ?? op === 'move'
     const isFolder = !details.exact && (sources.length > 1 || /[/\\:]$/.test(destination))
-    const keeps = details.keeps || this.#isMissing(destination)
+    const keeps = details.keeps || this.#reader.disk.isMissing(destination)
     const host = details.hosts ? REMOTE_PATH.exec(destination)?.[1] : undefined
     for (const source of sources) {
       const inside = `${destination}${destination.endsWith(':') ? '' : '/'}${baseName(source)}`
@@ -142,10 +142,6 @@ export class Report {
   /** The one file or folder that a word names. */
   place(word: string): PathSet {
     return this.#paths(word || '.', {})[0] ?? { kind: 'unknown', path: '**', folder: '', machine: 'container' }
-  }
-
-  #isMissing(word: string): boolean {
-    return !this.#where.machine && this.#reader.disk.isMissing(resolvePath(word, this.#where.cwd))
   }
 
   #paths(word: string, { hosts, recursive, except }: FileDetails): PathSet[] {

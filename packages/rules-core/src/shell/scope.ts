@@ -1,3 +1,4 @@
+import { cached } from '../cached.ts'
 import { inheritedVariable } from './environment.ts'
 import { LIMITS, type Budget } from './limits.ts'
 import { anyOf, UNKNOWN } from './marks.ts'
@@ -272,7 +273,7 @@ export class Scope {
     if (states.every((state) => state === this.#now)) return
     const merged = new Map<string, Value[]>()
     const collect = (name: string): void => {
-      const values = merged.get(name) ?? merged.set(name, []).get(name)!
+      const values = cached(merged, name, () => [])
       for (const value of this.variables.get(name) ?? [NEVER_SET]) include(values, value)
     }
     for (const state of states) {
