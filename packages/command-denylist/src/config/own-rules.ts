@@ -19,6 +19,8 @@ const PROTECTED = 'fs/protected'
 /** How make, git, npm, pnpm, yarn and terraform are told to work in another folder. */
 const FOLDER_FLAG = /^(?:-C|-chdir|--(?:directory|dir|cwd|prefix))(?:=(.*))?$/s
 
+const namesFolder = (arg: string): boolean => arg[0] === '-' && FOLDER_FLAG.test(arg)
+
 /** What people have made of a built-in rule. */
 interface Setting {
   readonly action: 'ask' | 'deny'
@@ -40,7 +42,6 @@ export function settingOf(rule: Rule, effect: Effect | undefined, judge: Judge):
 
 /** One for each rule file with a mistake that the call has reached. */
 export function unreadFiles({ projects }: Judge): Finding[] {
-  if (projects.broken.length === 0) return []
   return distinct(projects.broken).map(({ problems }) => {
     const { en, zh } = located(problems[0]!)
     const reason = `${en}. Until the file is fixed, every command and file change needs approval.`
@@ -58,14 +59,12 @@ function isExempt(effect: Effect, { config, surroundings }: Judge): boolean {
 function projectsOf(effect: Effect | undefined, judge: Judge): readonly Project[] {
   const { projects } = judge
   if (effect?.kind === 'file') {
-    const targets = judge.targets.of(effect).filter(({ remote }) => !remote)
-    return projects.at(
-      targets.map(({ path, recursive }) => (recursive ? path : path.slice(0, path.lastIndexOf('/')) || '/')),
-    )
+    const targets = effect.paths.machine ? [] : judge.targets.of(effect)
+    return projects.at(targets.map(({ path, recursive }) => (recursive ? path : path.slice(0, path.lastIndexOf('/')) || '/')))
   }
   if (!effect?.origin || effect.origin.machine) return projects.everywhere
   const { args, cwd } = effect.origin
-  const at = args.findIndex((arg) => arg.startsWith('-') && FOLDER_FLAG.test(arg))
+  const at = args.findIndex(namesFolder)
   const named = at < 0 ? undefined : (FOLDER_FLAG.exec(args[at]!)![1] ?? args[at + 1])
   if (!named && cwd === judge.surroundings.cwd) return projects.everywhere
   return projects.at(named ? [cwd, resolvePath(named, cwd)] : [cwd])
@@ -86,43 +85,43 @@ function sourcesOf(projects: readonly Project[], effect: Effect, judge: Judge): 
 }
 
 /** For a program that runs, or a push. */
-export function patternFindings(effect: Effect, judge: Judge): Finding[] {
+export function addPatternFindings(effect: Effect, judge: Judge, found: Finding[]): void {
   const { surroundings, config } = judge
   const projects = projectsOf(effect, judge)
-  if (projects.length === 0 && config.patterns.isEmpty) return []
-  const branchOfHead = (push: GitEffect) => judge.branch ?? branchOnDisk(push, surroundings.home)
-  return sourcesOf(projects, effect, judge).flatMap(({ rules: { patterns }, file }) => {
-    if (patterns.isEmpty) return []
-    const calls = effect.kind === 'run' ? [effect.origin] : pushSpellings(effect, branchOfHead)
-    const matched = calls.flatMap((call) => patterns.find(call, surroundings.home))
-    return matched.map((rule) => patternFinding(rule, effect, file, surroundings))
-  })
+  if (projects.length === 0 && config.patterns.isEmpty) return
+  for (const { rules, file } of sourcesOf(projects, effect, judge)) {
+    if (rules.patterns.isEmpty) continue
+    const branchOfHead = (push: GitEffect) => judge.branch ?? branchOnDisk(push, surroundings.home)
+    for (const call of effect.kind === 'run' ? [effect.origin] : pushSpellings(effect, branchOfHead))
+      for (const rule of rules.patterns.find(call, surroundings.home))
+        found.push(patternFinding(rule, effect, file, surroundings))
+  }
 }
 
 /** `last` is the finding before this effect. */
-export function protectFindings(effect: Effect, judge: Judge, last: Finding | undefined): Finding[] {
+export function addProtectFindings(effect: Effect, judge: Judge, last: Finding | undefined, found: Finding[]): void {
   const { surroundings } = judge
   const { workspace, home } = surroundings
-  return changesOf(effect, home).flatMap((change) => {
+  for (const change of changesOf(effect, home)) {
+    const [around, below] = [projectsOf(change.effect, judge), judge.projects.at(foldersBelow(change, judge))]
+    if (around.length + below.length === 0 && !judge.config.protect) continue
     const [target] = judge.targets.of(change.effect)
     // A clone in a temp folder brings its rule file along, but holds nothing worth keeping.
     const holds = ({ folder }: Project): boolean =>
       target?.zone !== 'temp' || isWithin(workspace, folder) || !isWithin(folder, target.path)
-    const projects = distinct([...projectsOf(change.effect, judge), ...judge.projects.at(foldersBelow(change, judge))])
-    if (projects.length === 0 && !judge.config.protect) return []
-    return sourcesOf(projects.filter(holds), effect, judge).flatMap(({ rules, folder, file }) => {
+    for (const { rules, folder, file } of sourcesOf(distinct([...around, ...below]).filter(holds), effect, judge)) {
       const guarded = rules.actions.get(PROTECTED) !== 'disable' && rules.protect?.(folder, home)
       const path = guarded && reachedBy(change, guarded, judge)
-      if (!path) return []
+      if (!path) continue
       const rule = protectRule(rules, change, file)
       // `cp a .env` may also land at `.env/a`, which is nothing new to tell.
       const told = last?.rule === PROTECTED && last.action === rule.action ? last.effect : undefined
-      if (told?.kind === 'file' && told.origin === effect.origin && path.startsWith(`${told.paths.path}/`)) return []
+      if (told?.kind === 'file' && told.origin === effect.origin && path.startsWith(`${told.paths.path}/`)) continue
       const protects = (picked: string): boolean =>
         reachedBy({ ...change, effect: fileEffect('delete', picked, folder, true) }, guarded, judge) !== undefined
-      return { ...findingOf(rule, effect, path, surroundings), ...(change.pickedByGit && { protects }) }
-    })
-  })
+      found.push({ ...findingOf(rule, effect, path, surroundings), ...(change.pickedByGit && { protects }) })
+    }
+  }
 }
 
 function protectRule({ actions }: UserRules, change: Change, file: string | undefined): Rule {

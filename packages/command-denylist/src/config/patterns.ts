@@ -160,13 +160,16 @@ export class PatternIndex<T> {
   readonly #byProgram = new Map<string, [string, T][]>()
   /** A program's patterns are compiled when it is first seen. */
   readonly #compiled = new Map<string, Map<string, Entry<T>[]>>()
-  readonly #wildPrograms: { name: string; start: string; test: Test }[] = []
+  readonly #wildPrograms: { name: string; test: Test }[] = []
+  readonly #wildInitials = new Set<string | undefined>()
 
   add(pattern: string, value: T): this {
     const first = /^\w/.test(pattern) ? pattern.split(/\s/, 1)[0]! : wordsOf(pattern)[0]!
     for (const program of first.split('|').map(programName)) {
-      if (hasWildcard(program) && !this.covers(program))
-        this.#wildPrograms.push({ name: program, start: program.split(/[*?[]/)[0]!, test: wildcard(program) })
+      if (hasWildcard(program) && !this.covers(program)) {
+        this.#wildPrograms.push({ name: program, test: wildcard(program) })
+        this.#wildInitials.add(program.split(/[*?[]/)[0]![0])
+      }
       cached(this.#byProgram, program, () => []).push([pattern, value])
     }
     return this
@@ -183,8 +186,8 @@ export class PatternIndex<T> {
   /** The values of the patterns that match, once each. */
   find({ program, args }: Invocation, home: string): T[] {
     const names = this.covers(program) ? [program] : []
-    for (const { name, start, test } of this.#wildPrograms)
-      if (program.startsWith(start) && test(program)) names.push(name)
+    if (this.#wildInitials.has(program[0]) || this.#wildInitials.has(undefined))
+      for (const { name, test } of this.#wildPrograms) if (test(program)) names.push(name)
     if (names.length === 0) return []
     const entries = new Set<Entry<T>>()
     for (const name of names) {

@@ -1,7 +1,6 @@
 import { worstFirst } from '@dsh-gates/rules-core'
-import { cached } from '@dsh-gates/rules-core/internal'
-import { fileEffect, type Effect, type FileEffect, type PathSet } from '@dsh-gates/rules-core/shell'
-import { patternFindings, protectFindings, settingOf, unreadFiles } from '../config/own-rules.ts'
+import { fileEffect, type Effect, type FileEffect, type PathSet, type RunEffect, type UnreadableEffect } from '@dsh-gates/rules-core/shell'
+import { addPatternFindings, addProtectFindings, settingOf, unreadFiles } from '../config/own-rules.ts'
 import { Search } from '../config/path-lists.ts'
 import { PatternIndex } from '../config/patterns.ts'
 import { ProjectsInReach, type ProjectFiles } from '../config/project-files.ts'
@@ -9,13 +8,12 @@ import { branchSwitchedTo } from '../config/pushes.ts'
 import type { UserRules } from '../config/user-rules.ts'
 import { RULES, ruleWithId } from '../packs/index.ts'
 import type { Surroundings } from './context.ts'
-import { placesOf } from './places.ts'
 import type { Check, Finding, Rule, Test } from './rule.ts'
 import { isListed, type Reach } from './secrets.ts'
 import { Targets, type Target } from './target.ts'
 import { allowLine, findingOf } from './wording.ts'
 
-const TOO_MANY_TARGETS: Effect = {
+const TOO_MANY_TARGETS: UnreadableEffect = {
   kind: 'unreadable',
   why: 'limit',
   text: 'changes more paths than can be checked',
@@ -26,8 +24,10 @@ const TOO_MANY_TARGETS: Effect = {
 const COMMANDS = new PatternIndex<Rule>()
 for (const rule of RULES) for (const pattern of rule.commands ?? []) COMMANDS.add(pattern, rule)
 
-const byTest = new Map<keyof Rule, Rule[]>()
-const rulesWith = (test: keyof Rule): Rule[] => cached(byTest, test, () => RULES.filter((rule) => rule[test]))
+const rulesWith = (test: keyof Rule): Rule[] => RULES.filter((rule) => rule[test])
+const FOR_CHANGES = rulesWith('target')
+const FOR_READS = rulesWith('read')
+const BY_KIND = new Map((['git', 'signal', 'sql', 'upload', 'request', 'unreadable'] as const).map((kind) => [kind, rulesWith(kind)]))
 
 /** Applies the rules to the effects of one call, and keeps what it has found out about that call. */
 export class Judge implements Check {
@@ -54,7 +54,7 @@ export class Judge implements Check {
   }
 
   get targets(): Targets {
-    return (this.#targets ??= new Targets(placesOf(this.surroundings)))
+    return (this.#targets ??= new Targets(this.surroundings))
   }
 
   get search(): Search {
@@ -64,13 +64,19 @@ export class Judge implements Check {
   /** Every finding, worst first. Each is about one effect. */
   findings(): Finding[] {
     const found: Finding[] = []
-    for (const next of this.effects) {
-      const effect = this.#targets?.areTooMany ? TOO_MANY_TARGETS : next
-      for (const finding of this.#about(effect, found.at(-1))) found.push(finding)
-      if (effect === TOO_MANY_TARGETS) break
+    let onlyReads = this.effects.length > 0
+    for (const effect of this.effects) {
+      if (this.#targets?.areTooMany) {
+        this.#aboutOther(TOO_MANY_TARGETS, found)
+        break
+      }
+      onlyReads &&= effect.kind === 'file' && effect.op === 'read'
+      if (effect.kind === 'run') this.#aboutRun(effect, found)
+      else if (effect.kind !== 'file') this.#aboutOther(effect, found)
+      else if (effect.op !== 'read') this.#aboutChange(effect, found)
+      else for (const rule of FOR_READS) this.#note(rule, effect, rule.read!(effect, this), found)
     }
-    const onlyReads = this.effects.length > 0 && this.effects.every((one) => one.kind === 'file' && one.op === 'read')
-    if (!onlyReads) found.push(...unreadFiles(this))
+    if (!onlyReads && this.projects.broken.length > 0) found.push(...unreadFiles(this))
     return found.length > 1 ? worstFirst(found) : found
   }
 
@@ -96,7 +102,7 @@ export class Judge implements Check {
   }
 
   zoneOf(effect: FileEffect): Target['zone'] {
-    return new Targets(placesOf(this.surroundings)).of(effect)[0]!.zone
+    return new Targets(this.surroundings).of(effect)[0]!.zone
   }
 
   isScratch(paths: PathSet): boolean {
@@ -119,52 +125,47 @@ export class Judge implements Check {
     return COMMANDS.covers(program) || own.some((rules) => rules?.patterns.covers(program))
   }
 
-  #about(effect: Effect, last: Finding | undefined): Finding[] {
-    if (effect.kind === 'run') {
-      this.branch = branchSwitchedTo(effect.origin) ?? this.branch
-      return joined(patternFindings(effect, this), this.#builtIn(effect))
-    }
-    if (effect.kind === 'file' && effect.op === 'read') return this.#builtIn(effect)
-    const isPush = effect.kind === 'git' && effect.op === 'push'
-    return joined(this.#builtIn(effect), isPush ? patternFindings(effect, this) : protectFindings(effect, this, last))
+  #aboutRun(effect: RunEffect, found: Finding[]): void {
+    const { origin, program, dryRun } = effect
+    if (program === 'git') this.branch = branchSwitchedTo(origin) ?? this.branch
+    addPatternFindings(effect, this, found)
+    for (const rule of dryRun ? [] : COMMANDS.find(origin, this.surroundings.home))
+      this.#note(rule, effect, rule.when?.(origin, this, effect) ?? true, found)
   }
 
-  #builtIn(effect: Effect): Finding[] {
-    if (effect.kind === 'may-replace' || (effect.kind === 'run' && effect.dryRun)) return []
-    if (effect.kind === 'file' && effect.op !== 'read') return this.#aboutChange(effect)
-    if (effect.kind === 'run') {
-      const rules = COMMANDS.find(effect.origin, this.surroundings.home)
-      return this.#objections(rules, effect, ({ when }) => when?.(effect.origin, this, effect) ?? true)
-    }
-    const kind = effect.kind === 'file' ? 'read' : effect.kind
-    const found = this.#objections(rulesWith(kind), effect, (rule) => (rule[kind] as Test<Effect>)(effect, this))
-    // A clone in a temp folder may be deleted outright, so anything else may be done to it too.
-    const isLocalGit = effect.kind === 'git' && effect.op !== 'push'
-    return found.length > 0 && isLocalGit && this.isScratch(effect.repository) ? [] : found
-  }
-
-  #aboutChange(effect: FileEffect): Finding[] {
+  #aboutChange(effect: FileEffect, found: Finding[]): void {
     const { op, paths, to } = effect
+    const [last, from] = [found.at(-1), found.length]
     if (op === 'link' && to) this.targets.addLink(to.path, paths.path)
-    if (op === 'copy' || op === 'link') return []
-    const targets = this.targets.of(effect)
-    // Where a link leads decides, but a rule that guards a path also guards the way there.
-    const hitBy = (rule: Rule) => targets.find((one, at) => (at === 0 || rule.guardsLinks) && rule.target!(one, this))
-    const found = this.#objections(rulesWith('target'), effect, (rule) => hitBy(rule)?.shown)
+    const targets = op === 'copy' || op === 'link' ? [] : this.targets.of(effect)
+    const real = targets[0]
+    const asWritten = targets[1]
+    for (const rule of real ? FOR_CHANGES : []) {
+      // Where a link leads decides, but a rule that guards a path also guards the way there.
+      if (rule.target!(real!, this)) this.#note(rule, effect, real!.shown, found)
+      else if (asWritten && rule.guardsLinks && rule.target!(asWritten, this))
+        this.#note(rule, effect, asWritten.shown, found)
+    }
     // To remove the home directory is to remove much that lesser rules are about.
-    const worst = found.find(({ action }) => action === 'deny')
-    return worst ? [worst] : found
+    const worst = found.length > from + 1 && found.slice(from).find(({ action }) => action === 'deny')
+    if (worst) found.splice(from, Infinity, worst)
+    addProtectFindings(effect, this, last, found)
   }
 
-  #objections(rules: readonly Rule[], effect: Effect, test: (rule: Rule) => ReturnType<Test<Effect>>): Finding[] {
-    const found: Finding[] = []
-    for (const rule of rules) {
-      const answer = test(rule)
-      const finding = answer && this.finding(rule, effect, answer === true ? '' : answer)
-      if (finding) found.push(finding)
+  #aboutOther(effect: Exclude<Effect, RunEffect | FileEffect>, found: Finding[]): void {
+    const last = found.at(-1)
+    const isPush = effect.kind === 'git' && effect.op === 'push'
+    for (const rule of effect.kind === 'may-replace' ? [] : BY_KIND.get(effect.kind)!) {
+      const answer = (rule[effect.kind as 'git'] as Test<Effect>)(effect, this)
+      // A clone in a temp folder may be deleted outright, so anything else may be done to it too.
+      if (answer && (effect.kind !== 'git' || isPush || !this.isScratch(effect.repository))) this.#note(rule, effect, answer, found)
     }
-    return found
+    if (isPush) addPatternFindings(effect, this, found)
+    else addProtectFindings(effect, this, last, found)
+  }
+
+  #note(rule: Rule, effect: Effect, answer: ReturnType<Test<Effect>>, found: Finding[]): void {
+    const finding = answer && this.finding(rule, effect, answer === true ? '' : answer)
+    if (finding) found.push(finding)
   }
 }
-
-const joined = (first: Finding[], second: Finding[]): Finding[] => (first.length > 0 ? first.concat(second) : second)

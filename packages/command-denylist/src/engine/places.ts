@@ -1,5 +1,5 @@
 import { tmpdir } from 'node:os'
-import { realPathOf } from '@dsh-gates/rules-core/facts'
+import { followLinks, realPathOf } from '@dsh-gates/rules-core/facts'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
 import type { Surroundings } from './context.ts'
 import { keepingLast } from './keeping-last.ts'
@@ -40,7 +40,7 @@ const innermostFirst = (places: readonly Place[]): Place[] =>
 export const REMOTE_PLACES: readonly Place[] = innermostFirst([...placesIn('home', ['/home/~']), ...SHARED_PLACES])
 
 /** The folders that decide what a path means, each as given and with its links followed. */
-export function placesOf({ workspace, home, dshHome, env }: Surroundings): readonly Place[] {
+export function placesOf({ workspace, home, dshHome, env }: Surroundings): { places: readonly Place[]; realWorkspace: string } {
   return lastPlaces(workspace, home, dshHome, env?.TMPDIR, env?.TEMP)
 }
 
@@ -49,11 +49,12 @@ const lastPlaces = keepingLast((workspace: string, home: string, dshHome: string
   const temp = [tmpdir(), ...temps, `${home}/AppData/Local/Temp`].flatMap((path) =>
     path ? resolvePath(path, workspace) : [],
   )
-  return innermostFirst([
+  const places = innermostFirst([
     ...placesIn('workspace', spellings([workspace])),
     ...placesIn('dsh', spellings([dshHome])),
     ...placesIn('home', spellings([home])),
     ...placesIn('temp', spellings(temp)),
     ...SHARED_PLACES,
   ])
+  return { places, realWorkspace: followLinks(workspace) }
 })

@@ -1,7 +1,8 @@
 import { followLinks, isOnThisDisk } from '@dsh-gates/rules-core/facts'
 import { cached, hasWildcard, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
 import type { FileEffect } from '@dsh-gates/rules-core/shell'
-import { REMOTE_PLACES, segmentsOf, type Place, type Zone } from './places.ts'
+import type { Surroundings } from './context.ts'
+import { placesOf, REMOTE_PLACES, segmentsOf, type Place, type Zone } from './places.ts'
 
 const EVERYTHING = /^(?:\*+|\*+\.\*+|\?\*|\[a-z\]\*)$/
 
@@ -15,7 +16,7 @@ export class Target {
   /** In lower case. Wildcards that take a folder's whole contents are left off the end. */
   readonly segments: readonly string[]
   /** It is everything in the folder that `segments` names, rather than the folder. */
-  readonly contents: boolean
+  readonly contents: boolean = false
   /** Part of the path is not known, and is read as `*`. */
   readonly uncertain: boolean
   /** Its wildcards stand for some names only, and never for a well-known one. */
@@ -39,15 +40,18 @@ export class Target {
     this.picked = kind === 'some'
     this.#places = machine ? REMOTE_PLACES : places
 
-    const all = segmentsOf(machine ? path.replace(/^~/, '/home/~') : path)
-    const length = this.picked ? all.length : all.findLastIndex((segment) => !EVERYTHING.test(segment)) + 1
-    this.contents = length < all.length
-    // `**` can match no folder at all, which is the reading that reaches the most.
-    this.segments = all.slice(0, length).filter((segment) => segment !== '**' || this.uncertain)
+    let segments = segmentsOf(machine ? path.replace(/^~/, '/home/~') : path)
+    if (hasWildcard(path)) {
+      const length = this.picked ? segments.length : segments.findLastIndex((name) => !EVERYTHING.test(name)) + 1
+      this.contents = length < segments.length
+      // `**` can match no folder at all, which is the reading that reaches the most.
+      segments = segments.slice(0, length).filter((name) => name !== '**' || this.uncertain)
+    }
+    this.segments = segments
 
-    const around = this.#places.find((place) => this.#isIn(place))
+    const around = this.#places.find((place) => startsWith(segments, place))
     this.zone = kind === 'unknown' ? 'unknown' : (around?.zone ?? 'outside')
-    this.inner = this.segments.slice(around?.segments.length ?? 0).join('/')
+    this.inner = segments.slice(around?.segments.length ?? 0).join('/')
   }
 
   /** It is a whole tree or many files, rather than one file. */
@@ -69,7 +73,7 @@ export class Target {
   /** Its path below a folder of this zone, even if a nearer folder is the workspace. */
   within(zone: Zone): string | undefined {
     if (this.zone === 'unknown') return undefined
-    const around = this.#places.find((place) => place.zone === zone && this.#isIn(place))
+    const around = this.#places.find((place) => place.zone === zone && startsWith(this.segments, place))
     return around && this.segments.slice(around.segments.length).join('/')
   }
 
@@ -92,14 +96,15 @@ export class Target {
     return segments.every((segment, at) => segment === path[at] || this.#matches(segment, path[at]!))
   }
 
-  #isIn({ segments }: Place): boolean {
-    return segments.every((name, at) => name === this.segments[at])
-  }
-
   #matches(segment: string, name: string): boolean {
     if (this.picked || !hasWildcard(segment) || (name.startsWith('.') && !segment.startsWith('.'))) return false
     return cached((this.#tests ??= new Map()), segment, () => wildcard(segment))(name)
   }
+}
+
+function startsWith(path: readonly string[], { segments }: Place): boolean {
+  for (let at = segments.length - 1; at >= 0; at--) if (segments[at] !== path[at]) return false
+  return true
 }
 
 /** A move of one file counts three: its source, and two places where it may land. */
@@ -118,8 +123,10 @@ export class Targets {
   #last: { effect: FileEffect; targets: Target[] } | undefined
   #work = 0
 
-  constructor(places: readonly Place[]) {
+  constructor(surroundings: Surroundings) {
+    const { places, realWorkspace } = placesOf(surroundings)
     this.#places = places
+    this.#followed.set(surroundings.workspace, realWorkspace)
   }
 
   get areTooMany(): boolean {
@@ -137,8 +144,8 @@ export class Targets {
     const { kind, machine, path, asWritten } = paths
     // A container's own working folder is its workspace.
     if (machine && path.startsWith('./') && (kind === 'some' || !EVERYTHING.test(path.slice(2)))) return []
-    const key = [op, recursive, script, emptiesInput, to?.path, this.#made.size, kind, machine, asWritten ?? path]
-    const targets = cached(this.#known, key.join('\0'), () => {
+    const key = `${op} ${kind} ${recursive} ${emptiesInput} ${machine} ${this.#made.size} ${script}\0${to?.path}\0${asWritten ?? path}`
+    const targets = cached(this.#known, key, () => {
       this.#work += 1 + (path.length >> 7)
       const real = machine || kind === 'unknown' ? path : this.#throughLinks(effect)
       return (real === path ? [path] : [real, path]).map((spelling) => new Target(effect, spelling, this.#places))

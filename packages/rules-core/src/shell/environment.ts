@@ -4,6 +4,8 @@ import type { StartingPoint } from './types.ts'
 
 type Defaults = Readonly<Record<string, (home: string) => string>>
 
+const STARTS_WITH_LETTER = /^[a-z_]/i
+
 const COMMON: Defaults = {
   HOME: (home) => home,
   USER: baseName,
@@ -40,9 +42,9 @@ const WINDOWS: Defaults = {
 
 /** The value that a variable has before the command sets it: the caller's, or else the usual one. */
 export function inheritedVariable({ env, home }: StartingPoint, name: string): string | undefined {
-  if (name === 'HOME') return home
   // The reader keeps its own notes under names that start with a sign.
-  if (name === 'IFS' || name < 'A' || name > '{') return undefined
+  if (!STARTS_WITH_LETTER.test(name) || name === 'IFS') return undefined
+  if (name === 'HOME') return home
   if (env && Object.hasOwn(env, name)) return env[name]
   if (Object.hasOwn(COMMON, name)) return COMMON[name]!(home)
   if (!isWindowsPath(home)) return undefined

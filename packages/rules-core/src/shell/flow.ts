@@ -39,6 +39,7 @@ export const TOP_LEVEL: Frame = { loops: 0, calls: 0, locals: undefined }
 const MANY_ENDINGS = 8
 const NEVER = (): boolean => false
 const asideName = ({ calls }: Frame, name: string): string => `${calls}^${name}`
+const impossible = (endings: Endings): Endings => endings.map((ending) => ({ ...ending, possible: NEVER }))
 const goesOn = (ending: Ending): boolean => ending.jump === undefined
 
 export class Flow {
@@ -70,14 +71,10 @@ export class Flow {
   each(step: Step): Endings {
     const outer = this.#sideExits
     this.#sideExits = undefined
-    let all: Endings | undefined
-    this.#scope.replay(() => {
-      const endings = step()
-      all = all ? all.concat(endings) : endings
-    })
-    const sideExits = this.#sideExits
+    const runs = this.#scope.replay(step)
+    if (this.#sideExits) runs.push(this.#sideExits)
     this.#sideExits = outer
-    return sideExits ? all!.concat(sideExits) : all!
+    return runs.length === 1 ? runs[0]! : runs.flat()
   }
 
   /** The step that `each` is reading may also end part way, as when `eval` jumps or an expansion aborts. */
@@ -107,7 +104,7 @@ export class Flow {
 
   from(endings: Endings, step: Step): Endings {
     if (endings.length === 0) return endings
-    return this.resume(endings) ? step() : step().map((ending) => ({ ...ending, possible: NEVER }))
+    return this.resume(endings) ? step() : impossible(step())
   }
 
   /** Reads `yes` where a test succeeded and `no` where it failed. Without the step, those endings stay as they are. */
@@ -185,8 +182,7 @@ export class Flow {
     let endings: Endings | undefined
     for (const item of items) {
       this.#budget.spend(1)
-      const before = endings
-      endings = before ? this.from(before, () => step(item, before)) : step(item, [])
+      endings = endings && !this.resume(endings) ? impossible(step(item, endings)) : step(item, endings ?? [])
       if (endings.every(goesOn)) continue
       for (const ending of endings) if (!goesOn(ending)) jumps.push(ending)
       endings = endings.filter(goesOn)

@@ -4,6 +4,7 @@ import { startsUnknown } from './marks.ts'
 const DRIVE = /^[a-z]:/i
 const GIT_BASH_DRIVE = /^(?:\/mnt|\/cygdrive)?\/([a-z])(?=\/|$)/i
 const UNTIDY = /\/(?:\/|\.\.?(?:\/|$)|$)/
+const NEEDS_NORMALIZING = /\/\/|(?:^|\/)\.\.?(?:\/|$)/
 
 export function isWindowsPath(path: string): boolean {
   return path[1] === ':' ? DRIVE.test(path) : path[0] === path[1] && (path[0] === '/' || path[0] === '\\')
@@ -15,7 +16,7 @@ export function isWindowsPath(path: string): boolean {
  */
 export function resolvePath(word: string, cwd: string): string {
   if (!isWindowsPath(cwd) && (word[0] === '/' || !isWindowsPath(word))) {
-    return tidy(word.startsWith('/') || startsUnknown(word) ? word : `${cwd}/${word}`)
+    return tidy(word[0] === '/' || startsUnknown(word) ? word : word === '.' ? cwd : `${cwd}/${word}`)
   }
   const path = word
     .replaceAll('\\', '/')
@@ -29,7 +30,7 @@ export function resolvePath(word: string, cwd: string): string {
 
 function tidy(path: string): string {
   if (path === '/' || !UNTIDY.test(path)) return path
-  const normal = posix.normalize(path).replace(/(?<=.)\/$/, '')
+  const normal = (NEEDS_NORMALIZING.test(path) ? posix.normalize(path) : path).replace(/(?<=.)\/$/, '')
   // `..` must not cancel an unknown start.
   return startsUnknown(path) && !startsUnknown(normal) ? `${path.charAt(0)}/${normal}` : normal
 }
@@ -74,7 +75,7 @@ const SAME_PROGRAM = new Map(
 
 /** `/usr/bin/Git.exe` is `git`, `python3.12` is `python`, and `prisma@latest` is `prisma`. */
 export function programName(word: string): string {
-  if (SAME_PROGRAM.has(word) || /^[a-z-]+$/.test(word)) return SAME_PROGRAM.get(word) ?? word
+  if (/^(?:[a-z-]+|python3)$/.test(word)) return SAME_PROGRAM.get(word) ?? word
   const name = baseName(word)
     .toLowerCase()
     .replace(/\.(?:exe|cmd|com)$|(?<=.)@[\w.^~-]{1,40}$/, '')

@@ -192,8 +192,8 @@ export class Reader implements Reading {
     redirects: readonly Redirect[],
   ): Invocation {
     const { cwd, dialect, parent, machine, script } = this
-    let size = cwd.length + (input?.length ?? 0)
-    for (const arg of args) size += 64 + arg.length + cwd.length
+    let size = cwd.length + (input?.length ?? 0) + args.length * (64 + cwd.length)
+    for (let at = 0; at < args.length; at++) size += args[at]!.length
     this.budget.spend(3 + (size >> 7))
     const call = { program, args, cwd, input, redirects, dialect, parent, machine, script, unknown: undefined }
     this.invocations.push(call)
@@ -208,8 +208,9 @@ export class Reader implements Reading {
     const word = words[0] ?? ''
     const from = this.effects.length
     const call = this.record(programName(word), words.slice(1), input, redirects)
-    const { prints, follows: behaviour } = this.#knowledge.programs.get(call.program) ?? {}
-    if (prints) return isUsed ? prints(call, this) : ''
+    const program = this.#knowledge.programs.get(call.program)
+    if (program?.prints) return isUsed ? program.prints(call, this) : ''
+    const behaviour = program?.follows
     const isPath = word !== call.program && /[/\\]|\.(?:ps1|bat|cmd)$/i.test(word)
     if (word.startsWith(DOWNLOAD)) this.addGap('download', '')
     if (!behaviour && !isPath) return input?.includes(DOWNLOAD) ? DOWNLOAD : UNKNOWN

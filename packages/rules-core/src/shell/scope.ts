@@ -99,16 +99,19 @@ export class Scope {
   set(name: string, words: WordList, exported?: boolean): void {
     exported ??=
       this.variables.get(name)?.some((value) => value.exported) || inheritedVariable(this.#start, name) !== undefined
-    const process = name.startsWith(ON_DISK) ? Infinity : this.#process
+    const process = name[0] === ON_DISK ? Infinity : this.#process
     this.#budget.spend(words.length >> 5)
     this.put(name, [{ words, exported, process, guessed: this.guessing }])
   }
 
   /** Changes each value that a variable may hold, without choosing among them. */
   update(name: string, change: (words: WordList) => WordList): void {
-    const changed = (value: Value): Value => ({ ...value, words: change(value.words) })
     const variable = this.variables.get(name)
-    if (variable) this.put(name, variable.map(changed))
+    if (!variable) return
+    this.put(
+      name,
+      variable.map(({ words, exported, process, guessed }) => ({ words: change(words), exported, process, guessed })),
+    )
   }
 
   /** Code that could not be read has run in this shell. It may have set any variable, most likely an empty one. */
@@ -162,41 +165,34 @@ export class Scope {
     return options[(replay.choices[replay.at++] ??= { taken: 0, count: options.length }).taken]
   }
 
-  /** Runs one command from this state for each combination of the choices that it makes. */
-  replay(body: () => void): void {
+  /** Runs one command from this state for each combination of the choices that it makes, and returns each result. */
+  replay<T>(body: () => T): T[] {
     const { now: start, guessing } = this
     const outer = this.#replay
     const { spent } = this.#budget
     const isLast = outer !== undefined && spent > 3 * LIMITS.thoroughSteps
     const replay: Replay = (this.#replay = { choices: [], at: 0, isLast })
-    for (let runs = 1; ; runs++) {
+    this.guessing = false
+    const results = [body()]
+    while (replay.choices.length > 0 && !replay.isLast && takesNextChoice(replay)) {
       this.#budget.spend(1)
-      this.guessing = false
-      body()
-      const { choices } = replay
-      while (choices.length > 0 && ++choices.at(-1)!.taken === choices.at(-1)!.count) choices.pop()
-      if (choices.length === 0 || replay.isLast) break
-      replay.at = 0
       // Replays inside replays multiply, so each gets less work the more the whole reading has taken.
       const total = this.#budget.spent
-      replay.isLast = runs === MAX_REPLAYS || total - spent > (total < LIMITS.thoroughSteps ? 2000 : 60)
+      replay.isLast = results.length === MAX_REPLAYS || total - spent > (total < LIMITS.thoroughSteps ? 2000 : 60)
       this.goTo(start)
+      this.guessing = false
+      results.push(body())
     }
     this.#replay = outer
     this.guessing = guessing
+    return results
   }
 
   /** `replay` for a command that always goes on to the next. Returns what its first run printed. */
   eachChoice(body: () => string): string {
-    const states: State[] = []
-    let first: string | undefined
-    this.replay(() => {
-      const output = body()
-      first ??= output
-      states.push(this.#now)
-    })
-    this.join(states)
-    return first!
+    const runs = this.replay(() => ({ output: body(), state: this.#now }))
+    this.join(runs.map(({ state }) => state))
+    return runs[0]!.output
   }
 
   /** Runs each branch from the same start. Afterwards a variable may hold what any of them left in it. */
@@ -216,12 +212,10 @@ export class Scope {
     const start = this.#now
     const result = body()
     let onDisk: Map<string, Variable | undefined> | undefined
-    this.goTo(
-      start,
-      (name) =>
-        name.startsWith(ON_DISK) && !onDisk?.has(name) && (onDisk ??= new Map()).set(name, this.variables.get(name)),
-    )
-    if (onDisk) for (const [name, variable] of onDisk) this.put(name, variable)
+    this.goTo(start, (name) => {
+      if (name[0] === ON_DISK && !onDisk?.has(name)) (onDisk ??= new Map()).set(name, this.variables.get(name))
+    })
+    onDisk?.forEach((variable, name) => this.put(name, variable))
     return result
   }
 
@@ -259,12 +253,12 @@ export class Scope {
         from = from.previous!
       }
     }
-    for (const { name, after } of redo.reverse()) {
-      touch?.(name)
-      this.#store(name, after)
+    if (redo.length > 0) this.#budget.spend(redo.length)
+    for (let step; (step = redo.pop());) {
+      touch?.(step.name)
+      this.#store(step.name, step.after)
     }
     this.#now = target
-    this.#budget.spend(redo.length)
   }
 
   /** Goes to a state in which each variable may hold what it holds in any of `states`. */
@@ -318,6 +312,14 @@ export class Scope {
     if (variable) this.variables.set(name, variable)
     else this.variables.delete(name)
   }
+}
+
+/** Moves on to the next combination. Returns false after the last. */
+function takesNextChoice(replay: Replay): boolean {
+  const { choices } = replay
+  while (choices.length > 0 && ++choices.at(-1)!.taken === choices.at(-1)!.count) choices.pop()
+  replay.at = 0
+  return choices.length > 0
 }
 
 /** Past `MAX_VALUES`, the last value stands for all the rest. */

@@ -1,5 +1,5 @@
 // What pipes, substitutions and redirects change about the effects of the commands in them.
-import type { Effect, FileOperation } from './effects.ts'
+import type { Effect } from './effects.ts'
 import { Options, wordSet } from './programs/options.ts'
 import type { Reader } from './reader.ts'
 import type { Invocation } from './types.ts'
@@ -33,18 +33,20 @@ export function piping<T>(reader: Reader, body: () => T): T {
   const last = own.findLast((effect) => effect.kind === 'run')
   const onlyCounts = last?.program.endsWith('grep') && new Options(last.args).has('-c -q')
   if (last && (onlyCounts || !PASS_ON.has(last.program))) hide(reader, from, last.origin)
+  if (!own.some(overwrites)) return result
   // In a loop or a function, the commands run one after another.
   if (own.every((effect) => effect.kind !== 'run' || effect === last || !effect.origin.redirects.some(isFile)))
     markEmptied(own, last?.program === 'tee')
   return result
 }
 
+const overwrites = (effect: Effect): boolean => effect.kind === 'file' && effect.op === 'overwrite'
+
 export const isFile = ({ path }: { path: string }): boolean => !path.startsWith('/dev/')
 
 /** Among effects that start together, marks each redirect onto a file that is also read. */
 export function markEmptied(effects: readonly Effect[], byTee = false, reads: readonly string[] = []): void {
-  const has = (op: FileOperation): boolean => effects.some((effect) => effect.kind === 'file' && effect.op === op)
-  if (!has('overwrite') || (reads.length === 0 && !has('read'))) return
+  if (reads.length === 0 && !effects.some((effect) => effect.kind === 'file' && effect.op === 'read')) return
   const files = effects
     .filter((effect) => effect.kind === 'file')
     // In a loop over files, one glob stands for the same file on both sides.

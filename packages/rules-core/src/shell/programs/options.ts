@@ -41,10 +41,11 @@ export class Options {
         at++
         break
       }
-      if (arg.length < 2 || !arg.startsWith('-')) {
+      if (arg.length < 2 || arg[0] !== '-') {
         if (leading) break
         this.operands.push(arg)
       } else if (takesValue.has(arg)) this.#add(arg, args[++at] ?? '')
+      else if (arg.length === 2) this.#add(arg, '')
       else if (this.#addJoined(arg, takesValue)) this.#values[this.#values.length - 1] = args[++at] ?? ''
     }
     for (; at < args.length; at++) this.operands.push(args[at]!)
@@ -57,6 +58,7 @@ export class Options {
   }
 
   values(names: string): string[] {
+    if (this.#names.length === 0) return []
     const wanted = wordSet(names)
     return this.#values.filter((_, index) => wanted.has(this.#names[index]!))
   }

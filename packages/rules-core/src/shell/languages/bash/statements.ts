@@ -71,10 +71,10 @@ class Walker {
     const { scope, flow, parent } = reader
     if (reader.isOutermost) {
       // In a terminal, `exit` may leave only an inner shell.
-      const commands = script.commands.filter(
-        ({ pos, end }) => end - pos > 8 || !/^exit(?: \d+)?;?$/.test(this.#code.slice(pos, end)),
+      const isExit = ({ pos, end }: Syntax.Statement): boolean => /^exit(?: \d+)?;?$/.test(this.#code.slice(pos, end))
+      const endings = this.#script(
+        this.#code.includes('exit') ? { ...script, commands: script.commands.filter((one) => !isExit(one)) } : script,
       )
-      const endings = this.#script({ ...script, commands })
       if (reader.staysOpen || reader.hasTraps) this.#finish(endings)
       return ''
     }

@@ -6,7 +6,8 @@ import type { Scope } from '../../scope.ts'
 import { expandParameter, lookUp } from './parameters.ts'
 
 const SPECIAL = /["'\\$`{~(]/
-const PLAINLY_QUOTED = /^(?:'[^']*'|"[^"$`\\]*")$/
+/** In double quotes, a backslash before any other character stays as it is, as in `"a\|b"`. */
+const PLAINLY_QUOTED = /^(?:'[^']*'|"[^"$`\\]*(?:\\[^"$`\\\n][^"$`\\]*){0,99}")$/
 const MAX_BRACE_WORDS = 256
 /** Ends a word inside expanded text. */
 const BREAK = '\uFDE0'
@@ -113,6 +114,7 @@ export class Expander {
   /** A word where nothing is split, such as the value of an assignment. */
   readonly text = (word: Word): string => {
     if (!SPECIAL.test(word.text)) return word.text
+    if (PLAINLY_QUOTED.test(word.text)) return word.text.slice(1, -1)
     return this.#tilde(word.parts ? this.#joined(word.parts) : word.value, word.text)
   }
 
