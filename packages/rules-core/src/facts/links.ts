@@ -7,6 +7,7 @@ const fs: typeof import('node:fs') = process.getBuiltinModule('node:fs')
 
 const MAX_PATH = 4096
 const MAX_LINKS = 40
+const UNTIDY = /[/\\](?:[/\\.]|$)|^[^/]/
 
 /** A Windows path on Linux, or text that no system takes for a path, is not. */
 function isUsable(path: string): boolean {
@@ -29,26 +30,25 @@ export function exists(path: string): boolean {
  * `answers` keeps what was found, for a caller that asks about many paths at one moment.
  */
 export function followLinks(path: string, answers?: Map<string, string>): string {
-  let at = path
-  let real: string | undefined
-  const missing: string[] = []
-  for (let links = 0; isUsable(at);) {
-    real = answers?.get(at)
-    if (real !== undefined) break
-    const entry = entryNow(at)
-    if (entry && (!entry.isSymbolicLink() || fs.existsSync(at))) {
-      real = fs.realpathSync.native(at)
-      answers?.set(at, real)
-      break
+  return follow(path, answers, MAX_LINKS)
+}
+
+function follow(path: string, answers: Map<string, string> | undefined, linksLeft: number): string {
+  const known = answers?.get(path)
+  if (known !== undefined || !isUsable(path)) return known ?? path
+  const entry = entryNow(path)
+  let answer = path
+  if (entry && (!entry.isSymbolicLink() || fs.existsSync(path))) answer = fs.realpathSync.native(path)
+  else {
+    const folder = dirname(path)
+    const destination = entry && linksLeft > 0 ? destinationOf(path) : undefined
+    if (destination !== undefined)
+      answer = follow(isAbsolute(destination) ? destination : `${folder}/${destination}`, answers, linksLeft - 1)
+    else if (folder !== path) {
+      const real = follow(folder, answers, linksLeft)
+      if (real !== folder || UNTIDY.test(path)) answer = join(real, basename(path))
     }
-    const folder = dirname(at)
-    if (folder === at) break
-    const destination = entry && links < MAX_LINKS ? destinationOf(at) : undefined
-    if (destination === undefined) missing.push(basename(at))
-    else links++
-    at = destination === undefined ? folder : isAbsolute(destination) ? destination : `${folder}/${destination}`
   }
-  const answer = missing.length > 0 ? join(real ?? at, ...missing.toReversed()) : (real ?? at)
   answers?.set(path, answer)
   return answer
 }

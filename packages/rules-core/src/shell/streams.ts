@@ -10,7 +10,7 @@ const PASS_ON =
   hexdump strings rev column fold xargs paste foreach-object where-object sort-object select-string select-object out-string out-host write-output write-host`)
 
 /** Marks the effects from `from` on as not shown, but for those of one program. */
-function hide({ effects }: Reader, from: number, but?: Invocation): void {
+export function hide({ effects }: Reader, from: number, but?: Invocation): void {
   for (let at = from; at < effects.length; at++) {
     const effect: Pick<Effect, 'origin'> & { shown?: boolean | undefined } = effects[at]!
     if (effect.shown && (!but || effect.origin !== but)) effect.shown = false

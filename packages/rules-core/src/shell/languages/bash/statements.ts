@@ -8,7 +8,7 @@ import { wordSet } from '../../programs/options.ts'
 import { OWN_SHELL } from '../../programs/processes.ts'
 import { SOURCE_FILE, TRAPS, type Caller, type Evaluator, type Reader } from '../../reader.ts'
 import type { Variable, WordList } from '../../scope.ts'
-import { capturing, markEmptied, piping } from '../../streams.ts'
+import { capturing, hide, markEmptied, piping } from '../../streams.ts'
 import type { Invocation } from '../../types.ts'
 import { matches, testArguments, testArithmetic, testExpression } from './conditions.ts'
 import { checkShape } from './nesting.ts'
@@ -22,8 +22,13 @@ type Node = Syntax.Statement['command'] | Syntax.CompoundList
 /** Holds what has been printed so far. It is unset where nothing would read it. */
 const OUTPUT = '>'
 const DECLARATIONS = wordSet('export local declare typeset readonly')
-/** Elsewhere a quoted star may still be a pattern, but to `rm` it is one file with an awkward name. */
-const QUOTED_STAR = /^(?:\.\/)?(?:\\\*|(['"])(?:\.\/)?\*\1)$/
+
+/** A word whose spelling means something to `rm` or `ps` alone. */
+function specialWord(program: string, text: string): string | undefined {
+  if (program === 'ps') return /^"?\$(?:\$|BASHPID)"?$/.test(text) ? OWN_SHELL : undefined
+  // Elsewhere a quoted star may still be a pattern, but to `rm` it is one file with an awkward name.
+  return /^(?:\.\/)?(?:\\\*|(['"])(?:\.\/)?\*\1)$/.test(text) ? SOME_NAME : undefined
+}
 
 export function parseBash(code: string): Syntax.ParsedScript {
   checkShape(code)
@@ -41,7 +46,8 @@ function pipesIntoItself(name: string, body: Node): boolean {
 
 /** The program whose ending is that of the command recorded at `index`. */
 function decidingCall(calls: readonly Invocation[], index: number): Invocation {
-  const [first, inner] = [calls[index]!, calls.at(index + 1)]
+  const first = calls[index]!
+  const inner = calls.at(index + 1)
   if (inner?.parent !== first) return first
   const { program } = first
   return program === 'command' || program === 'builtin' || (program === 'sudo' && inner.program === 'mkdir')
@@ -128,27 +134,31 @@ class Walker {
     reader.budget.descend()
     const endings = reader.flow.sequence(statements, ({ command, background, pos }, before) => {
       if (background) return this.#subshell(() => this.#node(command))
-      const step = (): Endings => this.#node(command)
-      if (before.length < 2 || !this.#code.slice(pos, pos + 24).includes('$?')) return step()
+      if (before.length < 2 || !this.#code.slice(pos, pos + 24).includes('$?')) return this.#node(command)
       // Only a builtin, such as `cd`, is known to fail with 1.
       const isBuiltin = withStatus(before, false).every(({ possible }) => possible)
-      return reader.flow.byStatus(before, '?', '0', isBuiltin ? '1' : SOME_NAME, step)
+      return reader.flow.byStatus(before, '?', '0', isBuiltin ? '1' : SOME_NAME, () => this.#node(command))
     })
     reader.budget.ascend()
     return endings
   }
 
   #node(node: Node): Endings {
+    if (node.type !== 'Command') return this.#compound(node)
+    const { budget, flow, scope } = this.#reader
+    return flow.each(() => {
+      budget.spend(1 + ((node.end - node.pos) >> 5))
+      const exitsOnError = !this.#isTested && scope.get(EXITS_ON_ERROR)?.[0] === 'on'
+      const endings = this.#command(node)
+      return exitsOnError ? flow.orExit(endings) : endings
+    })
+  }
+
+  #compound(node: Exclude<Node, Syntax.Command>): Endings {
     const reader = this.#reader
     const { flow } = reader
-    reader.budget.spend(node.type === 'Command' ? (node.end - node.pos) >> 5 : 1)
+    reader.budget.spend(1)
     switch (node.type) {
-      case 'Command':
-        return flow.each(() => {
-          const exitsOnError = !this.#isTested && reader.scope.get(EXITS_ON_ERROR)?.[0] === 'on'
-          const endings = this.#command(node)
-          return exitsOnError ? flow.orExit(endings) : endings
-        })
       case 'CompoundList':
         return this.#list(node.commands)
       case 'BraceGroup':
@@ -342,19 +352,21 @@ class Walker {
     const outerSplit = this.#expand.hasSplitUnknown
     this.#expand.hasSplitUnknown = false
     if (node.name) this.#expand.addFields(node.name, words)
+    const isSpecial = words[0] === 'rm' || words[0] === 'ps'
     for (const item of node.prefix.length > 0 ? [...node.prefix, ...node.suffix] : node.suffix) {
-      if (item.type === 'Word' && words[0] === 'rm' && QUOTED_STAR.test(item.text)) words.push(SOME_NAME)
-      else if (item.type === 'Word' && words[0] === 'ps' && /^"?\$(?:\$|BASHPID)"?$/.test(item.text))
-        words.push(OWN_SHELL)
-      else if (item.type === 'Word') this.#expand.addFields(item, words)
-      else if (item.type === 'Assignment' && item.value.type === 'Word' && words[0] === 'alias')
+      if (item.type === 'Word') {
+        const special = isSpecial ? specialWord(words[0]!, item.text) : undefined
+        if (special) words.push(special)
+        else this.#expand.addFields(item, words)
+      } else if (item.type !== 'Assignment') (redirections ??= []).push(item)
+      else if (item.value.type === 'Word' && words[0] === 'alias')
         words.push(`${item.name}=${this.#expand.text(item.value)}`)
-      else if (item.type === 'Assignment') (assignments ??= []).push(item)
-      else (redirections ??= []).push(item)
+      else (assignments ??= []).push(item)
     }
     if (this.#expand.hasSplitUnknown && this.#takesByNumber(words[0] ?? '')) this.#expand.doubtPositions(words)
     this.#expand.hasSplitUnknown = outerSplit
     const streams = redirections ? streamsOf(redirections, this.#expand, reader) : NO_STREAMS
+    if (!assignments && words.length > 0 && !DECLARATIONS.has(words[0]!)) return this.#call(words, streams, node)
     const assignAll = (exported?: true): void => {
       for (const assignment of assignments ?? [])
         assign(expandAssignment(assignment, this.#expand), reader.scope, exported)
@@ -370,9 +382,8 @@ class Walker {
       const ok = words.length > 0 || this.#substitutionOk
       return ok ? reader.flow.usually(true) : reader.flow.end(ok)
     }
-    if (!assignments) return this.#call(words, streams, node)
     return this.#shadowing(
-      assignments.map(({ name }) => name),
+      assignments!.map(({ name }) => name),
       () => (assignAll(true), this.#call(words, streams, node)),
     )
   }
@@ -401,19 +412,27 @@ class Walker {
       scope.guessing = guessing
       return testArguments(words.slice(1, name === '[' ? -1 : undefined), this.#code.slice(node.pos, node.end), reader)
     }
-    const isUsed = streams.stdout ? streams.stdout.path !== '/dev/null' : scope.variables.has(OUTPUT)
-    const run = (input: string | undefined): Endings => {
-      const before = scope.now
-      const at = reader.invocations.length
-      const start = (): string => reader.run(words, input, streams.redirects, isUsed)
-      const isHidden = streams.stdout && !/^\/dev\/(?:std|tty)/.test(streams.stdout.path)
-      this.#print(isHidden ? capturing(reader, start) : start(), streams)
-      return reader.endingsOf(decidingCall(reader.invocations, at), before) ?? reader.flow.end()
-    }
-    if (streams.input === undefined) return run(scope.variables.has(INPUT) ? scope.get(INPUT)?.[0] : undefined)
+    if (streams.input === undefined)
+      return this.#start(words, streams, scope.variables.has(INPUT) ? scope.get(INPUT)?.[0] : undefined)
     if (name === 'exec' && words.length === 1) scope.set(INPUT, [streams.input], false)
     // `read` uses up its input, which must not be that of the loop around it.
-    return name === 'read' ? this.#shadowing([INPUT], () => run(streams.input)) : run(streams.input)
+    return name === 'read'
+      ? this.#shadowing([INPUT], () => this.#start(words, streams, streams.input))
+      : this.#start(words, streams, streams.input)
+  }
+
+  /** Runs a program or a builtin. */
+  #start(words: WordList, streams: Streams, input: string | undefined): Endings {
+    const reader = this.#reader
+    const { stdout, redirects } = streams
+    const before = reader.scope.now
+    const firstCall = reader.invocations.length
+    const firstEffect = reader.effects.length
+    const isUsed = stdout ? stdout.path !== '/dev/null' : reader.scope.variables.has(OUTPUT)
+    const output = reader.run(words, input, redirects, isUsed)
+    if (stdout && !/^\/dev\/(?:std|tty)/.test(stdout.path)) hide(reader, firstEffect)
+    if (isUsed) this.#print(output, streams)
+    return reader.endingsOf(decidingCall(reader.invocations, firstCall), before) ?? reader.flow.end()
   }
 
   /** Reads a block or a function with its own input and output. */
