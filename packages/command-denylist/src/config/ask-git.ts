@@ -68,7 +68,7 @@ function takes(effect: GitEffect, state: GitChange['state']): boolean {
 /** After such a step, what git says now no longer holds. */
 function changesWhatIsTracked(effect: Effect): boolean {
   if (effect.kind === 'file') return effect.op !== 'read' && effect.paths.path.endsWith('/.gitignore')
-  if (effect.kind === 'run') return effect.program === 'git' && effect.args.includes('rm')
+  if (effect.kind === 'run') return effect.git?.name === 'rm'
   if (effect.kind !== 'git') return false
   return effect.op === 'add'
     ? effect.ignored

@@ -60,7 +60,9 @@ function projectsOf(effect: Effect | undefined, judge: Judge): readonly Project[
   const { projects } = judge
   if (effect?.kind === 'file') {
     const targets = effect.paths.machine ? [] : judge.targets.of(effect)
-    return projects.at(targets.map(({ path, recursive }) => (recursive ? path : path.slice(0, path.lastIndexOf('/')) || '/')))
+    return projects.at(
+      targets.map(({ path, recursive }) => (recursive ? path : path.slice(0, path.lastIndexOf('/')) || '/')),
+    )
   }
   if (!effect?.origin || effect.origin.machine) return projects.everywhere
   const { args, cwd } = effect.origin

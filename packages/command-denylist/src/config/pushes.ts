@@ -1,7 +1,8 @@
 // A pattern such as `git push * main` is about the branch that would change, however the command spells it.
 import { branchOf, exists, repositoryOf } from '@dsh-gates/rules-core/facts'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
-import type { Effect, GitEffect, Invocation } from '@dsh-gates/rules-core/shell'
+import type { Effect, GitCommand, GitEffect, Invocation } from '@dsh-gates/rules-core/shell'
+import { isOneOf, newBranchOf } from '../engine/git-commands.ts'
 
 /** What `--all` and `--mirror` are taken to push, besides the current branch. */
 const USUAL_BRANCHES = ['main', 'master']
@@ -29,12 +30,9 @@ export function branchOnDisk({ repository: { path, machine }, gitDir }: GitEffec
 }
 
 /** The branch that a run of git switches to, if it does. */
-export function branchSwitchedTo({ program, args, cwd }: Invocation): string | undefined {
-  const verb = program === 'git' ? args.findIndex((arg) => arg === 'checkout' || arg === 'switch') : -1
-  if (verb < 0 || args.includes('--')) return undefined
-  const [name, ...more] = args.slice(verb + 1).filter((arg) => !arg.startsWith('-'))
-  const makesBranch = args.slice(verb).some((arg) => /^-[bBcC]$|^--create$/.test(arg))
-  if (name === undefined || makesBranch || args[verb] === 'switch') return name
-  const path = resolvePath(name, cwd)
-  return more.length > 0 || exists(path) ? undefined : name
+export function branchSwitchedTo(git: GitCommand): string | undefined {
+  if (!isOneOf(git, 'checkout, switch') || git.paths.length > 0) return undefined
+  const [name, ...more] = git.operands
+  const isFile = git.name === 'checkout' && (more.length > 0 || exists(resolvePath(name ?? '', git.folder)))
+  return newBranchOf(git) ?? (isFile ? undefined : name)
 }

@@ -1,17 +1,10 @@
 // `git add -A` names no file, so where an env file or a key is near, git is asked whether it would stage that.
 import { posix } from 'node:path'
 import { worstFirst } from '@dsh-gates/rules-core'
-import {
-  entryNow,
-  fewFilesBelow,
-  isOnThisDisk,
-  Listings,
-  Repository,
-  repositoryOf,
-  type GitAccess,
-} from '@dsh-gates/rules-core/facts'
+import { entryNow, isOnThisDisk, Listings, Repository, repositoryOf, type GitAccess } from '@dsh-gates/rules-core/facts'
 import { cached, isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type Effect, type GitEffect } from '@dsh-gates/rules-core/shell'
+import { gitCommandOf, untracks } from '../engine/git-commands.ts'
 import type { Judge } from '../engine/judge.ts'
 import type { Finding } from '../engine/rule.ts'
 import { ruleWithId } from '../packs/index.ts'
@@ -60,8 +53,12 @@ function mayHoldSecret(folders: readonly string[], step: Staging, judge: Judge):
   if (folders.length === 0) return false
   const enters = (folder: string) =>
     !folder.endsWith('/.git') && (!isRebuilt(folder) || judge.config.secrets !== undefined)
-  const files = fewFilesBelow(folders, enters, MAX_NAMES)
-  return !files || [...files, ...judge.effects.flatMap(untrackedAfter)].some((path) => isSecretAt(path, step, judge))
+  const listings = new Listings(MAX_NAMES)
+  const files = [
+    ...folders.flatMap((top) => [...listings.filesBelow(top, enters)]),
+    ...judge.effects.flatMap(untrackedAfter),
+  ]
+  return listings.isExhausted || files.some((path) => isSecretAt(path, step, judge))
 }
 
 function isSecretAt(path: string, step: Staging, judge: Judge): boolean {
@@ -99,7 +96,7 @@ async function secretsStagedBy(effect: Staging, judge: Judge, access: GitAccess)
   // A secret that the command names, but that is not there yet, may come from any earlier step.
   const isComing = (pathspec: string): boolean => isSecret(pathspec) && !entryNow(resolvePath(pathspec, here))
   if (earlier.some((one) => one.origin !== effect.origin) && pathspecs.some(isComing)) return undefined
-  if (top === undefined && !earlier.some((one) => isGit(one, 'init'))) return undefined
+  if (top === undefined && !earlier.some((one) => gitCommandOf(one)?.name === 'init')) return undefined
 
   const listed = top
     ? await repository.addable(pathspecs, here, untracked, forced)
@@ -123,10 +120,6 @@ async function secretsStagedBy(effect: Staging, judge: Judge, access: GitAccess)
   return found
 }
 
-function isGit(effect: Effect, subcommand: string): boolean {
-  return effect.kind === 'run' && effect.program === 'git' && effect.args.includes(subcommand)
-}
-
 function removes(effect: Effect, path: string): boolean {
   const takesAway = effect.kind === 'file' && (effect.op === 'delete' || effect.op === 'move')
   return takesAway && (effect.paths.kind === 'exact' || effect.paths.kind === 'glob') && mayTouch(effect, path)
@@ -134,8 +127,8 @@ function removes(effect: Effect, path: string): boolean {
 
 /** The files that a step writes or takes out of the index. What git says of them now does not hold afterwards. */
 function untrackedAfter(effect: Effect): string[] {
-  if (effect.kind === 'run' && isGit(effect, 'rm') && effect.args.includes('--cached'))
-    return effect.args.map((arg) => resolvePath(arg, effect.origin.cwd))
+  const git = gitCommandOf(effect)
+  if (git) return untracks(git) ? [...git.operands, ...git.paths].map((name) => resolvePath(name, git.folder)) : []
   const writes = effect.kind === 'file' && (effect.op === 'overwrite' || effect.op === 'append')
   if (!writes || effect.paths.kind !== 'exact' || effect.paths.machine) return []
   // `cp .env backup` may also land at `backup/.env`, but only if that folder is there.

@@ -1,5 +1,12 @@
 import { worstFirst } from '@dsh-gates/rules-core'
-import { fileEffect, type Effect, type FileEffect, type PathSet, type RunEffect, type UnreadableEffect } from '@dsh-gates/rules-core/shell'
+import {
+  fileEffect,
+  type Effect,
+  type FileEffect,
+  type PathSet,
+  type RunEffect,
+  type UnreadableEffect,
+} from '@dsh-gates/rules-core/shell'
 import { addPatternFindings, addProtectFindings, settingOf, unreadFiles } from '../config/own-rules.ts'
 import { Search } from '../config/path-lists.ts'
 import { PatternIndex } from '../config/patterns.ts'
@@ -27,7 +34,9 @@ for (const rule of RULES) for (const pattern of rule.commands ?? []) COMMANDS.ad
 const rulesWith = (test: keyof Rule): Rule[] => RULES.filter((rule) => rule[test])
 const FOR_CHANGES = rulesWith('target')
 const FOR_READS = rulesWith('read')
-const BY_KIND = new Map((['git', 'signal', 'sql', 'upload', 'request', 'unreadable'] as const).map((kind) => [kind, rulesWith(kind)]))
+const BY_KIND = new Map(
+  (['git', 'signal', 'sql', 'upload', 'request', 'unreadable'] as const).map((kind) => [kind, rulesWith(kind)]),
+)
 
 /** Applies the rules to the effects of one call, and keeps what it has found out about that call. */
 export class Judge implements Check {
@@ -126,8 +135,8 @@ export class Judge implements Check {
   }
 
   #aboutRun(effect: RunEffect, found: Finding[]): void {
-    const { origin, program, dryRun } = effect
-    if (program === 'git') this.branch = branchSwitchedTo(origin) ?? this.branch
+    const { origin, git, dryRun } = effect
+    if (git) this.branch = branchSwitchedTo(git) ?? this.branch
     addPatternFindings(effect, this, found)
     for (const rule of dryRun ? [] : COMMANDS.find(origin, this.surroundings.home))
       this.#note(rule, effect, rule.when?.(origin, this, effect) ?? true, found)
@@ -158,7 +167,8 @@ export class Judge implements Check {
     for (const rule of effect.kind === 'may-replace' ? [] : BY_KIND.get(effect.kind)!) {
       const answer = (rule[effect.kind as 'git'] as Test<Effect>)(effect, this)
       // A clone in a temp folder may be deleted outright, so anything else may be done to it too.
-      if (answer && (effect.kind !== 'git' || isPush || !this.isScratch(effect.repository))) this.#note(rule, effect, answer, found)
+      if (answer && (effect.kind !== 'git' || isPush || !this.isScratch(effect.repository)))
+        this.#note(rule, effect, answer, found)
     }
     if (isPush) addPatternFindings(effect, this, found)
     else addProtectFindings(effect, this, last, found)

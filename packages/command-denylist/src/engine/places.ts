@@ -40,7 +40,10 @@ const innermostFirst = (places: readonly Place[]): Place[] =>
 export const REMOTE_PLACES: readonly Place[] = innermostFirst([...placesIn('home', ['/home/~']), ...SHARED_PLACES])
 
 /** The folders that decide what a path means, each as given and with its links followed. */
-export function placesOf({ workspace, home, dshHome, env }: Surroundings): { places: readonly Place[]; realWorkspace: string } {
+export function placesOf({ workspace, home, dshHome, env }: Surroundings): {
+  places: readonly Place[]
+  realWorkspace: string
+} {
   return lastPlaces(workspace, home, dshHome, env?.TMPDIR, env?.TEMP)
 }
 

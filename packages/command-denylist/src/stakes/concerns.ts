@@ -10,6 +10,7 @@ import type {
   RunEffect,
   SqlEffect,
 } from '@dsh-gates/rules-core/shell'
+import { popsStash } from '../engine/git-commands.ts'
 import type { JudgedCall } from './assess.ts'
 
 /** False for an ordinary call, at the cost of one `lstat` for each file that it writes. */
@@ -19,8 +20,7 @@ export function isWorthALook({ ofText, judge }: JudgedCall): boolean {
   // After these, a file may be where none is now.
   let moves = 0
   return judge.effects.some((effect) => {
-    if (effect.kind === 'run' && effect.program === 'git' && effect.args.some((arg) => /^(?:pop|branch)$/.test(arg)))
-      moves++
+    if (effect.kind === 'run' && popsStash(effect.git)) moves++
     if (effect.kind === 'run') return isPopInTemp(effect, workspace)
     if (effect.kind === 'may-replace') return mayReplaceWork(effect, workspace)
     if (effect.kind === 'sql') return changedDatabase(effect) !== undefined
@@ -45,8 +45,8 @@ export const isToTemp = ({ to }: FileEffect, workspace: string): boolean =>
   to !== undefined && !to.machine && isWithin(to.path, '/tmp') && !isWithin(to.path, workspace)
 
 /** A stash that is popped in a worktree there is gone when the sandbox empties that folder. */
-export const isPopInTemp = ({ program, args, origin: { cwd } }: RunEffect, workspace: string): boolean =>
-  program === 'git' && args.includes('pop') && isWithin(cwd, '/tmp') && !isWithin(cwd, workspace)
+export const isPopInTemp = ({ git }: RunEffect, workspace: string): boolean =>
+  git?.name === 'stash pop' && isWithin(git.folder, '/tmp') && !isWithin(git.folder, workspace)
 
 /** `sed -i` and `perl -i` with `-n`, `d` or an emptying `s` keep only the lines that a pattern picks. */
 export function dropsLines({ op, origin }: FileEffect): boolean {

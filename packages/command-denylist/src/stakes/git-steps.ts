@@ -12,8 +12,8 @@ import {
   type Repository,
 } from '@dsh-gates/rules-core/facts'
 import { hasWildcard, isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
-import { mayTouch, type FileEffect, type GitEffect, type RunEffect } from '@dsh-gates/rules-core/shell'
-import { mayBeFile } from './concerns.ts'
+import { mayTouch, type FileEffect, type GitCommand, type GitEffect } from '@dsh-gates/rules-core/shell'
+import { hasOption, isOneOf, popsStash, untracks } from '../engine/git-commands.ts'
 import { stagedVersion, type History } from './history.ts'
 import { isPrecious, excluding } from './names.ts'
 import { spotOf, type Spot, type Survey, type Sweep } from './survey.ts'
@@ -54,21 +54,23 @@ export class GitSteps {
     this.#hasManySteps = hasManySteps
   }
 
-  run({ program, args, origin }: RunEffect): void {
-    if (program !== 'git') return
-    const line = args.join(' ')
-    if (/\breset\b|\brestore\b.* (?:--staged|-S)\b|\brm\b.* --cached\b/.test(line) && !line.includes('--hard'))
-      this.#unstaged = true
-    if (/\brm\b.* --cached\b|\b(?:checkout|switch) (?!-[bc-] |\.)|\breset\b.* (?!-|HEAD$)/.test(line))
-      this.#ignores = 'changed'
-    else if (/\b(?:reset|checkout|restore|stash)\b/.test(line) && this.#ignores === 'same') this.#ignores = 'restored'
-    if (/\bstash (?:pop|branch)\b/.test(line)) {
+  run(git: GitCommand): void {
+    const { name, operands, paths, folder } = git
+    const unstages = name === 'reset' ? !hasOption(git, '--hard') : name === 'restore' && hasOption(git, '-S --staged')
+    if (unstages || untracks(git)) this.#unstaged = true
+    const takesOtherFiles =
+      name === 'reset'
+        ? [...operands, ...paths].some((word) => word !== 'HEAD')
+        : isOneOf(git, 'checkout, switch') && operands.some((word) => !word.startsWith('.'))
+    if (takesOtherFiles || untracks(git)) this.#ignores = 'changed'
+    else if (/^(?:reset|checkout|restore|stash)\b/.test(name) && this.#ignores === 'same') this.#ignores = 'restored'
+    if (popsStash(git)) {
       const made = this.#savings.findLast(({ effect }) => effect.op === 'stash')
       this.#savings = this.#savings.filter((saving) => saving !== made)
-      const number = /\b(?:pop|branch \S+).* (?:stash@\{)?(\d+)/.exec(line)?.[1] ?? '0'
-      if (!made) this.#popped = { folder: origin.cwd, at: Number(number) }
+      const stash = operands[name === 'stash pop' ? 0 : 1] ?? ''
+      if (!made) this.#popped = { folder, at: Number(/\d+/.exec(stash)?.[0] ?? 0) }
     }
-    this.#history.note(args, (name) => mayBeFile(name, origin.cwd))
+    this.#history.note(git)
   }
 
   /** Notes a step that changes, moves or deletes files. */

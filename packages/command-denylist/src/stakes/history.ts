@@ -9,14 +9,17 @@ import {
   type Repository,
 } from '@dsh-gates/rules-core/facts'
 import { counted, hasWildcard, shellQuoted } from '@dsh-gates/rules-core/internal'
+import type { GitCommand } from '@dsh-gates/rules-core/shell'
+import { hasOption, isOneOf, newBranchOf } from '../engine/git-commands.ts'
 import type { Revival } from '../undo/store.ts'
 import { shortPath } from '../undo/words.ts'
 import type { Authorship } from './authorship.ts'
+import { mayBeFile } from './concerns.ts'
 import { asPrecaution, type Dropped, type Loss } from './types.ts'
 
 const MAX_COMPARED_FILES = 200
 const MAX_NAMED_PATHS = 20
-const TRUNK = /^(?:origin\/.*|HEAD|main|master|develop|refs\/heads\/?|%.*)$/
+const TRUNK = /^(?:origin\/.*|HEAD|main|master|develop|refs\/heads\/?|)$/
 const MAX_REFS = 50
 const quoted = (word: string): string => (/^[\w./:@+-]+$/.test(word) ? word : shellQuoted(word))
 const gitIn = ({ top }: Pick<Repository, 'top'>, ...words: string[]): string =>
@@ -34,7 +37,7 @@ export class History {
   /** What an earlier step checks out. */
   #head = 'HEAD'
   /** The step that is being looked at has not happened yet. */
-  #latest: readonly string[] = []
+  #latest: GitCommand | undefined
   #droppedStashes: number[] = []
   /** Every earlier step that lists branches lists only merged ones. Undefined if none does. */
   #listsMerged: boolean | undefined
@@ -43,29 +46,29 @@ export class History {
     this.#authorship = authorship
   }
 
-  /** Takes the arguments of each git command in turn. */
-  note(args: readonly string[], isFile: (name: string) => boolean): void {
-    const [verb = '', ...rest] = this.#latest.slice(this.#latest[0] === '-C' ? 2 : 0)
-    this.#latest = args
-    const names = rest.filter((word) => word === '-' || !word.startsWith('-'))
-    const has = (flags: RegExp): boolean => rest.some((word) => flags.test(word))
-    if (verb === 'for-each-ref' || (verb === 'branch' && !has(/^-[dD]|^--(?:del|show)/)))
+  /** Takes each git command in turn. */
+  note(next: GitCommand): void {
+    const git = this.#latest
+    this.#latest = next
+    if (!git) return
+    const { name, operands, options, folder } = git
+    const [first, second] = operands
+    if (name === 'for-each-ref' || (name === 'branch' && !hasOption(git, '-d -D --delete --show-current'))) {
       // The branch that they are merged into is listed too, and it may be the only one that has their commits.
-      this.#listsMerged =
-        this.#listsMerged !== false &&
-        has(/^--merged(?:$|=(?:origin\/|HEAD$|main$|master$))/) &&
-        names.every((name) => TRUNK.test(name))
-    if (verb === 'stash') this.hasAppliedStash ||= names[0] === 'apply'
-    else if (/^(?:checkout|switch)$/.test(verb) && !has(/^--$/) && names.length > 0) {
-      if (has(/^-[bcBC]$/)) this.#kept.add((this.#head = names[1] ?? this.#head))
-      else if (names.length === 1 && !isFile(names[0]!)) {
+      const isMerged = '--merged' in options && [options['--merged'], ...operands].every((word) => TRUNK.test(word))
+      this.#listsMerged = this.#listsMerged !== false && isMerged
+    }
+    if (name === 'stash apply') this.hasAppliedStash = true
+    else if (isOneOf(git, 'checkout, switch') && git.paths.length === 0) {
+      if (newBranchOf(git)) this.#kept.add((this.#head = first ?? this.#head))
+      else if (first !== undefined && second === undefined && !mayBeFile(first, folder)) {
         this.#kept.delete('HEAD')
-        this.#head = names[0] === '-' ? '@{-1}' : names[0]!
+        this.#head = first === '-' ? '@{-1}' : first
       }
-    } else if (/^(?:merge|cherry-pick)$/.test(verb)) for (const name of names) this.#kept.add(name)
-    else if (verb === 'push' && !has(/^(?:-d|--delete)$/)) this.#kept.add(names[1]?.split(':')[0] ?? this.#head)
-    else if (/^(?:branch|tag)$/.test(verb) && names.length > 0 && !has(/^-[dDlv]|^--(?:del|list|contains|merged)/))
-      this.#kept.add(names[1] ?? this.#head)
+    } else if (isOneOf(git, 'merge, cherry-pick')) for (const merged of operands) this.#kept.add(merged)
+    else if (name === 'push' && !hasOption(git, '-d --delete')) this.#kept.add(second?.split(':')[0] ?? this.#head)
+    else if (isOneOf(git, 'branch, tag') && first && !hasOption(git, '-d -D -l -v --delete --list --contains --merged'))
+      this.#kept.add(second ?? this.#head)
   }
 
   noteRemoteDeletion(refspecs: readonly string[]): void {

@@ -14,7 +14,7 @@ const isTransfer = ({ op }: FileEffect): boolean => op === 'move' || op === 'cop
 export async function look(effects: readonly Effect[], site: Site): Promise<Stakes> {
   const survey = new Survey(site, expectedPaths(effects))
   const history = new History(site.authorship)
-  const gitRuns = effects.filter((effect) => effect.kind === 'run' && effect.program === 'git')
+  const gitRuns = effects.filter((effect) => effect.kind === 'run' && effect.git)
   const [files, git] = [new FileSteps(survey), new GitSteps(survey, history, gitRuns.length > 1)]
   const destructive = new Set<Effect>()
   const losses: Loss[] = []
@@ -56,7 +56,7 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
     if (effect.kind === 'run' && !effect.dryRun) {
       if (isPopInTemp(effect, site.workspace)) destructive.add(effect)
       files.run(effect)
-      git.run(effect)
+      if (effect.git) git.run(effect.git)
     } else if (effect.kind === 'may-replace' && mayReplaceWork(effect, site.workspace)) {
       git.touch({ paths: effect.paths, recursive: true })
       await step([effect], async () => ({ reach: 'any', files: await replaceable(effect, survey) }))

@@ -1,8 +1,9 @@
 // The unsaved work near a step that may take some of it, though nothing says which. It is copied, and nobody is asked.
 import { posix } from 'node:path'
 import { expand, placeOf } from '@dsh-gates/rules-core/facts'
-import { isWithin, Options, resolvePath } from '@dsh-gates/rules-core/internal'
-import { mayTouch, type Effect, type MayReplaceEffect, type RunEffect } from '@dsh-gates/rules-core/shell'
+import { isWithin } from '@dsh-gates/rules-core/internal'
+import { mayTouch, type Effect, type GitCommand, type MayReplaceEffect } from '@dsh-gates/rules-core/shell'
+import { gitCommandOf, hasOption, isOneOf, popsStash } from '../engine/git-commands.ts'
 import type { History } from './history.ts'
 import { isPrecious } from './names.ts'
 import { spotOf, type Spot, type Survey } from './survey.ts'
@@ -12,18 +13,12 @@ import { asPrecaution, type Loss, type Unsaved } from './types.ts'
 const MAX_FILES = 500
 const MAX_FILE_BYTES = 8 << 20
 
-/** Git commands that only read, or only take edits away. What git says before them still holds after them. */
+/** These change neither what git tracks, nor what it has committed or stashed. */
 const SETTLED =
-  /^(?:status|diff|log|show|grep|ls-files|rev-parse|archive|config|remote|fetch|push|branch|tag|worktree|clean|stash (?:list|show))\b|^(?:checkout (?:-- |\.$)|restore [^-]*$|reset --hard(?: HEAD)?$)/
-const STASHES_IGNORED = /^stash (?:\S+ )*(?:-[a-z]*a[a-z]*|--all)(?: |$)/
-const TAKES_STASH = /^stash (?:-\S+ )*(?:pop|branch|drop|clear)\b/
+  /^(?:status|diff|log|show|grep|ls-|rev-|archive|config|remote|fetch|push|branch|tag|worktree|clean|stash (?:list|show))/
 
-/** A git command that changes what git tracks, has committed or has stashed. `line` starts at its subcommand. */
-interface Upheaval {
-  readonly run: RunEffect
-  readonly line: string
-  readonly folder: string
-}
+/** A git command that changes one of those. */
+type Upheaval = GitCommand & { readonly run: Effect }
 
 type Replacing = Pick<MayReplaceEffect, 'what' | 'paths'>
 
@@ -46,18 +41,18 @@ export async function unsettled(
   const upheavals: Upheaval[] = []
   let [takesFiles, takesStash] = [false, false]
   for (const effect of effects) {
-    const upheaval = effect.kind === 'run' && upheavalOf(effect)
-    if (upheaval) upheavals.push(upheaval)
+    const git = gitCommandOf(effect)
+    if (git && !SETTLED.test(git.name) && !onlyTakesEditsAway(git)) upheavals.push({ ...git, run: effect })
     if (!destructive.has(effect) || !upheavals[0] || upheavals[0].run.origin === effect.origin) continue
     if (effect.kind === 'git' && effect.op === 'switch') continue
     takesFiles ||= mayTakeFiles(effect, upheavals)
-    takesStash ||= upheavals.some(({ line }) => TAKES_STASH.test(line))
+    takesStash ||= upheavals.some((one) => popsStash(one) || isOneOf(one, 'stash drop, stash clear'))
   }
   const losses: Loss[] = []
   for (const [folder, here] of takesFiles || takesStash ? Map.groupBy(upheavals, (one) => one.folder) : []) {
     const files = await editsAround(folder, survey, true)
     const repository = await survey.repositoryOf(placeOf(folder, true))
-    if (repository && here.some(({ line }) => STASHES_IGNORED.test(line))) {
+    if (repository && here.some((one) => one.name.startsWith('stash') && hasOption(one, '-a --all'))) {
       const all = await survey.below([repository.top], firstFew())
       files.push(...all.filter((file) => file.state === 'ignored' && isCheap(file)))
     }
@@ -74,25 +69,23 @@ export async function unsettled(
   return losses
 }
 
-function upheavalOf(run: RunEffect): Upheaval | false {
-  if (run.program !== 'git' || run.dryRun || run.origin.machine) return false
-  const globals = new Options(run.args, '-C -c', true)
-  const line = globals.operands.join(' ')
-  return !SETTLED.test(line) && { run, line, folder: resolvePath(globals.value('-C') ?? '.', run.origin.cwd) }
+function onlyTakesEditsAway({ name, options, operands }: GitCommand): boolean {
+  const words = [name, ...Object.keys(options), ...operands].join(' ')
+  return /^(?:checkout(?: \.)?|restore(?: [^-]\S*)*|reset --hard(?: HEAD)?)$/.test(words)
 }
 
 /** A file step is judged by the files themselves. A ref can take files along only if the call commits them. */
 function mayTakeFiles(effect: Effect, upheavals: readonly Upheaval[]): boolean {
   if (effect.kind !== 'git') return effect.kind === 'run' || (effect.kind === 'may-replace' && effect.what === 'edits')
   const isAboutRef = effect.op === 'delete-refs' || effect.op === 'move-ref'
-  return !isAboutRef || upheavals.some(({ line }) => line.startsWith('commit'))
+  return !isAboutRef || upheavals.some(({ name }) => name === 'commit')
 }
 
 /** The call first makes a stash, and later takes the newest. That is its own, if there were edits to stash. */
 function isRoundTrip(upheavals: readonly Upheaval[]): boolean {
-  const [made, taken, ...more] = upheavals.filter(({ line }) => line.startsWith('stash'))
-  const takesNewest = /^stash (?:pop|drop)(?: -\S+)*$/.test(taken?.line ?? '')
-  return made === upheavals[0] && !/^stash (?!-|push|save)/.test(made!.line) && takesNewest && more.length === 0
+  const [made, taken, ...more] = upheavals.filter(({ name }) => name.startsWith('stash'))
+  const takesNewest = isOneOf(taken, 'stash pop, stash drop') && taken!.operands.length === 0
+  return made === upheavals[0] && isOneOf(made, 'stash push, stash save') && takesNewest && more.length === 0
 }
 
 /** In the repository and its submodules. */

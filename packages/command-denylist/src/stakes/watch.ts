@@ -5,8 +5,8 @@ import {
   expand,
   forEach,
   isOnThisDisk,
+  mergesStashEdits,
   placeOf,
-  readScript,
   repositoryFinder,
   repositoryOf,
   where,
@@ -14,15 +14,14 @@ import {
 } from '@dsh-gates/rules-core/facts'
 import type { Call } from '@dsh-gates/rules-core/host'
 import { resolvePath } from '@dsh-gates/rules-core/internal'
-import type { Effect, FileEffect, GitEffect, RunEffect } from '@dsh-gates/rules-core/shell'
+import type { Effect, FileEffect, GitCommand, GitEffect, RunEffect } from '@dsh-gates/rules-core/shell'
+import { gitCommandOf, hasOption, isOneOf, popsStash } from '../engine/git-commands.ts'
 import type { Authorship, Conduct } from './authorship.ts'
 import { landingOf } from './concerns.ts'
 
 /** Past this, what a call makes is left to count as the user's. */
 const MAX_NOTED = 200
 const BASELINE_SECONDS = 5
-/** As in `npm start > server.out 2>&1 &`. */
-const REDIRECTS_OF_JOB = />(?:(?!&&)[^\n;]){1,300}?\s&(?![&>])/g
 
 /** Notes the files that the call names, and starts its time. Returns a promise only for a call that changes many. */
 export function watch(
@@ -32,7 +31,7 @@ export function watch(
   access: GitAccess,
 ): Promise<void> | undefined {
   let claimsNewFiles = true
-  let tool: Conduct['tool'] = isOnlyMerge(effects) && !mergesStashEdits(call.cwd) ? 'merge' : undefined
+  let tool: Conduct['tool'] = isOnlyMerge(effects, call.cwd) ? 'merge' : undefined
   let noted = 0
   /** Folders in which it changes files that it does not name. */
   const rewritten = new Set<string>()
@@ -65,8 +64,8 @@ export function watch(
     if (effect.kind === 'run' && !effect.origin.machine) {
       if (bringsFilesBack(effect)) claimsNewFiles = false
       if (appliesChanges(effect) && tool !== 'merge' && !namesItsFiles(effect, effects))
-        rewritten.add(effect.origin.cwd)
-      if (gitDoes(effect, /^stash$/) && gitDoes(effect, /^(?:pop|apply|branch)$/)) returning.push('stash')
+        rewritten.add(effect.git?.folder ?? effect.origin.cwd)
+      if (popsStash(effect.git) || effect.git?.name === 'stash apply') returning.push('stash')
     } else if (effect.kind === 'git') {
       if (takesOtherVersion(effect)) rewritten.add(effect.repository.path)
       if (effect.op === 'stash') authorship.noteStash()
@@ -120,17 +119,9 @@ async function noteEdits(folders: ReadonlySet<string>, authorship: Authorship, a
 const changesContent = ({ op, from }: FileEffect): boolean =>
   op === 'overwrite' ? !from : op === 'edit' || op === 'append' || op === 'move' || op === 'copy'
 
-function isJobOutput({ redirect, origin, paths }: FileEffect, { background, shell }: Call): boolean {
+function isJobOutput({ redirect, origin }: FileEffect, call: Call): boolean {
   if (!redirect || origin?.input !== undefined || /^(?:echo|printf|cat)$/.test(origin?.program ?? '')) return false
-  const name = paths.path.slice(paths.folder.length + 1)
-  return background || (shell?.command.match(REDIRECTS_OF_JOB) ?? []).some((text) => text.includes(name))
-}
-
-/** A merge then takes the edits away and puts them back, and does not stop at them. */
-function mergesStashEdits(folder: string): boolean {
-  const home = homedir()
-  const configs = [`${repositoryOf(folder, home)}/.git/config`, `${home}/.gitconfig`, `${home}/.config/git/config`]
-  return configs.some((path) => /\[merge\][^[]*autostash/i.test(readScript(path) ?? ''))
+  return call.background || origin?.background === true
 }
 
 function takesOtherVersion(effect: GitEffect): boolean {
@@ -140,21 +131,22 @@ function takesOtherVersion(effect: GitEffect): boolean {
     : effect.op === 'checkout' && effect.names.length > 1
 }
 
-const gitDoes = ({ program, args }: RunEffect, verbs: RegExp): boolean =>
-  program === 'git' && args.some((arg) => verbs.test(arg))
+const merges = (git: GitCommand | undefined): boolean =>
+  isOneOf(git, 'merge, cherry-pick, revert') && !hasOption(git, '--abort')
 
-const merges = (run: RunEffect): boolean =>
-  gitDoes(run, /^(?:merge|cherry-pick|revert)$/) && !gitDoes(run, /^(?:stash|--abort|log)$/)
+const movesFiles = (git: GitCommand | undefined): boolean =>
+  /^(?:stash|mv$)/.test(git?.name ?? '') || hasOption(git, '--autostash')
 
 /** Nothing else in the call could write to a file that has edits. */
-function isOnlyMerge(effects: readonly Effect[]): boolean {
+function isOnlyMerge(effects: readonly Effect[], folder: string): boolean {
   const isHarmless = (effect: Effect): boolean => {
     if (effect.kind === 'file') return effect.op === 'read' || !isOnThisDisk(effect.paths.path)
     if (effect.kind === 'git') return ['switch', 'checkout', 'add', 'commit'].includes(effect.op)
-    if (effect.kind !== 'run') return false
-    return /^(?:git|cd|echo|head|tail|grep)$/.test(effect.program) && !gitDoes(effect, /stash$|^(?:apply|am|mv)$/)
+    if (effect.kind !== 'run' || movesFiles(effect.git) || isOneOf(effect.git, 'apply, am')) return false
+    return /^(?:git|cd|echo|head|tail|grep)$/.test(effect.program)
   }
-  return effects.some((effect) => effect.kind === 'run' && merges(effect)) && effects.every(isHarmless)
+  if (!effects.some((effect) => merges(gitCommandOf(effect))) || !effects.every(isHarmless)) return false
+  return !mergesStashEdits(repositoryOf(folder, homedir()) ?? folder, homedir())
 }
 
 /** It may write the user's own files anew, and they would then look newly made. */
@@ -162,7 +154,7 @@ function bringsFilesBack(run: RunEffect): boolean {
   return (
     appliesChanges(run) ||
     (run.program === 'zip' && run.args.some((arg) => /^-\w*m/.test(arg))) ||
-    gitDoes(run, /^(?:stash|--autostash|mv)$/) ||
+    movesFiles(run.git) ||
     /^(?:g(?:un)?zip|b(?:un)?zip2|(?:un)?xz|dsh-gates)$/.test(run.program)
   )
 }
@@ -172,8 +164,7 @@ const namesItsFiles = ({ origin }: RunEffect, effects: readonly Effect[]): boole
   effects.some((effect) => effect.kind === 'file' && effect.op === 'edit' && effect.origin === origin)
 
 /** It changes tracked files that its arguments do not name. */
-function appliesChanges(run: RunEffect): boolean {
-  if (run.dryRun) return false
-  const applies = gitDoes(run, /^(?:apply|am)$/) && !gitDoes(run, /^(?:stash|--check|--abort|log)$/)
-  return applies || merges(run) || run.program === 'patch'
+function appliesChanges({ git, program, dryRun }: RunEffect): boolean {
+  const applies = isOneOf(git, 'apply, am') && !hasOption(git, '--check --abort')
+  return applies || merges(git) || (program === 'patch' && !dryRun)
 }

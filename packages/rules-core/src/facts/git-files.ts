@@ -1,5 +1,6 @@
 // What git's own files say plainly, read with no process. Each answer gives way to git wherever it is in doubt.
 import { resolvePath } from '../shell/paths.ts'
+import { userGitConfigs } from '../shell/programs/git-aliases.ts'
 import { readScript } from './scripts.ts'
 
 export interface Head {
@@ -24,11 +25,23 @@ function sharedFolderOf(gitFolder: string): string {
   return resolvePath(readScript(`${gitFolder}/commondir`)?.trim() ?? '.', gitFolder)
 }
 
+const refIn = (gitFolder: string): string => /^ref: (.*)/.exec(readScript(`${gitFolder}/HEAD`) ?? '')?.[1] ?? 'HEAD'
+
 export function headOf(gitFolder: string): Head | undefined {
-  const text = readScript(`${gitFolder}/HEAD`) ?? ''
-  const ref = /^ref: (.*)/.exec(text)?.[1]
-  const id = ref ? commitOf(ref, gitFolder) : ID.exec(text)?.[0]
-  return id === undefined ? undefined : { ref: ref ?? 'HEAD', id }
+  const ref = refIn(gitFolder)
+  const id = ref === 'HEAD' ? ID.exec(readScript(`${gitFolder}/HEAD`) ?? '')?.[0] : commitOf(ref, gitFolder)
+  return id === undefined ? undefined : { ref, id }
+}
+
+/** The branch that is checked out, even if it has no commit yet. */
+export function branchOf(dotGit: string): string | undefined {
+  return /^refs\/heads\/(.*)/.exec(refIn(gitFolderAt(dotGit)))?.[1]
+}
+
+/** With `merge.autoStash`, a merge takes the edits away and puts them back, and does not stop at them. */
+export function mergesStashEdits(top: string, home: string): boolean {
+  const configs = [`${sharedFolderOf(gitFolderAt(`${top}/.git`))}/config`, ...userGitConfigs(home)]
+  return configs.some((path) => /\[merge\][^[]*autostash/i.test(readScript(path) ?? ''))
 }
 
 /** For a folder that `git worktree add` has made: the repository's own git folder, and what is checked out here. */

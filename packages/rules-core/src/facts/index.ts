@@ -11,10 +11,10 @@ export {
   stampOf,
   where,
 } from './disk.ts'
-export { branchOf, entriesNow, fewFilesBelow, Listings, nearTheRoot, repositoryOf } from './folders.ts'
+export { entriesNow, Listings, nearTheRoot, repositoryOf } from './folders.ts'
 export { isRepository, Repository, repositoryFinder } from './git.ts'
 export type { Commit, FileDifference, GitAccess, GitChange } from './git.ts'
-export { worktreeAt } from './git-files.ts'
+export { branchOf, mergesStashEdits, worktreeAt } from './git-files.ts'
 export { expand, placeOf, type Match } from './glob.ts'
 export { exists, followLinks, isOnThisDisk, realPathOf } from './links.ts'
 export { isFolder, readScript, readText } from './scripts.ts'

@@ -123,6 +123,19 @@ export type GitEffect = Caused &
     readonly gitDir?: PathSet
   }
 
+/** A run of git, as git itself takes its arguments. `*` stands for each part that is not known. */
+export interface GitCommand {
+  /** The subcommand, such as `commit`. A stash has its verb too, as in `stash push` and `stash pop`. */
+  readonly name: string
+  /** Each option by itself, such as `-a` and `-m` for `-am`, with its value or an empty one. */
+  readonly options: Readonly<Record<string, string>>
+  /** The other words before any `--`, and those after it. */
+  readonly operands: Names
+  readonly paths: Names
+  /** The folder that it works in. */
+  readonly folder: string
+}
+
 /** A program starts. In `args`, `…` stands for text that is not known. */
 export interface RunEffect extends Caused {
   readonly kind: 'run'
@@ -133,6 +146,8 @@ export interface RunEffect extends Caused {
   readonly dryRun: boolean
   /** What it prints reaches the conversation. */
   readonly shown: boolean
+  /** Set for git, unless it is a dry run. What can lose work is a `git` effect too. */
+  readonly git: GitCommand | undefined
 }
 
 /** Statements for a database. For MongoDB's shell they are JavaScript. */

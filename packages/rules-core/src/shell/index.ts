@@ -2,6 +2,7 @@ export type {
   Effect,
   FileEffect,
   FileOperation,
+  GitCommand,
   GitEffect,
   GitOperation,
   MayReplaceEffect,

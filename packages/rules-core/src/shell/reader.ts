@@ -70,6 +70,7 @@ export class Reader implements Reading {
   /** It is a terminal, whose state the next input starts from. */
   readonly staysOpen: boolean
   dialect: Dialect = 'bash'
+  background = false
   parent: Invocation | undefined
   machine: Machine | undefined
   script: string | undefined
@@ -191,11 +192,23 @@ export class Reader implements Reading {
     input: string | undefined,
     redirects: readonly Redirect[],
   ): Invocation {
-    const { cwd, dialect, parent, machine, script } = this
+    const { cwd, dialect, background, parent, machine, script } = this
     let size = cwd.length + (input?.length ?? 0) + args.length * (64 + cwd.length)
     for (let at = 0; at < args.length; at++) size += args[at]!.length
     this.budget.spend(3 + (size >> 7))
-    const call = { program, args, cwd, input, redirects, dialect, parent, machine, script, unknown: undefined }
+    const call = {
+      program,
+      args,
+      cwd,
+      input,
+      redirects,
+      dialect,
+      background,
+      parent,
+      machine,
+      script,
+      unknown: undefined,
+    }
     this.invocations.push(call)
     const from = this.effects.length
     new Report(this, call, call).run(call, this.#knowledge.programs.get(program)?.does)
@@ -307,7 +320,7 @@ export class Reader implements Reading {
 
   /** A script such as `configure` is more than can be followed. It is read as far as its share of the work goes. */
   #fromDisk(path: string, body: () => string): string {
-    const { dialect, parent, machine, script } = this
+    const { dialect, background, parent, machine, script } = this
     const { frame } = this.flow
     const { depth, max, spent } = this.budget
     const running = this.#running.length
@@ -322,7 +335,7 @@ export class Reader implements Reading {
       restoreScope()
       return UNKNOWN
     } finally {
-      Object.assign(this, { dialect, parent, machine, script })
+      Object.assign(this, { dialect, background, parent, machine, script })
       this.flow.frame = frame
       Object.assign(this.budget, { depth, max })
       this.#running.length = running

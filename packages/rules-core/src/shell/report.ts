@@ -1,4 +1,4 @@
-import type { Effect, FileOperation, GitOperation, MayReplaceEffect, PathSet } from './effects.ts'
+import type { Effect, FileOperation, GitCommand, GitOperation, MayReplaceEffect, PathSet } from './effects.ts'
 import { LimitError, TOO_MUCH } from './limits.ts'
 import { contentsOf, filesIn, PROCESSES, showMarks } from './marks.ts'
 import { asGlob, onRemote, pathSetsOf, REMOTE_PATH, type Whereabouts } from './path-sets.ts'
@@ -54,7 +54,16 @@ export class Report {
       this.files(append || this.#reader.disk.isMissing(path) ? 'append' : 'overwrite', [path], { redirect: true })
     if (program === '') return
     const dryRun = onlyLooks(call)
-    this.#add({ kind: 'run', origin: call, script: call.script, program, args: call.args, dryRun, shown: true })
+    this.#add({
+      kind: 'run',
+      origin: call,
+      script: call.script,
+      program,
+      args: call.args,
+      dryRun,
+      shown: true,
+      git: undefined,
+    })
     if (!dryRun) describe(call, this, this.#reader)
     if (!call.redirects.some(isFile)) return
     const redirected = filesIn(input).filter((path) => contentsOf(path) === input)
@@ -127,6 +136,11 @@ export class Report {
   signal(pid: string): void {
     const name = pid.startsWith(PROCESSES) ? showMarks(pid.slice(1).trim()) : undefined
     this.#add({ kind: 'signal', pid: name === undefined ? showMarks(pid) : '…', name, ...this.#cause })
+  }
+
+  /** Says which subcommand the run of git is that has just been reported. */
+  gitCommand(command: GitCommand): void {
+    Object.assign(this.#reader.effects.at(-1)!, { git: command })
   }
 
   git(operation: GitOperation, folder: string, gitDir?: string): void {

@@ -46,6 +46,8 @@ export interface Invocation {
   /** Files that its output goes to. */
   readonly redirects: readonly Redirect[]
   readonly dialect: Dialect
+  /** The shell does not wait for it, as after `&`. */
+  readonly background: boolean
   /** The wrapper, shell or script that starts it. */
   readonly parent: Invocation | undefined
   readonly machine: Machine | undefined

@@ -3,6 +3,8 @@ import type { Reader } from '../reader.ts'
 
 const MAX_FOLDERS_UP = 12
 
+export const userGitConfigs = (home: string): string[] => [`${home}/.config/git/config`, `${home}/.gitconfig`]
+
 /** The last value that a config file gives to an alias. */
 function aliasIn(config: string, name: string): string | undefined {
   let [inAliases, found] = [false, undefined as string | undefined]
@@ -22,7 +24,6 @@ export function aliasOf(name: string, settings: readonly string[], folder: strin
   let local: string | undefined
   for (let up = 0, at = folder; local === undefined && up < MAX_FOLDERS_UP && at !== '/'; up++, at = parentOf(at))
     local = reader.textOf(resolvePath('.git/config', at))
-  const home = reader.scope.text('HOME')
-  const configs = [reader.textOf(`${home}/.config/git/config`), reader.textOf(`${home}/.gitconfig`), local]
+  const configs = [...userGitConfigs(reader.scope.text('HOME')).map((path) => reader.textOf(path)), local]
   return aliasIn(configs.join('\n'), name.toLowerCase())
 }

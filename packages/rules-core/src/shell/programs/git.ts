@@ -1,4 +1,4 @@
-import type { GitOperation } from '../effects.ts'
+import type { GitCommand, GitOperation } from '../effects.ts'
 import { SOME_NAME, UNKNOWN } from '../marks.ts'
 import { asGlob } from '../path-sets.ts'
 import { isWithin, resolvePath } from '../paths.ts'
@@ -149,6 +149,8 @@ const fetch: Does = (options) => {
 
 const ERASE: GitOperation = { op: 'erase-history' }
 
+const OTHER: Subcommand = {}
+
 const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
   reset: { long: '--hard --keep --merge --soft', unless: '-p --patch', does: reset },
   checkout: {
@@ -179,10 +181,11 @@ const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
     does: ({ operands }) => switchTo(operands[0], true),
   },
   rebase: { valued: '--onto -x --exec -s -X', undoes: '--abort --skip', does: rebase },
-  'cherry-pick': { undoes: '--abort --skip' },
+  'cherry-pick': { valued: '-m -X --strategy', undoes: '--abort --skip' },
   revert: { undoes: '--abort --skip' },
   am: { undoes: '--abort --skip' },
   apply: { unless: '--check --cached', undoes: '-R --reverse' },
+  'for-each-ref': { valued: '--format --sort --count' },
   fetch: { valued: '--depth -j', does: fetch },
   mv: { long: '--force', unless: '-n' },
   'read-tree': { does: (options) => options.has('--reset') && options.has('-u') && discardAll(options.operands[0]) },
@@ -208,8 +211,9 @@ const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
       return resets && { op: 'reset-submodules', pathspecs: pathspecsOf(options, 1, WHOLE_TREE), deinit }
     },
   },
-  branch: { valued: '-u', long: '--delete --force --move', does: branch },
+  branch: { valued: '-u --format --sort', long: '--delete --force --move', does: branch },
   tag: {
+    valued: '-m -F -u',
     long: '--delete',
     does: (options) =>
       options.has('-d --delete') && {
@@ -264,7 +268,7 @@ const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
 
 function spelledOut(arg: string, long: string): string {
   if (!arg.startsWith('--')) return arg
-  const [name = ''] = /^--[a-z-]{2,}/.exec(arg) ?? []
+  const name = /^--[a-z-]{2,}/.exec(arg)?.[0]
   const whole = name && [...wordSet(long), '--dry-run'].find((option) => option.startsWith(name))
   return whole ? whole + arg.slice(name.length) : arg
 }
@@ -272,28 +276,36 @@ function spelledOut(arg: string, long: string): string {
 const startOf = (globals: Options, cwd: string, reader: Reader): string =>
   globals.values('-C').reduce((folder, next) => reader.pathOf(next, folder), cwd)
 
+function commandOf(name: string, { all, operands, dashesAt = operands.length }: Options, folder: string): GitCommand {
+  const words = operands.slice(0, dashesAt)
+  const whole = name === 'stash' ? `stash ${words.shift() ?? 'push'}` : name
+  return { name: whole, options: all, operands: words, paths: operands.slice(dashesAt), folder }
+}
+
 const git: Describer = ({ program, args, cwd, input = '' }, report, reader) => {
   const { scope } = reader
   const globals = new Options(program === 'git' ? args : [program.slice(4), ...args], GLOBAL_VALUED, true)
-  const [name = '', ...rest] = globals.operands
+  const name = globals.operands[0] ?? ''
+  const rest = globals.operands.slice(1)
   const start = startOf(globals, cwd, reader)
-  if (wordSet('diff log show archive').has(name) && rest.some((arg) => arg === '-o' || arg.startsWith('--output')))
-    report.files(
-      'overwrite',
-      new Options(rest, '-o --output').values('-o --output').map((word) => resolvePath(word, start)),
-    )
-  if (!Object.hasOwn(SUBCOMMANDS, name)) return
   const located = (option: string, variable: string): string | undefined => {
     const word = globals.value(option) ?? (scope.variables.has(variable) ? scope.text(variable) : '')
     return word ? resolvePath(word, start) : undefined
   }
   const folder = located('--work-tree', 'GIT_WORK_TREE') ?? start
-  const { valued, long = '', unless, undoes, does } = SUBCOMMANDS[name]!
+  const { valued, long = '', unless, undoes, does } = Object.hasOwn(SUBCOMMANDS, name) ? SUBCOMMANDS[name]! : OTHER
   const options = new Options(
     rest.map((arg) => asGlob(spelledOut(arg, long))),
     valued,
   )
-  if (options.has(unless) || options.has('-h --dry-run')) return
+  if (options.has('-h --dry-run')) return
+  report.gitCommand(commandOf(asGlob(name), options, asGlob(folder)))
+  if (wordSet('diff log show archive').has(name) && options.has('-o --output'))
+    report.files(
+      'overwrite',
+      new Options(rest, '-o --output').values('-o --output').map((word) => resolvePath(word, start)),
+    )
+  if (options.has(unless)) return
   if (options.has(undoes)) report.mayReplace('edits', folder)
   for (const operation of [does?.(options, { args, settings: globals.values('-c'), folder: start, report })].flat())
     if (operation) report.git(operation, folder, located('--git-dir', 'GIT_DIR'))
@@ -323,7 +335,7 @@ function patchedPaths(args: readonly string[], input: string, folder: string, re
 
 /** An alias cannot hide a command of git's own, so these everyday ones need no look at its config. */
 const BUILT_IN = `status diff log show grep blame pull remote config init clone describe rev-parse rev-list ls-files ls-tree
-  ls-remote cat-file merge-base diff-tree show-ref for-each-ref check-ignore shortlog archive bisect`
+  ls-remote cat-file merge-base diff-tree show-ref check-ignore shortlog archive bisect`
 
 function followAlias(globals: Options, folder: string, input: string | undefined, reader: Reader): string | undefined {
   const [name, ...rest] = globals.operands

@@ -67,6 +67,11 @@ export class Options {
     return names === undefined ? undefined : this.values(names).at(-1)
   }
 
+  /** The last value of each option that was given. */
+  get all(): Record<string, string> {
+    return Object.fromEntries(this.#names.map((name, at) => [name, this.#values[at]!]))
+  }
+
   #add(name: string, value: string): void {
     this.#names.push(name)
     this.#values.push(value)

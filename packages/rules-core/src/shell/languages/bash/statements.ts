@@ -133,7 +133,7 @@ class Walker {
     const reader = this.#reader
     reader.budget.descend()
     const endings = reader.flow.sequence(statements, ({ command, background, pos }, before) => {
-      if (background) return this.#subshell(() => this.#node(command))
+      if (background) return this.#job(command)
       if (before.length < 2 || !this.#code.slice(pos, pos + 24).includes('$?')) return this.#node(command)
       // Only a builtin, such as `cd`, is known to fail with 1.
       const isBuiltin = withStatus(before, false).every(({ possible }) => possible)
@@ -270,6 +270,15 @@ class Walker {
       else piped = this.#printedBy(() => (this.#capture(), step()))
     }
     return flow.end()
+  }
+
+  #job(node: Node): Endings {
+    const reader = this.#reader
+    const outer = reader.background
+    reader.background = true
+    const endings = this.#subshell(() => this.#node(node))
+    reader.background = outer
+    return endings
   }
 
   #subshell(step: Step): Endings {
