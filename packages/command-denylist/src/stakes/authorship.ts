@@ -50,8 +50,8 @@ export class Authorship {
   readonly #moved = new Map<string, string>()
   /** By repository, the files that had edits before this turn's first rewrite of files that it did not name. */
   #editedBefore = new Map<string, ReadonlySet<string>>()
-  /** Where the agent last copied each file. */
-  readonly #copies = new Map<string, string>()
+  /** For a file or folder that the agent has copied, its latest copy, and for a copy, its source. */
+  readonly #twins = new Map<string, string>()
   /** What was known before each stash that the agent has made in this turn. */
   #beforeStashes: { notes: ReadonlyMap<string, Note>; edited: Map<string, ReadonlySet<string>> }[] = []
 
@@ -116,11 +116,11 @@ export class Authorship {
 
   noteCopy(from: string, to: string): void {
     this.noteWrite(to)
-    this.#copies.set(from, to)
+    this.#twins.set(from, to).set(to, from)
   }
 
-  copyOf(path: string): string | undefined {
-    return this.#copies.get(path)
+  twinsOf(path: string): string[] {
+    return upFrom(path).flatMap((folder) => this.#twins.get(folder)?.concat(path.slice(folder.length)) ?? [])
   }
 
   /** Whether a file had this content before the agent changed it in this turn. */

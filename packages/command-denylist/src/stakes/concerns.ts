@@ -2,6 +2,7 @@
 import { posix } from 'node:path'
 import { entryNow, isOnThisDisk } from '@dsh-gates/rules-core/facts'
 import { hasWildcard, isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
+import { fileEffect } from '@dsh-gates/rules-core/shell'
 import type {
   FileEffect,
   GitEffect,
@@ -12,6 +13,9 @@ import type {
 } from '@dsh-gates/rules-core/shell'
 import { popsStash } from '../engine/git-commands.ts'
 import type { JudgedCall } from './assess.ts'
+import { isPrecious } from './names.ts'
+
+export type Replacing = Pick<MayReplaceEffect, 'what' | 'paths'>
 
 /** False for an ordinary call, at the cost of one `lstat` for each file that it writes. */
 export function isWorthALook({ ofText, judge }: JudgedCall): boolean {
@@ -30,8 +34,8 @@ export function isWorthALook({ ofText, judge }: JudgedCall): boolean {
     if (op === 'delete') return paths.kind !== 'unknown' || effect.script === undefined
     if (op === 'move' || op === 'link') moves++
     if (op === 'move' && isToTemp(effect, workspace)) return true
-    if (op !== 'overwrite') return dropsLines(effect)
-    if (paths.kind !== 'exact') return paths.kind === 'glob' || isListedPath(effect)
+    if (op !== 'overwrite') return mayThin(effect)
+    if (paths.kind !== 'exact') return paths.kind === 'glob' || guessedPlaceOf(effect, workspace) !== undefined
     if (moves > 0 || (from && from.kind !== 'exact')) return true
     const there = isOnThisDisk(paths.path) ? entryNow(paths.path) : undefined
     // A folder is written into, and only another folder can replace files inside it.
@@ -48,10 +52,21 @@ export const isToTemp = ({ to }: FileEffect, workspace: string): boolean =>
 export const isPopInTemp = ({ git }: RunEffect, workspace: string): boolean =>
   git?.name === 'stash pop' && isWithin(git.folder, '/tmp') && !isWithin(git.folder, workspace)
 
-/** `sed -i` and `perl -i` with `-n`, `d` or an emptying `s` keep only the lines that a pattern picks. */
-export function dropsLines({ op, origin }: FileEffect): boolean {
-  if (op !== 'edit' || !/^(?:sed|perl)$/.test(origin?.program ?? '')) return false
-  return origin!.args.some((arg) => /^-[a-zE]*n|^--quiet$|[\d/$!]d\s*(?:$|[;}])|^s(\W)\^?\.\*.*\1\1/.test(arg))
+/** An edit that is worth a copy: one that may leave little of its file, or a command's edit of an env file or a key. */
+export function mayThin({ op, thins, paths, origin, script }: FileEffect): boolean {
+  if (op !== 'edit' || (paths.kind === 'unknown' && script !== undefined)) return false
+  return thins === true || (origin !== undefined && isPrecious(paths.path))
+}
+
+/**
+ * Where a write may land whose file is picked when the call runs. A script on disk works out its own paths, in more ways
+ * than can be followed, so only the part that is known counts there.
+ */
+export function guessedPlaceOf({ paths, script }: FileEffect, workspace: string): Replacing | undefined {
+  const isAnywhere = paths.kind === 'unknown' || paths.kind === 'below' || isAnyPath(paths)
+  const folder = paths.folder || workspace
+  if (!isWithin(folder, workspace) || (isAnywhere && script !== undefined && folder === workspace)) return undefined
+  return isAnywhere ? { what: 'tree', paths: fileEffect('edit', folder, '/').paths } : { what: 'file', paths }
 }
 
 export function changedDatabase({ database, text }: SqlEffect): PathSet | undefined {
@@ -105,9 +120,6 @@ export function landingOf(
 
 /** A name that a program such as `git ls-files` prints may be a whole path. */
 export const isAnyPath = ({ kind, path, folder }: PathSet): boolean => kind === 'some' && path === `${folder}/*`
-
-/** Such a name with nothing before it, as in `for f in $(git diff --name-only); do … > $f`. */
-export const isListedPath = ({ paths, origin }: FileEffect): boolean => isAnyPath(paths) && paths.folder === origin?.cwd
 
 export function isFolderNow(path: string): boolean {
   return entryNow(`${path}/`)?.isDirectory() === true

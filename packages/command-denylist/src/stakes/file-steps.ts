@@ -12,7 +12,7 @@ import {
 } from '@dsh-gates/rules-core/facts'
 import { isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type FileEffect, type PathSet, type RunEffect } from '@dsh-gates/rules-core/shell'
-import { isAnyPath, isFolderNow, isListedPath, landingOf } from './concerns.ts'
+import { guessedPlaceOf, isAnyPath, isFolderNow, landingOf } from './concerns.ts'
 import { excluding, isPrecious } from './names.ts'
 import { replaceable } from './precautions.ts'
 import type { Survey } from './survey.ts'
@@ -34,6 +34,10 @@ export type FileLoss = Pick<Loss, 'files' | 'reach' | 'inGit'>
 
 /** Above this size, asking git is quicker than reading the file. */
 const MAX_HASHED_BYTES = 4 << 20
+
+const MAX_COMPARED_BYTES = 128 << 20
+
+const isMove = (reach: Reach): boolean => 'op' in reach && reach.op === 'move'
 
 const exactly = (path: string): Reach => ({
   paths: { kind: 'exact', path, folder: posix.dirname(path) },
@@ -92,15 +96,19 @@ export class FileSteps {
   /** A write that is no copy of a file on this computer. */
   async overwrite(effect: FileEffect): Promise<FileLoss> {
     const { paths, from } = effect
-    if (isListedPath(effect)) return this.#anyIn(placeOf(paths.folder, true))
-    if (paths.kind !== 'exact' && paths.kind !== 'glob') throw new Error('its path is not known')
-    const targets = (await expand(paths, true)).map(({ path }) => path)
+    if (paths.kind !== 'exact' && paths.kind !== 'glob') return { reach: 'any', files: await this.#nearGuess(effect) }
+    const matches = await expand(paths, true)
+    const targets = matches.map(({ path }) => path)
     const files = await this.#replaced(targets.filter((path) => !isFolderNow(path)))
     // What a folder from another machine holds is not known.
     const folders = from && effect.origin?.program !== 'scp' ? targets.filter(isFolderNow) : []
     const maybe = await this.#survey.below(folders)
+    const deeper = await this.#deeper(paths, matches)
     const earlier = await this.destroy({ paths, recursive: false })
-    return { reach: folders.length > 0 ? 'any' : 'all', files: [...files, ...maybe, ...earlier] }
+    return {
+      reach: folders.length > 0 ? 'any' : effect.reworks ? 'some' : 'all',
+      files: [...files, ...maybe, ...deeper, ...earlier],
+    }
   }
 
   /** Files that a step changes in a way that may leave little of them. */
@@ -110,8 +118,7 @@ export class FileSteps {
     const matches = await expand(paths, true)
     const named = matches.filter(({ path, below }) => below === undefined && !isFolderNow(path))
     const files = await this.#replaced(named.flatMap(({ path }) => suffixes.map((end) => path + end)).filter(entryNow))
-    const isDeep = matches.some(({ below }) => below !== undefined)
-    const deeper = isDeep ? await replaceable({ what: 'file', paths }, this.#survey) : []
+    const deeper = await this.#deeper(paths, matches)
     return { reach: 'any', files: [...files, ...deeper, ...(await this.destroy({ paths, recursive: false }))] }
   }
 
@@ -122,8 +129,9 @@ export class FileSteps {
     return { reach: 'some', files: await this.#survey.below(moved.map(({ source }) => source)) }
   }
 
-  /** A move, copy or link. `replaces` is false if it leaves what is already there. */
-  async transfer(effect: FileEffect, replaces: boolean): Promise<FileLoss> {
+  /** A move, copy or link. It has no `overwrites` if it leaves what is already there. */
+  async transfer(effect: FileEffect, overwrites: readonly FileEffect[]): Promise<FileLoss> {
+    const replaces = overwrites.length > 0
     const { op, paths, recursive, to, orInside } = effect
     const isFolder = (path: string): boolean => this.#newFolders.has(path) || isFolderNow(path)
     const matches = paths.kind === 'unknown' ? [] : await expand(paths, op === 'copy')
@@ -172,7 +180,12 @@ export class FileSteps {
       files.push(...(await this.#survey.below(matched.filter((path) => recursive || !isFolderNow(path)))))
       files.push(...(await this.destroy({ paths: place, recursive: false })))
     }
-    return { reach: isVague ? 'some' : 'all', files: [...files, ...(await this.#landedOn(landings))] }
+    const picked = overwrites.find(({ paths: { kind } }) => kind !== 'exact' && kind !== 'glob')
+    if (picked) files.push(...(await this.#nearGuess(picked)))
+    return {
+      reach: isVague || overwrites[0]?.reworks ? 'some' : 'all',
+      files: [...files, ...(await this.#landedOn(landings))],
+    }
   }
 
   /** Whether an earlier step has put a file's content in a place that no later step destroys. */
@@ -189,11 +202,14 @@ export class FileSteps {
     })
   }
 
-  /** Whether that is so, or an earlier call made a copy that is still the same and that this call leaves alone. */
-  async isSaved({ path }: Unsaved): Promise<boolean> {
+  /** Whether that is so, or an earlier call copied it, or made it as a copy, and this call leaves its twin as it is. */
+  async isSaved({ path, size }: Unsaved): Promise<boolean> {
     if (this.#isPlaced(path)) return true
-    const copy = this.#survey.site.authorship.copyOf(path)
-    return copy !== undefined && !this.#destroyed.some((reach) => mayTouch(reach, copy)) && haveSameBytes(path, copy)
+    for (const twin of size > MAX_COMPARED_BYTES ? [] : this.#survey.site.authorship.twinsOf(path)) {
+      const goes = this.#destroyed.some((reach) => !isMove(reach) && mayTouch(reach, twin))
+      if (!goes && (await this.#survey.attempt(() => haveSameBytes(path, twin)))) return true
+    }
+    return false
   }
 
   /** All that earlier steps have moved. */
@@ -215,6 +231,17 @@ export class FileSteps {
       files.push(isVague ? found.map(asPrecaution) : found)
     }
     return files.flat()
+  }
+
+  /** What a glob with `**` matches at any depth. */
+  async #deeper(paths: PathSet, matches: readonly { below?: string | undefined }[]): Promise<Unsaved[]> {
+    return matches.some(({ below }) => below !== undefined) ? replaceable({ what: 'file', paths }, this.#survey) : []
+  }
+
+  /** For a write whose file is picked when the call runs. */
+  async #nearGuess(effect: FileEffect): Promise<Unsaved[]> {
+    const place = guessedPlaceOf(effect, this.#survey.site.workspace)
+    return place ? (await replaceable(place, this.#survey)).map(asPrecaution) : []
   }
 
   /** For a step whose files are not known: all that is unsaved in a folder. */

@@ -13,7 +13,7 @@ import {
 } from '@dsh-gates/rules-core/facts'
 import { hasWildcard, isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type FileEffect, type GitCommand, type GitEffect } from '@dsh-gates/rules-core/shell'
-import { hasOption, isOneOf, popsStash, untracks } from '../engine/git-commands.ts'
+import { hasOption, isOneOf, newBranchOf, popsStash, untracks } from '../engine/git-commands.ts'
 import { stagedVersion, type History } from './history.ts'
 import { isPrecious, excluding } from './names.ts'
 import { spotOf, type Spot, type Survey, type Sweep } from './survey.ts'
@@ -45,6 +45,11 @@ export class GitSteps {
   readonly #adds: Saving[] = []
   /** An earlier step may change what git tracks or ignores. `restored` does so only if a `.gitignore` has edits. */
   #ignores: 'same' | 'restored' | 'changed' = 'same'
+  /** A later step has given the latest commit of this call another name, or has left its branch. */
+  #isCommitKept = false
+  #hasChangedFiles = false
+  /** The folders that earlier steps check out afresh. */
+  readonly #made: { path: string; isClone: boolean }[] = []
   /** An older stash that an earlier step turns back into edits. */
   #popped: { folder: string; at: number } | undefined
 
@@ -70,11 +75,18 @@ export class GitSteps {
       const stash = operands[name === 'stash pop' ? 0 : 1] ?? ''
       if (!made) this.#popped = { folder, at: Number(/\d+/.exec(stash)?.[0] ?? 0) }
     }
+    if (name === 'commit') this.#isCommitKept = false
+    else if (isOneOf(git, 'branch, tag, checkout, switch') && !hasOption(git, '-d -D --delete -l --list'))
+      this.#isCommitKept ||= operands.length === 1 || newBranchOf(git) !== undefined
+    const isClone = name === 'clone'
+    const path = isClone || (name === 'worktree' && operands[0] === 'add') ? operands[1] : undefined
+    if (path !== undefined) this.#made.push({ path: placeOf(resolvePath(path, folder), true), isClone })
     this.#history.note(git)
   }
 
   /** Notes a step that changes, moves or deletes files. */
   touch(effect: Pick<FileEffect, 'paths' | 'recursive'>): void {
+    this.#hasChangedFiles = true
     const isIgnoreFile = /\/(?:\.gitignore|info\/exclude)$/.test(effect.paths.path)
     if (isIgnoreFile || mayTouch(effect, `${this.#survey.site.workspace}/.gitignore`)) this.#ignores = 'changed'
   }
@@ -101,6 +113,7 @@ export class GitSteps {
     if ([place, gitDir].some((paths) => paths && (paths.machine || paths.kind !== 'exact')))
       throw new Error('not known')
     const folder = placeOf(place.path, true)
+    if (!gitDir && this.#isInNewCheckout(effect, folder)) return NOTHING
     const repository = await this.#survey.repositoryOf(folder, gitDir?.path)
     // An earlier step may make the folder, by a clone or a move.
     if (!repository || !entryNow(folder)) throw new Error('there is no repository yet')
@@ -109,7 +122,8 @@ export class GitSteps {
       case 'reset': {
         const { mode, target } = effect
         const isCommitting = this.#savings.some((saving) => saving.effect.op === 'commit')
-        if (target !== 'HEAD') this.#savings = this.#savings.filter((saving) => saving.effect.op === 'stash')
+        if (target !== 'HEAD' && !this.#isCommitKept)
+          this.#savings = this.#savings.filter((saving) => saving.effect.op === 'stash')
         const whole = { pathspecs: WHOLE_TREE, source: target, staged: true }
         const [commits, loss] = await Promise.all([
           this.#move(repository, 'HEAD', target),
@@ -179,6 +193,15 @@ export class GitSteps {
       default:
         return NOTHING
     }
+  }
+
+  /** A new clone holds nobody's work. Nor do a new worktree's files, but it shares its branches and stashes. */
+  #isInNewCheckout(effect: GitEffect, folder: string): boolean {
+    const place = effect.op === 'remove-worktree' ? placeOf(effect.worktree.path, true) : folder
+    const made = this.#made.find(({ path }) => isWithin(place, path) && !entryNow(path))
+    const takesOnlyFiles =
+      effect.op === 'reset' ? effect.target === 'HEAD' : /^(?:discard|checkout|switch|clean|remove)/.test(effect.op)
+    return made !== undefined && (made.isClone || takesOnlyFiles)
   }
 
   /** Whether an earlier step stashes or commits a file. */
@@ -308,9 +331,12 @@ export class GitSteps {
     const goes = ({ state }: GitChange): boolean =>
       state === 'tracked' || (state === 'untracked' ? untracked : state === 'ignored' && ignored)
     const files = [...(await this.#among(changes, goes)), ...(await this.#added(changes))]
+    // With nothing to stash, git makes none, and the newest is someone else's.
+    const isOwn = stash === 'stash@{0}' && changes.some(goes)
+    const older = isOwn ? [] : await this.#history.dropStash(repository, stash === 'stash@{0}' ? stash : 'all')
     return {
       files: files.map((file) => ({ ...file, savedEarlier: this.#history.hasAppliedStash })),
-      dropped: stash === 'stash@{0}' ? [] : await this.#history.dropStash(repository, 'all'),
+      dropped: stash === 'stash@{0}' && this.#hasChangedFiles ? older.map(asPrecaution) : older,
     }
   }
 }

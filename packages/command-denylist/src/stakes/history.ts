@@ -60,15 +60,18 @@ export class History {
     }
     if (name === 'stash apply') this.hasAppliedStash = true
     else if (isOneOf(git, 'checkout, switch') && git.paths.length === 0) {
-      if (newBranchOf(git)) this.#kept.add((this.#head = first ?? this.#head))
-      else if (first !== undefined && second === undefined && !mayBeFile(first, folder)) {
-        this.#kept.delete('HEAD')
+      if (newBranchOf(git)) this.#kept.add((this.#head = this.#named(first)))
+      else if (first !== undefined && second === undefined && !mayBeFile(first, folder))
         this.#head = first === '-' ? '@{-1}' : first
-      }
     } else if (isOneOf(git, 'merge, cherry-pick')) for (const merged of operands) this.#kept.add(merged)
-    else if (name === 'push' && !hasOption(git, '-d --delete')) this.#kept.add(second?.split(':')[0] ?? this.#head)
+    else if (name === 'push' && !hasOption(git, '-d --delete')) this.#kept.add(this.#named(second?.split(':')[0]))
     else if (isOneOf(git, 'branch, tag') && first && !hasOption(git, '-d -D -l -v --delete --list --contains --merged'))
-      this.#kept.add(second ?? this.#head)
+      this.#kept.add(this.#named(second))
+  }
+
+  /** A revision as git would take it before the call. */
+  #named(revision = 'HEAD'): string {
+    return revision.replace(/^(?:HEAD|@)(?=$|[~^])/, () => this.#head)
   }
 
   noteRemoteDeletion(refspecs: readonly string[]): void {
@@ -95,10 +98,7 @@ export class History {
 
   async move(repository: Repository, ref: string, target: string): Promise<Dropped[]> {
     if (ref === target) return []
-    const [tip, to] = [ref, target].map((name) => name.replace(/^(?:HEAD|@)(?=$|[~^])/, () => this.#head)) as [
-      string,
-      string,
-    ]
+    const [tip, to] = [this.#named(ref), this.#named(target)]
     if (tip !== ref && (await repository.fullName(tip)) === undefined) throw new Error(`${tip} does not exist yet`)
     const dropped = await this.onlyIn(repository, tip, [to])
     return this.#kept.has(tip) ? dropped.map(asPrecaution) : dropped
@@ -142,7 +142,7 @@ export class History {
         },
         command: isDeleted ? `${underOldName} || ${underNewName}` : underNewName,
         own: this.#authorship.committed(Math.min(...commits.map(({ time }) => time)), changes),
-        savedEarlier: isMerged || this.#kept.has(name),
+        savedEarlier: isMerged || this.#kept.has(name) || (this.#kept.has('HEAD') && ref === repository.head?.ref),
       },
     ]
   }

@@ -1,7 +1,7 @@
 // Goes through the effects of a call in order, and finds what each would destroy.
 import { forEach, placeOf } from '@dsh-gates/rules-core/facts'
 import { fileEffect, mayTouch, type Effect, type FileEffect, type GitEffect } from '@dsh-gates/rules-core/shell'
-import { changedDatabase, dropsLines, isPopInTemp, isToTemp, mayLoseWork, mayReplaceWork } from './concerns.ts'
+import { changedDatabase, isPopInTemp, isToTemp, mayLoseWork, mayReplaceWork, mayThin } from './concerns.ts'
 import { FileSteps } from './file-steps.ts'
 import { GitSteps } from './git-steps.ts'
 import { History } from './history.ts'
@@ -75,11 +75,11 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
         await step([effect], () => files.delete(effect))
       else if (op === 'overwrite' && from && !from.machine) announced.push(effect)
       else if (op === 'overwrite') await step([effect], () => files.overwrite(effect))
-      else if (dropsLines(effect)) await step([effect], () => files.thinned(paths))
+      else if (mayThin(effect)) await step([effect], () => files.thinned(paths))
       else if (isTransfer(effect)) {
         const overwrites = announced
         announced = []
-        await step(overwrites, () => files.transfer(effect, overwrites.length > 0))
+        await step(overwrites, () => files.transfer(effect, overwrites))
         if (op === 'move' && isToTemp(effect, site.workspace)) await step([effect], () => files.movedToTemp(effect))
       }
     }

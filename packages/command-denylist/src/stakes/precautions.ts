@@ -2,8 +2,9 @@
 import { posix } from 'node:path'
 import { expand, placeOf } from '@dsh-gates/rules-core/facts'
 import { isWithin } from '@dsh-gates/rules-core/internal'
-import { mayTouch, type Effect, type GitCommand, type MayReplaceEffect } from '@dsh-gates/rules-core/shell'
+import { mayTouch, type Effect, type GitCommand } from '@dsh-gates/rules-core/shell'
 import { gitCommandOf, hasOption, isOneOf, popsStash } from '../engine/git-commands.ts'
+import type { Replacing } from './concerns.ts'
 import type { History } from './history.ts'
 import { isPrecious } from './names.ts'
 import { spotOf, type Spot, type Survey } from './survey.ts'
@@ -19,8 +20,6 @@ const SETTLED =
 
 /** A git command that changes one of those. */
 type Upheaval = GitCommand & { readonly run: Effect }
-
-type Replacing = Pick<MayReplaceEffect, 'what' | 'paths'>
 
 export async function replaceable(effect: Replacing, survey: Survey): Promise<Unsaved[]> {
   const { what, paths } = effect
@@ -85,7 +84,9 @@ function mayTakeFiles(effect: Effect, upheavals: readonly Upheaval[]): boolean {
 function isRoundTrip(upheavals: readonly Upheaval[]): boolean {
   const [made, taken, ...more] = upheavals.filter(({ name }) => name.startsWith('stash'))
   const takesNewest = isOneOf(taken, 'stash pop, stash drop') && taken!.operands.length === 0
-  return made === upheavals[0] && isOneOf(made, 'stash push, stash save') && takesNewest && more.length === 0
+  const takesAll =
+    made?.name === 'stash save' || (made?.name === 'stash push' && made.operands.length + made.paths.length === 0)
+  return made === upheavals[0] && takesAll && takesNewest && more.length === 0
 }
 
 /** In the repository and its submodules. */

@@ -119,8 +119,9 @@ async function noteEdits(folders: ReadonlySet<string>, authorship: Authorship, a
 const changesContent = ({ op, from }: FileEffect): boolean =>
   op === 'overwrite' ? !from : op === 'edit' || op === 'append' || op === 'move' || op === 'copy'
 
-function isJobOutput({ redirect, origin }: FileEffect, call: Call): boolean {
-  if (!redirect || origin?.input !== undefined || /^(?:echo|printf|cat)$/.test(origin?.program ?? '')) return false
+function isJobOutput({ op, redirect, origin }: FileEffect, call: Call): boolean {
+  const isTyped = redirect && (origin?.input !== undefined || /^(?:echo|printf|cat)$/.test(origin?.program ?? ''))
+  if (op === 'edit' || isTyped) return false
   return call.background || origin?.background === true
 }
 

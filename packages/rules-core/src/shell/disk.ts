@@ -1,5 +1,7 @@
+import { cached } from '../cached.ts'
 import type { Effect } from './effects.ts'
 import { contentsOf, hasUnknown, isExact, isLiteral, SOME_NAME, somethingLike, UNKNOWN } from './marks.ts'
+import { asGlob } from './path-sets.ts'
 import { isWindowsPath, isWithin, resolvePath } from './paths.ts'
 import type { Reader } from './reader.ts'
 import { ON_DISK } from './scope.ts'
@@ -26,6 +28,8 @@ export class Disk {
   #hasRemoved = false
   /** Steps so far that may have put someone's work where no file was. */
   #arrivals = 0
+  /** For each file that output was sent to, the files whose text was in that output. */
+  #sources: Map<string, Set<string>> | undefined
 
   constructor(reader: Reader) {
     this.#reader = reader
@@ -61,6 +65,16 @@ export class Disk {
     if (op === 'edit' || (op === 'overwrite' && !effect.redirect)) this.#blur(paths.path)
     if (recursive && (op === 'move' || (op === 'delete' && !effect.from))) this.setFolder(paths.path, 'gone')
     if (recursive && to?.kind === 'exact' && !to.machine) this.setFolder(to.path, 'there')
+  }
+
+  noteSource(path: string, source: string): void {
+    cached((this.#sources ??= new Map<string, Set<string>>()), path, () => new Set()).add(source)
+  }
+
+  /** As `a.tmp` is made from `a` by `sort a > a.tmp`. */
+  isMadeFrom(word: string, source: string): boolean {
+    const pathOf = (one: string): string => asGlob(this.#reader.pathOf(one))
+    return this.#sources?.get(pathOf(word))?.has(pathOf(source)) === true
   }
 
   noteMissing(word: string): void {

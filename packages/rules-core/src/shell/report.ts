@@ -14,6 +14,8 @@ interface FileDetails {
   readonly recursive?: boolean
   readonly shown?: boolean
   readonly redirect?: true
+  readonly thins?: boolean
+  readonly reworks?: boolean
   readonly except?: readonly string[]
   /** The word that a mirror copies from. */
   readonly from?: string
@@ -89,8 +91,9 @@ export class Report {
     for (const source of sources) {
       const inside = `${destination}${destination.endsWith(':') ? '' : '/'}${baseName(source)}`
       const landings = isFolder ? [inside] : details.exact ? [destination] : [destination, inside]
+      const reworks = details.reworks || this.#reader.disk.isMadeFrom(source, destination)
       if (keeps) this.files('append', landings, { ...details, recursive: false })
-      else this.files('overwrite', landings, { ...details, recursive: false, from: source })
+      else this.files('overwrite', landings, { ...details, recursive: false, from: source, reworks })
       const [to, orInside] = landings.flatMap((landing) => this.#paths(landing, details))
       for (const paths of this.#paths(source, { ...details, recursive }))
         this.#addFile(op, paths, { recursive }, undefined, to, orInside)
@@ -176,11 +179,26 @@ export class Report {
     to?: PathSet,
     orInside?: PathSet,
   ): void {
-    const { recursive = false, redirect } = details
+    const { recursive = false, redirect, thins, reworks } = details
     const { origin, script } = this.#cause
     const shown = op === 'read' ? details.shown === true : undefined
     const except = details.except?.length ? details.except.map(asGlob) : undefined
-    this.#add({ kind: 'file', op, paths, recursive, origin, script, shown, redirect, except, from, to, orInside })
+    this.#add({
+      kind: 'file',
+      op,
+      paths,
+      recursive,
+      origin,
+      script,
+      shown,
+      redirect,
+      thins,
+      reworks,
+      except,
+      from,
+      to,
+      orInside,
+    })
   }
 
   #add(effect: Effect): void {

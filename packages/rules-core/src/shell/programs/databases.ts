@@ -6,6 +6,8 @@ import type { Describer, Programs } from './program.ts'
 /** What comes before the statement or the file's name in one argument. */
 const LEAD_IN = /^(?:--?[\w-]+=|-[a-zA-Z]*?[ceQq](?=[A-Z]{4}|drop|trunc|delete)|\.read |source |\\i )/
 
+const SQLITE_WRITES = /^\.(backup|save|output|once|restore) +(?:main +)?['"]?(?!stdout\b)([^\s'"|-][^\s'"]*)/gm
+
 /** A client may run its arguments, its input and the files that it is told to read. */
 const client: Describer = ({ program, args, input }, report, reader) => {
   // After `.open`, the database is another than the one that it was started with.
@@ -17,6 +19,8 @@ const client: Describer = ({ program, args, input }, report, reader) => {
     else if (/[\s(]/.test(value) || !isLiteral(value)) report.sql(value, file)
   }
   if (input !== undefined) report.sql(input, file)
+  for (const [, verb, path] of file === undefined ? [] : [...args, input].join('\n').matchAll(SQLITE_WRITES))
+    report.files('overwrite', verb !== 'restore' ? [path!] : file === ':memory:' ? [] : [file!])
 }
 
 /** A program that runs SQL only with these words among its arguments. */

@@ -115,6 +115,14 @@ const tar: Describer = ({ args }, report) => {
   if (!options.has('-c --create -r -u')) return
   if (options.has('-c --create')) report.files('overwrite', options.values('-f --file'))
   report.files(options.has('--remove-files') ? 'move' : 'read', members, { recursive: true })
+  if (options.has('--remove-files')) for (const member of members) report.mayReplace('tree', member)
+}
+
+/** What is packed and removed is then in a file that looks like the program's own output. */
+const compress: Describer = ({ program, args }, report) => {
+  const options = new Options(args)
+  const removes = program === 'zip' ? options.has('-m --move') : !options.has('-c -k -d -l -t --stdout --keep')
+  for (const word of removes ? options.operands : []) report.mayReplace('tree', word)
 }
 
 /** It asks before it replaces a file, unless an option or its input answers. */
@@ -193,6 +201,7 @@ export const FILES: Programs = {
   rsync: { does: rsync },
   'chmod chown chgrp setfacl': { does: permissions },
   'tar bsdtar gtar': { does: tar, prints: tarOutput },
+  'gzip bzip2 xz zip': { does: compress },
   unzip: { does: unzip },
   patch: { does: patch },
   'ssh-keygen': { does: sshKeygen },

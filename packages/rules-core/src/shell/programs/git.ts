@@ -20,8 +20,10 @@ interface Subcommand {
   readonly valued?: string
   /** The long options that matter. Git takes any start of one for the whole. */
   readonly long?: string
-  /** Options with which it changes nothing, or asks about each change. */
+  /** Options with which it changes nothing. */
   readonly unless?: string
+  /** Options with which it asks about each change, and so does nothing unless its input answers. */
+  readonly asks?: string
   /** Options with which it puts an end to some edits, such as conflicts that were resolved by hand. */
   readonly undoes?: string
   readonly does?: Does
@@ -156,14 +158,14 @@ const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
   checkout: {
     valued: '-b -B --orphan --pathspec-from-file',
     long: '--force --ours --theirs --detach --track',
-    unless: '-p --patch',
+    asks: '-p --patch',
     undoes: '--ours --theirs -m --merge --conflict',
     does: checkout,
   },
   restore: {
     valued: '-s --source --pathspec-from-file',
     long: '--staged --worktree --source --ours --theirs',
-    unless: '-p --patch',
+    asks: '-p --patch',
     undoes: '--ours --theirs',
     does: restore,
   },
@@ -185,6 +187,7 @@ const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
   revert: { undoes: '--abort --skip' },
   am: { undoes: '--abort --skip' },
   apply: { unless: '--check --cached', undoes: '-R --reverse' },
+  clone: { valued: '-b --branch --depth -o --origin -c --config --filter --reference -j' },
   'for-each-ref': { valued: '--format --sort --count' },
   fetch: { valued: '--depth -j', does: fetch },
   mv: { long: '--force', unless: '-n' },
@@ -195,7 +198,7 @@ const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
     does: (options) =>
       options.has('-f --force') && { op: 'discard', pathspecs: pathspecsOf(options, 0, ['.']), staged: false },
   },
-  clean: { valued: '-e --exclude', long: '--force', unless: '-n -i --interactive', does: clean },
+  clean: { valued: '-e --exclude', long: '--force', unless: '-n', asks: '-i --interactive', does: clean },
   rm: {
     long: '--force --cached',
     unless: '-n --cached',
@@ -259,6 +262,13 @@ const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
     valued: '-m --message -F --file -C -c --author --date --fixup --squash --trailer',
     does: (options) => ({ op: 'commit', pathspecs: pathspecsOf(options), all: options.has('-a --all') }),
   },
+  // It deletes the ignored files of each folder that it leaves out.
+  'sparse-checkout': {
+    does: ({ operands: [verb = ''] }, { folder, report }) => {
+      if (/^(?:set|init|reapply)$/.test(verb)) report.mayReplace('tree', folder)
+      return false
+    },
+  },
   'filter-branch': { does: () => ERASE },
   'filter-repo': { unless: '--analyze --version', does: () => ERASE },
   prune: { unless: '-n', does: () => ERASE },
@@ -293,7 +303,14 @@ const git: Describer = ({ program, args, cwd, input = '' }, report, reader) => {
     return word ? resolvePath(word, start) : undefined
   }
   const folder = located('--work-tree', 'GIT_WORK_TREE') ?? start
-  const { valued, long = '', unless, undoes, does } = Object.hasOwn(SUBCOMMANDS, name) ? SUBCOMMANDS[name]! : OTHER
+  const {
+    valued,
+    long = '',
+    unless,
+    asks,
+    undoes,
+    does,
+  } = Object.hasOwn(SUBCOMMANDS, name) ? SUBCOMMANDS[name]! : OTHER
   const options = new Options(
     rest.map((arg) => asGlob(spelledOut(arg, long))),
     valued,
@@ -306,6 +323,7 @@ const git: Describer = ({ program, args, cwd, input = '' }, report, reader) => {
       new Options(rest, '-o --output').values('-o --output').map((word) => resolvePath(word, start)),
     )
   if (options.has(unless)) return
+  if (options.has(asks)) return input === '' ? undefined : report.mayReplace('tree', folder)
   if (options.has(undoes)) report.mayReplace('edits', folder)
   for (const operation of [does?.(options, { args, settings: globals.values('-c'), folder: start, report })].flat())
     if (operation) report.git(operation, folder, located('--git-dir', 'GIT_DIR'))
@@ -334,7 +352,7 @@ function patchedPaths(args: readonly string[], input: string, folder: string, re
 }
 
 /** An alias cannot hide a command of git's own, so these everyday ones need no look at its config. */
-const BUILT_IN = `status diff log show grep blame pull remote config init clone describe rev-parse rev-list ls-files ls-tree
+const BUILT_IN = `status diff log show grep blame pull remote config init describe rev-parse rev-list ls-files ls-tree
   ls-remote cat-file merge-base diff-tree show-ref check-ignore shortlog archive bisect`
 
 function followAlias(globals: Options, folder: string, input: string | undefined, reader: Reader): string | undefined {

@@ -34,6 +34,9 @@ const search: Describer = ({ program, args, input }, report) => {
 const sparesGit = ({ args }: Invocation): boolean =>
   args.some((arg) => /\.git|(?:^|\/)\\?\.\*?$/.test(arg) && arg !== '.')
 
+/** `-n`, `d`, an `s` that empties lines or replaces all of each, and Perl's `.*` across lines. */
+const DROPS_LINES = /^-[a-zE]*n|^--quiet$|[\d/$!]d\s*(?:$|[;}])|^s(\W)\^?\.\*(?:.*\1\1|\$?\1)|\.\*\$?\/[^/]*\/g?s/
+
 export const streamEditor: Describer = ({ program, args, input = '' }, report, { invocations }) => {
   const scripted = program === 'perl' ? '-e -E' : '-e -f --expression --file'
   const options = new Options(args, program === 'perl' ? '-e -E -M' : scripted)
@@ -49,7 +52,10 @@ export const streamEditor: Describer = ({ program, args, input = '' }, report, {
     options.has('-n --quiet --silent') &&
     /^(?:\/[^/]*\/|[\d,$]+)d$|^s\/[^/]*\/[^/]*\/g?$/.test(script)
   const except = invocations.slice(-6).some(sparesGit) ? ['.git'] : []
-  report.files(empties ? 'overwrite' : 'edit', files, { except })
+  report.files(empties ? 'overwrite' : 'edit', files, {
+    except,
+    thins: program !== 'yq' && args.some((arg) => DROPS_LINES.test(arg)),
+  })
 }
 
 const echo: Behaviour = ({ args }) => {

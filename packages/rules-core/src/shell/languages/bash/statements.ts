@@ -8,7 +8,7 @@ import { wordSet } from '../../programs/options.ts'
 import { OWN_SHELL } from '../../programs/processes.ts'
 import { SOURCE_FILE, TRAPS, type Caller, type Evaluator, type Reader } from '../../reader.ts'
 import type { Variable, WordList } from '../../scope.ts'
-import { capturing, hide, markEmptied, piping } from '../../streams.ts'
+import { capturing, markEmptied, piping, sendToFile } from '../../streams.ts'
 import type { Invocation } from '../../types.ts'
 import { matches, testArguments, testArithmetic, testExpression } from './conditions.ts'
 import { checkShape } from './nesting.ts'
@@ -439,7 +439,7 @@ class Walker {
     const firstEffect = reader.effects.length
     const isUsed = stdout ? stdout.path !== '/dev/null' : reader.scope.variables.has(OUTPUT)
     const output = reader.run(words, input, redirects, isUsed)
-    if (stdout && !/^\/dev\/(?:std|tty)/.test(stdout.path)) hide(reader, firstEffect)
+    if (stdout) sendToFile(reader, firstEffect, stdout.path)
     if (isUsed) this.#print(output, streams)
     return reader.endingsOf(decidingCall(reader.invocations, firstCall), before) ?? reader.flow.end()
   }
@@ -454,10 +454,12 @@ class Walker {
     return this.#shadowing([...(input === undefined ? [] : [INPUT]), ...(stdout ? [OUTPUT] : [])], () => {
       if (input !== undefined) scope.set(INPUT, [input], false)
       if (!stdout) return step()
-      if (stdout.path === '/dev/null') return (scope.put(OUTPUT, undefined), step())
       const path = reader.pathOf(stdout.path)
-      this.#capture()
+      if (path === '/dev/null') scope.put(OUTPUT, undefined)
+      else this.#capture()
       const endings = step()
+      if (path === '/dev/null') return endings
+      sendToFile(reader, from, path)
       markEmptied(
         reader.effects
           .slice(from)

@@ -1,4 +1,5 @@
 // What well-known library calls do and return, in every language.
+import { cached } from '../../../cached.ts'
 import type { FileOperation } from '../../effects.ts'
 import { DOWNLOAD, filesIn, hasUnknown, SOME_NAME, UNKNOWN } from '../../marks.ts'
 import { baseName, parentOf } from '../../paths.ts'
@@ -15,8 +16,8 @@ export interface Program {
   readonly code: string
   readonly language: ProgramLanguage
   readonly reader: Reader
-  /** The files that it has read. To write one of them back is to edit it. */
-  readonly seen: Set<string>
+  /** The files that it has read or looked for. To write back one that it has read is to edit it. */
+  readonly seen: Map<string, 'read' | 'looked for'>
 }
 
 interface LibraryCall extends Program {
@@ -51,18 +52,21 @@ const first = ({ args, named }: LibraryCall): Value => args[0] ?? named.get('pat
 const path = (call: LibraryCall): string => textOf(first(call))
 
 function change({ reader, seen }: LibraryCall, op: FileOperation, file: string, text?: Value): void {
-  const edits = op === 'overwrite' && seen.has(reader.pathOf(file))
-  reader.report.files(edits ? 'edit' : op, [file])
-  if (typeof text === 'string' && !edits) reader.write(file, text, op === 'append')
+  const known = op === 'overwrite' ? seen.get(reader.pathOf(file)) : undefined
+  if (known === 'read') return reader.report.files('edit', [file], { thins: true })
+  reader.report.files(op, [file], { reworks: known !== undefined })
+  if (typeof text === 'string') reader.write(file, text, op === 'append')
 }
 
 function read(call: LibraryCall, file = path(call)): string {
   call.reader.report.files('read', [file])
-  call.seen.add(call.reader.pathOf(file))
+  call.seen.set(call.reader.pathOf(file), 'read')
   return call.reader.contents(file)
 }
 
-const overwrite: Meaning = (call) => change(call, 'overwrite', path(call), call.args[1])
+/** Node's flags `a` and `wx` leave what is there. */
+const overwrite: Meaning = (call) =>
+  change(call, /^a|^wx/.test(textOf(call.named.get('flag'))) ? 'append' : 'overwrite', path(call), call.args[1])
 
 const open: Meaning = (call) => {
   const { args, named, language } = call
@@ -80,9 +84,13 @@ function remove(call: LibraryCall, recursive = /^(?:true|1)$/i.test(textOf(call.
 }
 
 /** Only the names that shells use put a file inside a destination that is a folder. */
-function transfer(op: 'move' | 'copy', { name, args: [from, to], reader }: LibraryCall): void {
-  const details = { exact: !/shutil\.(?:move|copy2?)$|FileUtils/.test(name), recursive: true }
-  if (to !== undefined) reader.report.transfer(op, wordsOf(from), textOf(to), details)
+function transfer(op: 'move' | 'copy', { name, args: [from, to], code, seen, reader }: LibraryCall): void {
+  if (to === undefined) return
+  reader.report.transfer(op, wordsOf(from), textOf(to), {
+    exact: !/shutil\.(?:move|copy2?)$|FileUtils/.test(name),
+    recursive: true,
+    reworks: seen.has(reader.pathOf(textOf(to))) || code.includes('COPYFILE_EXCL'),
+  })
 }
 
 /** One string is shell code; a list, or a program and its arguments, is a command. */
@@ -189,6 +197,14 @@ const VALUES: Readonly<Record<string, Meaning>> = {
     `sqlite:///${textOf(given[0] ?? '')}`,
   'File.read File.readlines IO.read': (call) => read(call),
   'File.write IO.write Bun.write': overwrite,
+  'exists existsSync isfile is_file': (call) =>
+    void cached(call.seen, call.reader.pathOf(path(call)), () => 'looked for' as const),
+  'fileinput.input FileInput': (call) =>
+    call.reader.report.files(
+      call.named.has('inplace') ? 'edit' : 'read',
+      wordsOf(call.named.get('files') ?? first(call)),
+      { thins: true },
+    ),
   'os.replace': (call) => transfer('move', call),
   'print log puts': ({ args, reader }) => reader.report.files('read', filesIn(textOf(args)), { shown: true }),
   dirname: (call) => (hasUnknown(path(call)) ? UNKNOWN : parentOf(path(call))),
@@ -234,5 +250,5 @@ const ACTING_WORDS = Object.keys(ACTIONS)
 
 /** A program that holds none of these cannot do anything that is followed here, and is not parsed. */
 export const MAY_ACT: RegExp = new RegExp(
-  `\\b(?:${ACTING_WORDS}|os\\.replace|(?:File|IO|Bun)\\.(?:read|write)\\w*)\\b|\\$\``,
+  `\\b(?:${ACTING_WORDS}|fileinput|os\\.replace|(?:File|IO|Bun)\\.(?:read|write)\\w*)\\b|\\$\``,
 )

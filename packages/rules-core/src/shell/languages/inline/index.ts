@@ -2,7 +2,7 @@ import { UNKNOWN } from '../../marks.ts'
 import type { Evaluator } from '../../reader.ts'
 import type { ProgramLanguage } from '../../types.ts'
 import { remembered } from '../remembered.ts'
-import { MAY_ACT } from './calls.ts'
+import { MAY_ACT, type Program } from './calls.ts'
 import { evaluateTree } from './evaluate.ts'
 import { scan } from './scan.ts'
 import { parseProgram } from './syntax.ts'
@@ -18,7 +18,7 @@ export function programEvaluator(language: ProgramLanguage): Evaluator {
   const grammar = language === 'python' ? language : 'typescript'
   const parseScript = remembered((code) => parseProgram(code.slice(0, SCRIPT_LENGTH), grammar))
   return (code, reader) => {
-    const program = { code, language, reader, seen: new Set<string>() }
+    const program: Program = { code, language, reader, seen: new Map() }
     if (language !== 'python' && language !== 'javascript') {
       if (MAY_ACT.test(code) || RUNS_A_STRING.test(code)) scan(program, code)
     } else if (MAY_ACT.test(code)) {
