@@ -25,6 +25,17 @@ it.each([
   ])
 })
 
+it.each([
+  ['git -C a -c x=y commit -am Fix', { name: 'commit', options: { '-a': '', '-m': 'Fix' }, folder: '/w/a' }],
+  ['git stash -u', { name: 'stash push', options: { '-u': '' } }],
+  ['git checkout v1 -- "a/$F"', { name: 'checkout', operands: ['v1'], paths: ['a/*'] }],
+])('says which git command %s is', (code, git) => expect(effectsOf('run', code)).toMatchObject([{ git }]))
+
+it('says which programs run in the background', () => {
+  const runs = effectsOf('run', 'a; { b | c; } & d "&" && e & f')
+  expect(runs.filter(({ origin }) => origin.background).map(({ program }) => program)).toEqual(['b', 'c', 'd', 'e'])
+})
+
 it('lists effects in the order that they happen', () => {
   expect(files('mv db build/ && rm -r build; sort < a > b')).toEqual([
     'overwrite /w/build/db',
