@@ -1,10 +1,19 @@
 // Goes through the effects of a call in order, and finds what each would destroy.
 import { forEach, placeOf } from '@dsh-gates/rules-core/facts'
 import { fileEffect, mayTouch, type Effect, type FileEffect, type GitEffect } from '@dsh-gates/rules-core/shell'
-import { changedDatabase, isPopInTemp, isToTemp, mayLoseWork, mayReplaceWork, mayThin } from './concerns.ts'
+import {
+  changedDatabase,
+  databaseFileOf,
+  isPopInTemp,
+  isToTemp,
+  mayLoseWork,
+  mayReplaceWork,
+  mayThin,
+} from './concerns.ts'
 import { FileSteps } from './file-steps.ts'
 import { GitSteps } from './git-steps.ts'
 import { History } from './history.ts'
+import { isPrecious } from './names.ts'
 import { replaceable, unsettled } from './precautions.ts'
 import { Survey, type Site } from './survey.ts'
 import { asPrecaution, type Loss, type Stakes, type Unsaved } from './types.ts'
@@ -94,8 +103,9 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
 /** Whether a loss is all that its effect could destroy. Whichever branches go, each is known. */
 function isWhole({ effect, reach, files }: Loss): boolean {
   if (effect.kind !== 'sql') return reach === 'all' || effect.kind === 'git'
-  // What SQL does to a database is not known, but it does not matter in one that the agent made.
-  return files.length > 0 && files.every(({ author }) => author !== 'other') && !/\battach\b/i.test(effect.text)
+  // What SQL does to a database is not known, but it does not matter in one that is new, committed or the agent's own.
+  const isFile = files.length > 0 || isPrecious(databaseFileOf(effect)!.path)
+  return isFile && files.every(({ author }) => author !== 'other') && !/\battach\b/i.test(effect.text)
 }
 
 /** `git clean -fdx` takes whatever is new in its folder, under any name. */

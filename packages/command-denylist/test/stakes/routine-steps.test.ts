@@ -22,6 +22,15 @@ const CLEAR = script(
   '  if args.fresh: shutil.rmtree(args.out_dir)',
   'main(options())',
 )
+const PYTHON_TEST = `mkdir tests; ${script(
+  'tests/test_upload.py',
+  'import os, shutil, unittest',
+  'class Upload(unittest.TestCase):',
+  "  def tearDown(self): shutil.rmtree('data/uploads')",
+  '  def test_nothing(self): pass',
+  "  def unused(self): os.system('git push --force; dropdb shop')",
+)}`
+const NODE_TEST = script('a.test.cjs', "require('node:test').after(() => require('fs').rmSync('dev.db'))")
 const PHOTO = 'data/uploads/photo.jpg'
 
 it.each([
@@ -83,6 +92,10 @@ it.each([
     `mkdir tools; ${script('tools/reset.py', 'import shutil', "shutil.rmtree('data')")}`,
   ],
   ['python3 clear.py --fresh', PHOTO, 'work/delete', CLEAR],
+  ['python3 -m unittest -v tests.test_upload.Upload.test_nothing', PHOTO, '', PYTHON_TEST],
+  ['python3 -m unittest tests/test_upload.py', PHOTO, '', PYTHON_TEST],
+  ['node --test a.test.cjs', 'dev.db', '', NODE_TEST],
+  [`${NODE_TEST}\nnode --test a.test.cjs`, 'dev.db', '', ''],
   ['python3 to.py a NOTES.md', 'NOTES.md', '', script('to.py', 'import sys', 'a, b = sys.argv[1:3]', "open(b, 'w')")],
   [
     'python3 walk.py',

@@ -31,6 +31,22 @@ it.each([
   ['git checkout v1 -- "a/$F"', { name: 'checkout', operands: ['v1'], paths: ['a/*'] }],
 ])('says which git command %s is', (code, git) => expect(effectsOf('run', code)).toMatchObject([{ git }]))
 
+it.each(['pytest -x t.py::test_a', 'python -m pytest t.py', 'npx vitest run t.js', 'bun test t.js'])(
+  'takes from the test in %s only what it deletes',
+  (code) => {
+    const readFile = (path: string) =>
+      ({
+        '/w/t.py': 'def test_a():\n  shutil.rmtree("data")\n  os.system("dropdb shop")',
+        '/w/t.js': 'it("a", () => { fs.rmSync("data", { recursive: true }); execSync("dropdb shop") })',
+      })[path]
+    const { effects, invocations } = read(code, 'bash', { ...START, readFile })
+    expect(effects.filter(({ kind }) => kind !== 'run')).toMatchObject([
+      { kind: 'may-replace', what: 'tree', paths: { path: '/w/data' } },
+    ])
+    expect(invocations.map(({ program }) => program)).not.toContain('dropdb')
+  },
+)
+
 it('says which programs run in the background', () => {
   const runs = effectsOf('run', 'a; { b | c; } & d "&" && e & f')
   expect(runs.filter(({ origin }) => origin.background).map(({ program }) => program)).toEqual(['b', 'c', 'd', 'e'])

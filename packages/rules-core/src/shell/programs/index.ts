@@ -13,6 +13,7 @@ import { PACKAGE_MANAGERS } from './packages.ts'
 import { PROCESS_PROGRAMS } from './processes.ts'
 import type { Program } from './program.ts'
 import { PROJECTS } from './projects.ts'
+import { TEST_RUNNERS } from './tests.ts'
 import { TEXT } from './text.ts'
 import { WINDOWS } from './windows.ts'
 import { WRAPPERS } from './wrappers.ts'
@@ -32,6 +33,7 @@ export const PROGRAMS: ReadonlyMap<string, Program> = byName(
   PACKAGE_MANAGERS,
   PROCESS_PROGRAMS,
   PROJECTS,
+  TEST_RUNNERS,
   TEXT,
   WINDOWS,
   WRAPPERS,

@@ -9,6 +9,7 @@ import { programName } from '../paths.ts'
 import type { Language } from '../types.ts'
 import { clientWith } from './databases.ts'
 import type { Behaviour, Programs } from './program.ts'
+import { runsTests } from './tests.ts'
 import { printer, streamEditor } from './text.ts'
 
 interface Interpreter {
@@ -42,13 +43,15 @@ function runModule(module: string, args: readonly string[], input: string | unde
 
 function interpreter({ language, code, valued = '', unless = '' }: Interpreter): Behaviour {
   const takesValue = `${code} ${valued}`
-  return ({ program, args, input }, reader) => {
+  return (call, reader) => {
+    const { program, args, input } = call
     const options = new Options(args, takesValue, true)
     const { operands } = options
     const inline = options.values(code)
     const module = language === 'python' ? options.value('-m') : undefined
     if (module !== undefined) return runModule(module, args.slice(args.indexOf(module) + 1), input, reader)
     if (inline.length > 0) reader.spawn(language, inline.join('\n'), [program, ...operands])
+    else if (options.has('--test')) return runsTests(call, reader)
     else if (options.has(unless)) return UNKNOWN
     else if (operands.length > 0 && operands[0] !== '-' && !(language === 'php' && options.dashesAt === 0))
       runScript(operands, language, input, reader)
@@ -120,7 +123,7 @@ const node = interpreter({
   language: 'javascript',
   code: '-e --eval -p --print -pe',
   valued: '-r --require --import --loader --env-file --input-type --tsconfig',
-  unless: '-c --check --test -v --version',
+  unless: '-c --check -v --version',
 })
 
 /** `bun` and `deno` are package managers as well. */
@@ -128,7 +131,8 @@ export const runtime: Behaviour = (call, reader) => {
   const [first = '', ...rest] = call.args
   if (first === 'x') return reader.run(['npx', ...rest], call.input)
   if (first === 'eval') return node({ ...call, args: ['-e', ...rest] }, reader)
-  if (wordSet('test install add remove rm build fmt lint check').has(first)) return UNKNOWN
+  if (first === 'test') return runsTests(call, reader)
+  if (wordSet('install add remove rm build fmt lint check').has(first)) return UNKNOWN
   return node(first === 'run' ? { ...call, args: rest } : call, reader)
 }
 
