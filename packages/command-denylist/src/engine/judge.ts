@@ -165,7 +165,7 @@ export class Judge implements Check {
     const last = found.at(-1)
     const isPush = effect.kind === 'git' && effect.op === 'push'
     for (const rule of effect.kind === 'may-replace' ? [] : BY_KIND.get(effect.kind)!) {
-      const answer = (rule[effect.kind as 'git'] as Test<Effect>)(effect, this)
+      const answer = (rule as unknown as Record<string, Test<Effect>>)[effect.kind]!(effect, this)
       // A clone in a temp folder may be deleted outright, so anything else may be done to it too.
       if (answer && (effect.kind !== 'git' || isPush || !this.isScratch(effect.repository)))
         this.#note(rule, effect, answer, found)

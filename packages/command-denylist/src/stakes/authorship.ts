@@ -82,15 +82,10 @@ export class Authorship {
     if (this.#running.delete(call) && this.#running.size === 0) this.#spans.at(-1)!.end = Date.now() + 1
   }
 
-  /** Call it just before the agent makes a file. */
-  noteNew(path: string, isJobs = false): void {
-    this.#notes.set(path, { madeIn: this.#turn, turn: this.#turn, before: [], isJobs })
-  }
-
   /** Call it just before the agent writes to a file. */
   noteWrite(path: string, isJobs = false): void {
     const stats = entryNow(path)
-    if (!stats) return this.noteNew(path, isJobs)
+    if (!stats) return void this.#notes.set(path, { madeIn: this.#turn, turn: this.#turn, before: [], isJobs })
     if (!stats.isFile() || (this.#notes.get(path)?.turn === this.#turn && this.#changedByAgent(path, stats))) return
     const madeIn = this.#madeIn(path, stats)
     this.#notes.set(path, {

@@ -69,14 +69,12 @@ export function guessedPlaceOf({ paths, script }: FileEffect, workspace: string)
   return isAnywhere ? { what: 'tree', paths: fileEffect('edit', folder, '/').paths } : { what: 'file', paths }
 }
 
-/** A URI, such as `file:dev.db?mode=rw`, names another file than it seems to. */
-export function databaseFileOf({ database }: SqlEffect): PathSet | undefined {
+export function changedDatabase({ database, text }: SqlEffect): PathSet | undefined {
   const isFile = typeof database === 'object' && database.kind === 'exact' && !database.machine
-  return isFile && !/\/\w{2,}:/.test(database.path) ? database : undefined
-}
-
-export function changedDatabase(effect: SqlEffect): PathSet | undefined {
-  return /\b(?:delete\s+from|drop|update)\s/i.test(effect.text) ? databaseFileOf(effect) : undefined
+  // A URI, such as `file:dev.db`, names another file than it seems to.
+  return isFile && !/\/\w{2,}:/.test(database.path) && /\b(?:delete\s+from|drop|update)\s/i.test(text)
+    ? database
+    : undefined
 }
 
 export function mayReplaceWork({ what, paths }: MayReplaceEffect, workspace: string): boolean {

@@ -37,8 +37,6 @@ const MAX_HASHED_BYTES = 4 << 20
 
 const MAX_COMPARED_BYTES = 128 << 20
 
-const isMove = (reach: Reach): boolean => 'op' in reach && reach.op === 'move'
-
 const exactly = (path: string): Reach => ({
   paths: { kind: 'exact', path, folder: posix.dirname(path) },
   recursive: false,
@@ -206,7 +204,7 @@ export class FileSteps {
   async isSaved({ path, size }: Unsaved): Promise<boolean> {
     if (this.#isPlaced(path)) return true
     for (const twin of size > MAX_COMPARED_BYTES ? [] : this.#survey.site.authorship.twinsOf(path)) {
-      const goes = this.#destroyed.some((reach) => !isMove(reach) && mayTouch(reach, twin))
+      const goes = this.#destroyed.some((reach) => mayTouch(reach, twin)) && !this.#isPlaced(twin)
       if (!goes && (await this.#survey.attempt(() => haveSameBytes(path, twin)))) return true
     }
     return false

@@ -13,7 +13,7 @@ import {
 } from '@dsh-gates/rules-core/facts'
 import { hasWildcard, isWithin, resolvePath, wildcard } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type FileEffect, type GitCommand, type GitEffect } from '@dsh-gates/rules-core/shell'
-import { hasOption, isOneOf, newBranchOf, popsStash, untracks } from '../engine/git-commands.ts'
+import { hasOption, isOneOf, popsStash, untracks } from '../engine/git-commands.ts'
 import { stagedVersion, type History } from './history.ts'
 import { isPrecious, excluding } from './names.ts'
 import { spotOf, type Spot, type Survey, type Sweep } from './survey.ts'
@@ -45,11 +45,9 @@ export class GitSteps {
   readonly #adds: Saving[] = []
   /** An earlier step may change what git tracks or ignores. `restored` does so only if a `.gitignore` has edits. */
   #ignores: 'same' | 'restored' | 'changed' = 'same'
-  /** A later step has given the latest commit of this call another name, or has left its branch. */
+  /** A later step has put a new branch or tag on the latest commit of this call. */
   #isCommitKept = false
   #hasChangedFiles = false
-  /** The folders that earlier steps check out afresh. */
-  readonly #made: { path: string; isClone: boolean }[] = []
   /** An older stash that an earlier step turns back into edits. */
   #popped: { folder: string; at: number } | undefined
 
@@ -60,7 +58,7 @@ export class GitSteps {
   }
 
   run(git: GitCommand): void {
-    const { name, operands, paths, folder } = git
+    const { name, options, operands, paths, folder } = git
     const unstages = name === 'reset' ? !hasOption(git, '--hard') : name === 'restore' && hasOption(git, '-S --staged')
     if (unstages || untracks(git)) this.#unstaged = true
     const takesOtherFiles =
@@ -76,11 +74,9 @@ export class GitSteps {
       if (!made) this.#popped = { folder, at: Number(/\d+/.exec(stash)?.[0] ?? 0) }
     }
     if (name === 'commit') this.#isCommitKept = false
-    else if (isOneOf(git, 'branch, tag, checkout, switch') && !hasOption(git, '-d -D --delete -l --list'))
-      this.#isCommitKept ||= operands.length === 1 || newBranchOf(git) !== undefined
-    const isClone = name === 'clone'
-    const path = isClone || (name === 'worktree' && operands[0] === 'add') ? operands[1] : undefined
-    if (path !== undefined) this.#made.push({ path: placeOf(resolvePath(path, folder), true), isClone })
+    else if (isOneOf(git, 'branch, tag'))
+      this.#isCommitKept ||= operands.length === 1 && Object.keys(options).length === 0
+    else if (isOneOf(git, 'checkout, switch')) this.#isCommitKept ||= operands.length === 0 && hasOption(git, '-b -c')
     this.#history.note(git)
   }
 
@@ -113,7 +109,6 @@ export class GitSteps {
     if ([place, gitDir].some((paths) => paths && (paths.machine || paths.kind !== 'exact')))
       throw new Error('not known')
     const folder = placeOf(place.path, true)
-    if (!gitDir && this.#isInNewCheckout(effect, folder)) return NOTHING
     const repository = await this.#survey.repositoryOf(folder, gitDir?.path)
     // An earlier step may make the folder, by a clone or a move.
     if (!repository || !entryNow(folder)) throw new Error('there is no repository yet')
@@ -193,15 +188,6 @@ export class GitSteps {
       default:
         return NOTHING
     }
-  }
-
-  /** A new clone holds nobody's work. Nor do a new worktree's files, but it shares its branches and stashes. */
-  #isInNewCheckout(effect: GitEffect, folder: string): boolean {
-    const place = effect.op === 'remove-worktree' ? placeOf(effect.worktree.path, true) : folder
-    const made = this.#made.find(({ path }) => isWithin(place, path) && !entryNow(path))
-    const takesOnlyFiles =
-      effect.op === 'reset' ? effect.target === 'HEAD' : /^(?:discard|checkout|switch|clean|remove)/.test(effect.op)
-    return made !== undefined && (made.isClone || takesOnlyFiles)
   }
 
   /** Whether an earlier step stashes or commits a file. */

@@ -19,6 +19,7 @@ import { asPrecaution, type Dropped, type Loss } from './types.ts'
 
 const MAX_COMPARED_FILES = 200
 const MAX_NAMED_PATHS = 20
+/** `--merged` with no value means HEAD. */
 const TRUNK = /^(?:origin\/.*|HEAD|main|master|develop|refs\/heads\/?|)$/
 const MAX_REFS = 50
 const quoted = (word: string): string => (/^[\w./:@+-]+$/.test(word) ? word : shellQuoted(word))
@@ -60,7 +61,8 @@ export class History {
     }
     if (name === 'stash apply') this.hasAppliedStash = true
     else if (isOneOf(git, 'checkout, switch') && git.paths.length === 0) {
-      if (newBranchOf(git)) this.#kept.add((this.#head = this.#named(first)))
+      if (hasOption(git, '--orphan')) this.#head = options['--orphan']!
+      else if (newBranchOf(git)) this.#kept.add((this.#head = this.#named(first)))
       else if (first !== undefined && second === undefined && !mayBeFile(first, folder))
         this.#head = first === '-' ? '@{-1}' : first
     } else if (isOneOf(git, 'merge, cherry-pick')) for (const merged of operands) this.#kept.add(merged)

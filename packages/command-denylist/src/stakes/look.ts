@@ -1,15 +1,7 @@
 // Goes through the effects of a call in order, and finds what each would destroy.
-import { forEach, placeOf } from '@dsh-gates/rules-core/facts'
+import { entryNow, forEach, placeOf } from '@dsh-gates/rules-core/facts'
 import { fileEffect, mayTouch, type Effect, type FileEffect, type GitEffect } from '@dsh-gates/rules-core/shell'
-import {
-  changedDatabase,
-  databaseFileOf,
-  isPopInTemp,
-  isToTemp,
-  mayLoseWork,
-  mayReplaceWork,
-  mayThin,
-} from './concerns.ts'
+import { changedDatabase, isPopInTemp, isToTemp, mayLoseWork, mayReplaceWork, mayThin } from './concerns.ts'
 import { FileSteps } from './file-steps.ts'
 import { GitSteps } from './git-steps.ts'
 import { History } from './history.ts'
@@ -103,9 +95,11 @@ export async function look(effects: readonly Effect[], site: Site): Promise<Stak
 /** Whether a loss is all that its effect could destroy. Whichever branches go, each is known. */
 function isWhole({ effect, reach, files }: Loss): boolean {
   if (effect.kind !== 'sql') return reach === 'all' || effect.kind === 'git'
-  // What SQL does to a database is not known, but it does not matter in one that is new, committed or the agent's own.
-  const isFile = files.length > 0 || isPrecious(databaseFileOf(effect)!.path)
-  return isFile && files.every(({ author }) => author !== 'other') && !/\battach\b/i.test(effect.text)
+  // What SQL does to a database is not known, but it does not matter in a new one, or in one that the agent made.
+  const { path } = changedDatabase(effect)!
+  // A missing file that is not named like a database may be a word that was misread.
+  const isFound = files.length > 0 || (isPrecious(path) && !entryNow(path))
+  return isFound && files.every(({ author }) => author !== 'other') && !/\battach\b/i.test(effect.text)
 }
 
 /** `git clean -fdx` takes whatever is new in its folder, under any name. */

@@ -13,11 +13,11 @@ import {
   type GitAccess,
 } from '@dsh-gates/rules-core/facts'
 import type { Call } from '@dsh-gates/rules-core/host'
-import { resolvePath, upFrom } from '@dsh-gates/rules-core/internal'
+import { resolvePath } from '@dsh-gates/rules-core/internal'
 import type { Effect, FileEffect, GitCommand, GitEffect, RunEffect } from '@dsh-gates/rules-core/shell'
 import { gitCommandOf, hasOption, isOneOf, popsStash } from '../engine/git-commands.ts'
 import type { Authorship, Conduct } from './authorship.ts'
-import { databaseFileOf, landingOf } from './concerns.ts'
+import { landingOf } from './concerns.ts'
 
 /** Past this, what a call makes is left to count as the user's. */
 const MAX_NOTED = 200
@@ -37,14 +37,6 @@ export function watch(
   const rewritten = new Set<string>()
   const globs: FileEffect[] = []
   const returning: ('stash' | 'commit')[] = []
-  /** Where earlier steps move files from and to. The disk does not show that yet. */
-  const moves = new Map<string, 'left' | 'arrived'>()
-
-  function noteWrite(path: string, isJobs = false): void {
-    const moved = moves.size > 0 ? upFrom(path).find((folder) => moves.has(folder)) : undefined
-    if (moved === undefined) authorship.noteWrite(path, isJobs)
-    else if (moves.get(moved) === 'left') authorship.noteNew(path, isJobs)
-  }
 
   function noteRewrite({ paths, origin }: FileEffect): void {
     claimsNewFiles = false
@@ -61,15 +53,11 @@ export function watch(
       const landing = landingOf(effect, source)
       if (landing === undefined || isPastLimit) claimsNewFiles &&= op !== 'move'
       else if (op === 'copy') authorship.noteCopy(source, placeOf(landing, true))
-      else {
-        const target = placeOf(landing, false)
-        if (!authorship.noteMove(source, target)) claimsNewFiles = false
-        moves.set(source, 'left').set(target, 'arrived')
-      }
+      else if (!authorship.noteMove(source, placeOf(landing, false))) claimsNewFiles = false
     } else if (op === 'edit' && (isPastLimit || entryNow(path)?.isDirectory())) {
       noteRewrite(effect)
       if (!isPastLimit && effect.origin?.program !== 'git') tool = 'formatter'
-    } else if (!isPastLimit) noteWrite(placeOf(path, true), isJobOutput(effect, call))
+    } else if (!isPastLimit) authorship.noteWrite(placeOf(path, true), isJobOutput(effect, call))
   }
 
   for (const effect of effects) {
@@ -78,9 +66,6 @@ export function watch(
       if (appliesChanges(effect) && tool !== 'merge' && !namesItsFiles(effect, effects))
         rewritten.add(effect.git?.folder ?? effect.origin.cwd)
       if (popsStash(effect.git) || effect.git?.name === 'stash apply') returning.push('stash')
-    } else if (effect.kind === 'sql') {
-      const database = databaseFileOf(effect)
-      if (database && ++noted <= MAX_NOTED) noteWrite(placeOf(database.path, true))
     } else if (effect.kind === 'git') {
       if (takesOtherVersion(effect)) rewritten.add(effect.repository.path)
       if (effect.op === 'stash') authorship.noteStash()

@@ -62,6 +62,7 @@ export class Disk {
     if (mayBringWork) this.#arrivals++
     if (effect.kind !== 'file' || effect.paths.kind !== 'exact' || effect.paths.machine) return
     const { op, paths, recursive, to } = effect
+    if (op === 'overwrite') this.#sources?.delete(paths.path)
     if (op === 'edit' || (op === 'overwrite' && !effect.redirect)) this.#blur(paths.path)
     if (recursive && (op === 'move' || (op === 'delete' && !effect.from))) this.setFolder(paths.path, 'gone')
     if (recursive && to?.kind === 'exact' && !to.machine) this.setFolder(to.path, 'there')

@@ -56,7 +56,7 @@ export interface FileEffect extends Caused {
   readonly emptiesInput?: true | undefined
   /** For an edit: it may leave little of the file, as when `sed -i` drops lines or a program writes the file anew. */
   readonly thins?: boolean | undefined
-  /** For an overwrite: the new text is made from the old, or the call has first looked whether the file is there. */
+  /** For an overwrite: the new text is made from the old. */
   readonly reworks?: boolean | undefined
   /** Names that are left out, as rsync's `--exclude` takes them. */
   readonly except?: readonly string[] | undefined

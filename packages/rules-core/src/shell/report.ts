@@ -91,7 +91,7 @@ export class Report {
     for (const source of sources) {
       const inside = `${destination}${destination.endsWith(':') ? '' : '/'}${baseName(source)}`
       const landings = isFolder ? [inside] : details.exact ? [destination] : [destination, inside]
-      const reworks = details.reworks || this.#reader.disk.isMadeFrom(source, destination)
+      const reworks = this.#reader.disk.isMadeFrom(source, destination)
       if (keeps) this.files('append', landings, { ...details, recursive: false })
       else this.files('overwrite', landings, { ...details, recursive: false, from: source, reworks })
       const [to, orInside] = landings.flatMap((landing) => this.#paths(landing, details))

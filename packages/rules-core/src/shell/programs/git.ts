@@ -187,7 +187,6 @@ const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
   revert: { undoes: '--abort --skip' },
   am: { undoes: '--abort --skip' },
   apply: { unless: '--check --cached', undoes: '-R --reverse' },
-  clone: { valued: '-b --branch --depth -o --origin -c --config --filter --reference -j' },
   'for-each-ref': { valued: '--format --sort --count' },
   fetch: { valued: '--depth -j', does: fetch },
   mv: { long: '--force', unless: '-n' },
@@ -352,7 +351,7 @@ function patchedPaths(args: readonly string[], input: string, folder: string, re
 }
 
 /** An alias cannot hide a command of git's own, so these everyday ones need no look at its config. */
-const BUILT_IN = `status diff log show grep blame pull remote config init describe rev-parse rev-list ls-files ls-tree
+const BUILT_IN = `status diff log show grep blame pull remote config init clone describe rev-parse rev-list ls-files ls-tree
   ls-remote cat-file merge-base diff-tree show-ref check-ignore shortlog archive bisect`
 
 function followAlias(globals: Options, folder: string, input: string | undefined, reader: Reader): string | undefined {

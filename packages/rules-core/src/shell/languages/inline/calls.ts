@@ -1,5 +1,4 @@
 // What well-known library calls do and return, in every language.
-import { cached } from '../../../cached.ts'
 import type { FileOperation } from '../../effects.ts'
 import { DOWNLOAD, filesIn, hasUnknown, SOME_NAME, UNKNOWN } from '../../marks.ts'
 import { baseName, parentOf } from '../../paths.ts'
@@ -16,8 +15,10 @@ export interface Program {
   readonly code: string
   readonly language: ProgramLanguage
   readonly reader: Reader
-  /** The files that it has read or looked for. To write back one that it has read is to edit it. */
-  readonly seen: Map<string, 'read' | 'looked for'>
+  /** The files that it has read. To write one of them back is to edit it. */
+  readonly seen: Set<string>
+  /** The files that cannot be there in the branch that is being read, as after `if not exists(file)`. */
+  readonly missing: Set<string>
 }
 
 interface LibraryCall extends Program {
@@ -51,16 +52,16 @@ export function joinPath(pieces: readonly Value[]): string {
 const first = ({ args, named }: LibraryCall): Value => args[0] ?? named.get('path') ?? named.get('file') ?? UNKNOWN
 const path = (call: LibraryCall): string => textOf(first(call))
 
-function change({ reader, seen }: LibraryCall, op: FileOperation, file: string, text?: Value): void {
-  const known = op === 'overwrite' ? seen.get(reader.pathOf(file)) : undefined
-  if (known === 'read') return reader.report.files('edit', [file], { thins: true })
-  reader.report.files(op, [file], { reworks: known !== undefined })
+function change({ reader, seen, missing }: LibraryCall, op: FileOperation, file: string, text?: Value): void {
+  const replaces = op === 'overwrite'
+  if (replaces && seen.has(reader.pathOf(file))) return reader.report.files('edit', [file], { thins: true })
+  reader.report.files(replaces && missing.has(reader.pathOf(file)) ? 'append' : op, [file])
   if (typeof text === 'string') reader.write(file, text, op === 'append')
 }
 
 function read(call: LibraryCall, file = path(call)): string {
   call.reader.report.files('read', [file])
-  call.seen.set(call.reader.pathOf(file), 'read')
+  call.seen.add(call.reader.pathOf(file))
   return call.reader.contents(file)
 }
 
@@ -84,12 +85,12 @@ function remove(call: LibraryCall, recursive = /^(?:true|1)$/i.test(textOf(call.
 }
 
 /** Only the names that shells use put a file inside a destination that is a folder. */
-function transfer(op: 'move' | 'copy', { name, args: [from, to], code, seen, reader }: LibraryCall): void {
+function transfer(op: 'move' | 'copy', { name, args: [from, to, mode], code, missing, reader }: LibraryCall): void {
   if (to === undefined) return
   reader.report.transfer(op, wordsOf(from), textOf(to), {
     exact: !/shutil\.(?:move|copy2?)$|FileUtils/.test(name),
     recursive: true,
-    reworks: seen.has(reader.pathOf(textOf(to))) || code.includes('COPYFILE_EXCL'),
+    keeps: missing.has(reader.pathOf(textOf(to))) || (mode !== undefined && code.includes('COPYFILE_EXCL')),
   })
 }
 
@@ -197,8 +198,6 @@ const VALUES: Readonly<Record<string, Meaning>> = {
     `sqlite:///${textOf(given[0] ?? '')}`,
   'File.read File.readlines IO.read': (call) => read(call),
   'File.write IO.write Bun.write': overwrite,
-  'exists existsSync isfile is_file': (call) =>
-    void cached(call.seen, call.reader.pathOf(path(call)), () => 'looked for' as const),
   'fileinput.input FileInput': (call) =>
     call.reader.report.files(
       call.named.has('inplace') ? 'edit' : 'read',

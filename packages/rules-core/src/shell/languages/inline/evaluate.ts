@@ -18,6 +18,9 @@ interface Term {
   readonly branchEnd?: number | undefined
   /** It is a switch that the command line does not give. */
   readonly isOff?: boolean
+  /** It is true if this file is there, or if this one is not. */
+  readonly finds?: string
+  readonly lacks?: string | undefined
   /** The entries of an object or a dictionary. */
   readonly fields?: Fields
   /** Set for a function that the program defines. */
@@ -42,7 +45,7 @@ function picksSome(loop: string): boolean {
 }
 
 export function evaluateTree(program: Program, script: SyntaxNode): void {
-  const { code, language, reader } = program
+  const { code, language, reader, missing } = program
   const source = (node: SyntaxNode | undefined): string => code.slice(node?.from ?? 0, node?.to ?? 0)
   /** A function's variables inherit from those around it. */
   let variables: Record<string, Term | undefined> = Object.create(null)
@@ -54,7 +57,8 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
     'String FormatString TemplateString': (_, node) => made(stringOf(node, code, (hole) => textIn(hole))),
     ContinuedString: (parts) => known(parts.map(textIn).join('')),
     'Number Boolean BooleanLiteral': (_, node) => known(source(node)),
-    UnaryExpression: (parts, node) => (source(node) === '-1' ? known('-1') : void evaluate(parts[1])),
+    UnaryExpression: (parts, node) =>
+      source(node) === '-1' ? known('-1') : { ...NOTHING, lacks: evaluate(parts[1]).finds },
     'VariableName PropertyDefinition ImportMeta': (_, node) => {
       const term = variables[source(node)] ?? { name: source(node) }
       return node.from < (term.branchEnd ?? 0) ? { ...term, otherwise: undefined } : term
@@ -75,7 +79,12 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
       parts.at(-1)?.getChild('Slice') ? slice(parts) : member(evaluate(parts[0]), parts.at(-1)!),
     IfStatement: (parts) => {
       let before = NOTHING
-      for (const part of parts) before = before.isOff && part.name === 'Body' ? NOTHING : evaluate(part)
+      for (const part of parts) {
+        const { isOff, lacks } = before
+        if (lacks) missing.add(lacks)
+        before = isOff && part.name === 'Body' ? NOTHING : evaluate(part)
+        if (lacks) missing.delete(lacks)
+      }
     },
     'CallExpression NewExpression': (parts, node) => call(parts.at(node.name === 'NewExpression' ? 1 : 0)!, node),
     DynamicImport: (parts) => moduleNamed(textIn(parts[1])),
@@ -182,6 +191,8 @@ export function evaluateTree(program: Program, script: SyntaxNode): void {
       declared.push({ names: terms.map(({ value }) => textOf(value)), settings: named })
     if (name.endsWith('.parse_args') && terms.length === 0) return parsedArguments()
     if (name.endsWith('promisify')) return first
+    if (/(?:^|\.)(?:exists|existsSync|isfile|is_file)$/.test(name))
+      return { ...NOTHING, finds: reader.pathOf(textOf(first === NOTHING ? object.value : first.value)) }
     if (object.value && name.endsWith('.filter')) return known(someItems(object.value))
     if (first.call && /\.(?:forEach|map|flatMap)$/.test(name))
       return known(each(object.value, (item) => first.call!([known(item)])).map(valueOf))

@@ -18,7 +18,7 @@ export function programEvaluator(language: ProgramLanguage): Evaluator {
   const grammar = language === 'python' ? language : 'typescript'
   const parseScript = remembered((code) => parseProgram(code.slice(0, SCRIPT_LENGTH), grammar))
   return (code, reader) => {
-    const program: Program = { code, language, reader, seen: new Map() }
+    const program: Program = { code, language, reader, seen: new Set(), missing: new Set() }
     if (language !== 'python' && language !== 'javascript') {
       if (MAY_ACT.test(code) || RUNS_A_STRING.test(code)) scan(program, code)
     } else if (MAY_ACT.test(code)) {
