@@ -1,7 +1,7 @@
 // The unsaved work near a step that may take some of it, though nothing says which. It is copied, and nobody is asked.
 import { posix } from 'node:path'
-import { expand, placeOf } from '@dsh-gates/rules-core/facts'
-import { isWithin } from '@dsh-gates/rules-core/internal'
+import { entryNow, expand, placeOf } from '@dsh-gates/rules-core/facts'
+import { isWithin, resolvePath, upFrom } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type Effect, type GitCommand } from '@dsh-gates/rules-core/shell'
 import { gitCommandOf, hasOption, isOneOf, popsStash } from '../engine/git-commands.ts'
 import type { Replacing } from './concerns.ts'
@@ -55,6 +55,7 @@ export async function unsettled(
       const all = await survey.below([repository.top], firstFew())
       files.push(...all.filter((file) => file.state === 'ignored' && isCheap(file)))
     }
+    files.push(...(await survey.below(repositoriesMovedInto(here), firstFew())).filter(isCheap))
     const isOwnStash = isRoundTrip(upheavals) && files.some(({ state }) => state === 'edited')
     const stashes = repository && takesStash && !isOwnStash ? await history.stashesIn(repository) : []
     losses.push({
@@ -66,6 +67,15 @@ export async function unsettled(
     })
   }
   return losses
+}
+
+/** Git spares a repository inside its own, but only until it tracks a file there. */
+function repositoriesMovedInto(upheavals: readonly Upheaval[]): string[] {
+  return upheavals.flatMap(({ name, operands, paths, folder }) => {
+    const target = name === 'mv' ? (paths.at(-1) ?? operands.at(-1)) : undefined
+    const around = target === undefined ? [] : upFrom(placeOf(resolvePath(target, folder), true))
+    return around.filter((path) => !isWithin(placeOf(folder, true), path) && entryNow(`${path}/.git`))
+  })
 }
 
 function onlyTakesEditsAway({ name, options, operands }: GitCommand): boolean {

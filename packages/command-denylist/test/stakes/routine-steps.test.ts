@@ -68,6 +68,7 @@ it.each([
   ['yes | git checkout -p', 'src/cart.js', '', ''],
   ['echo 1 | git clean -i', 'NOTES.md', '', ''],
   ['git sparse-checkout set --cone src', 'docs/local.db', '', 'echo mine > docs/local.db'],
+  ['git mv README.md lib; git clean -fd lib', 'lib/a.js', '', 'git init -q lib; echo mine > lib/a.js'],
   ['git mv -f README.md NOTES.md', 'NOTES.md', '', ''],
   ['git mv -f README.md .env', '.env', 'work/overwrite', ''],
   ['git checkout side', PHOTO, '', tracking(PHOTO)],
