@@ -161,6 +161,7 @@ export class PatternIndex<T> {
   /** A program's patterns are compiled when it is first seen. */
   readonly #compiled = new Map<string, Map<string, Entry<T>[]>>()
   readonly #wildPrograms: { name: string; test: Test }[] = []
+  /** Their first letters, so that most programs need no test. Undefined stands for a leading wildcard. */
   readonly #wildInitials = new Set<string | undefined>()
 
   add(pattern: string, value: T): this {
