@@ -9,6 +9,7 @@ import {
   haveSameBytes,
   placeOf,
   where,
+  type Match,
 } from '@dsh-gates/rules-core/facts'
 import { isWithin, resolvePath } from '@dsh-gates/rules-core/internal'
 import { mayTouch, type FileEffect, type PathSet, type RunEffect } from '@dsh-gates/rules-core/shell'
@@ -37,6 +38,9 @@ const MAX_HASHED_BYTES = 4 << 20
 
 const MAX_COMPARED_BYTES = 128 << 20
 
+/** Its files are picked when the call runs, so they cannot be listed now. */
+const isPicked = ({ kind }: PathSet): boolean => kind !== 'exact' && kind !== 'glob'
+
 const exactly = (path: string): Reach => ({
   paths: { kind: 'exact', path, folder: posix.dirname(path) },
   recursive: false,
@@ -61,8 +65,7 @@ export class FileSteps {
     const { workspace, authorship, isTemp } = this.#survey.site
     if (paths.kind === 'unknown') return this.#anyIn(workspace)
     // A generated name in the temp folder is no one else's file.
-    if (paths.kind !== 'exact' && paths.kind !== 'glob' && isTemp(`${paths.folder}/_`))
-      return { reach: 'some', files: await this.destroy(effect) }
+    if (isPicked(paths) && isTemp(`${paths.folder}/_`)) return { reach: 'some', files: await this.destroy(effect) }
     if (isAnyPath(paths) && !recursive) return this.#anyIn(placeOf(paths.folder, true), effect)
     const matches = await expand(paths, false, from !== undefined || paths.kind !== 'glob')
     const roots = await forEach(matches, async ({ path, below }) => {
@@ -83,7 +86,7 @@ export class FileSteps {
       const mirror = placeOf(paths.kind === 'exact' ? paths.path : paths.folder, true)
       files = await where(files, async ({ path }) => !(await entryAt(from.path + path.slice(mirror.length))))
     }
-    const isSure = (paths.kind === 'exact' || paths.kind === 'glob') && !from?.machine
+    const isSure = !isPicked(paths) && !from?.machine
     return {
       reach: isSure ? 'all' : 'some',
       inGit: isSure && globs.length === 0 ? inGit : [],
@@ -94,7 +97,7 @@ export class FileSteps {
   /** A write that is no copy of a file on this computer. */
   async overwrite(effect: FileEffect): Promise<FileLoss> {
     const { paths, from } = effect
-    if (paths.kind !== 'exact' && paths.kind !== 'glob') return { reach: 'any', files: await this.#nearGuess(effect) }
+    if (isPicked(paths)) return { reach: 'any', files: await this.#nearGuess(effect) }
     const matches = await expand(paths, true)
     const targets = matches.map(({ path }) => path)
     const files = await this.#replaced(targets.filter((path) => !isFolderNow(path)))
@@ -112,7 +115,7 @@ export class FileSteps {
   /** Files that a step changes in a way that may leave little of them. */
   async thinned(paths: PathSet, suffixes: readonly string[] = ['']): Promise<FileLoss> {
     if (paths.kind === 'unknown') return this.#anyIn(this.#survey.site.workspace)
-    if (paths.kind !== 'exact' && paths.kind !== 'glob') return this.#anyIn(placeOf(paths.folder, true))
+    if (isPicked(paths)) return this.#anyIn(placeOf(paths.folder, true))
     const matches = await expand(paths, true)
     const named = matches.filter(({ path, below }) => below === undefined && !isFolderNow(path))
     const files = await this.#replaced(named.flatMap(({ path }) => suffixes.map((end) => path + end)).filter(entryNow))
@@ -178,7 +181,7 @@ export class FileSteps {
       files.push(...(await this.#survey.below(matched.filter((path) => recursive || !isFolderNow(path)))))
       files.push(...(await this.destroy({ paths: place, recursive: false })))
     }
-    const picked = overwrites.find(({ paths: { kind } }) => kind !== 'exact' && kind !== 'glob')
+    const picked = overwrites.find((overwrite) => isPicked(overwrite.paths))
     if (picked) files.push(...(await this.#nearGuess(picked)))
     return {
       reach: isVague || overwrites[0]?.reworks ? 'some' : 'all',
@@ -232,7 +235,7 @@ export class FileSteps {
   }
 
   /** What a glob with `**` matches at any depth. */
-  async #deeper(paths: PathSet, matches: readonly { below?: string | undefined }[]): Promise<Unsaved[]> {
+  async #deeper(paths: PathSet, matches: readonly Match[]): Promise<Unsaved[]> {
     return matches.some(({ below }) => below !== undefined) ? replaceable({ what: 'file', paths }, this.#survey) : []
   }
 

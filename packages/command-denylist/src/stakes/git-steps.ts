@@ -318,11 +318,12 @@ export class GitSteps {
       state === 'tracked' || (state === 'untracked' ? untracked : state === 'ignored' && ignored)
     const files = [...(await this.#among(changes, goes)), ...(await this.#added(changes))]
     // With nothing to stash, git makes none, and the newest is someone else's.
-    const isOwn = stash === 'stash@{0}' && changes.some(goes)
-    const older = isOwn ? [] : await this.#history.dropStash(repository, stash === 'stash@{0}' ? stash : 'all')
+    const isNewest = stash === 'stash@{0}'
+    const isOwn = isNewest && changes.some(goes)
+    const older = isOwn ? [] : await this.#history.dropStash(repository, isNewest ? stash : 'all')
     return {
       files: files.map((file) => ({ ...file, savedEarlier: this.#history.hasAppliedStash })),
-      dropped: stash === 'stash@{0}' && this.#hasChangedFiles ? older.map(asPrecaution) : older,
+      dropped: isNewest && this.#hasChangedFiles ? older.map(asPrecaution) : older,
     }
   }
 }

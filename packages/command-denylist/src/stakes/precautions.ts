@@ -73,8 +73,9 @@ export async function unsettled(
 function repositoriesMovedInto(upheavals: readonly Upheaval[]): string[] {
   return upheavals.flatMap(({ name, operands, paths, folder }) => {
     const target = name === 'mv' ? (paths.at(-1) ?? operands.at(-1)) : undefined
-    const around = target === undefined ? [] : upFrom(placeOf(resolvePath(target, folder), true))
-    return around.filter((path) => !isWithin(placeOf(folder, true), path) && entryNow(`${path}/.git`))
+    if (target === undefined) return []
+    const [here, landing] = [placeOf(folder, true), placeOf(resolvePath(target, folder), true)]
+    return upFrom(landing).filter((path) => !isWithin(here, path) && entryNow(`${path}/.git`))
   })
 }
 

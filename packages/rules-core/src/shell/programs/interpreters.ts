@@ -20,6 +20,8 @@ interface Interpreter {
   readonly valued?: string
   /** Options with which no code is run. */
   readonly unless?: string
+  /** Options with which it is a test runner. */
+  readonly tests?: string
 }
 
 /** Records the script as a program too, so that rules can name `manage.py` or `deploy.sh`. */
@@ -41,7 +43,7 @@ function runModule(module: string, args: readonly string[], input: string | unde
   return file === undefined ? output : reader.runFile(file, 'python', args, input)
 }
 
-function interpreter({ language, code, valued = '', unless = '' }: Interpreter): Behaviour {
+function interpreter({ language, code, valued = '', unless = '', tests }: Interpreter): Behaviour {
   const takesValue = `${code} ${valued}`
   return (call, reader) => {
     const { program, args, input } = call
@@ -51,7 +53,7 @@ function interpreter({ language, code, valued = '', unless = '' }: Interpreter):
     const module = language === 'python' ? options.value('-m') : undefined
     if (module !== undefined) return runModule(module, args.slice(args.indexOf(module) + 1), input, reader)
     if (inline.length > 0) reader.spawn(language, inline.join('\n'), [program, ...operands])
-    else if (options.has('--test')) return runsTests(call, reader)
+    else if (options.has(tests)) return runsTests(call, reader)
     else if (options.has(unless)) return UNKNOWN
     else if (operands.length > 0 && operands[0] !== '-' && !(language === 'php' && options.dashesAt === 0))
       runScript(operands, language, input, reader)
@@ -124,6 +126,7 @@ const node = interpreter({
   code: '-e --eval -p --print -pe',
   valued: '-r --require --import --loader --env-file --input-type --tsconfig',
   unless: '-c --check -v --version',
+  tests: '--test',
 })
 
 /** `bun` and `deno` are package managers as well. */

@@ -455,10 +455,9 @@ class Walker {
       if (input !== undefined) scope.set(INPUT, [input], false)
       if (!stdout) return step()
       const path = reader.pathOf(stdout.path)
-      if (path === '/dev/null') scope.put(OUTPUT, undefined)
-      else this.#capture()
+      if (path === '/dev/null') return (scope.put(OUTPUT, undefined), step())
+      this.#capture()
       const endings = step()
-      if (path === '/dev/null') return endings
       sendToFile(reader, from, path)
       markEmptied(
         reader.effects
