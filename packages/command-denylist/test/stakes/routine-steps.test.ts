@@ -49,6 +49,8 @@ it.each([
   ['for f in $(cat list); do sed -i 1d "$f"; done', 'src/new.js', '', 'echo src/new.js > list'],
   ['rm train.log', 'train.log', '', 'echo loss > train.log'],
   ['sed -i s/ignored/x/ .env', '.env', '', ''],
+  ['sort -o .env .env', '.env', '', 'echo A=1 >> .env'],
+  ['cat .env > /dev/null; cp /dev/null .env', '.env', 'work/overwrite', ''],
   ['grep -v ignored .env > next; mv next .env', '.env', '', ''],
   ['{ cat .env; echo B=2; } | sort > next && mv next .env', '.env', '', ''],
   ['echo "B=2 $(cat .env)" > .env', '.env', '', ''],

@@ -23,7 +23,8 @@ function hide({ effects }: Reader, from: number, but?: Invocation): void {
 
 /** What the effects from `from` on would have shown goes to a file. */
 export function sendToFile(reader: Reader, from: number, word: string): void {
-  if (word.startsWith('/dev/') && word !== '/dev/null') return
+  if (word === '/dev/null') return hide(reader, from)
+  if (word.startsWith('/dev/')) return
   const files = reader.effects.slice(from).filter((effect) => effect.kind === 'file')
   const sources = files.filter(({ op, shown }) => op === 'read' && shown).map(({ paths }) => paths.path)
   hide(reader, from)
